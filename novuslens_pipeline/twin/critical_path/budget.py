@@ -1,0 +1,19 @@
+"""Limits on a search. All count work, so a slow machine gets the same answer as a fast one."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Budget:
+    # Links tried by exhaustive search: over the whole map, and in one loop.
+    # Twelve nodes, all linked both ways, take 12 * 2**11 * 11 = 270,336.
+    exhaustive_steps: int = 2_000_000
+    exhaustive_steps_per_loop: int = 300_000
+    # Rounds of pricing, which tightens the bound on loops too large for exhaustive search.
+    pricing_rounds: int = 30
+    # The most links that the solver is given.
+    solver_links: int = 30_000
+    # Solver work is roughly matrix entries touched: see Relaxation.work.
+    solver_work: int = 400_000_000
+    # The part of it that may go on looking for a tie once the weight is proven.
+    tie_work: int = 80_000_000
