@@ -57,13 +57,14 @@ def tangled_map(seed: int, varied: bool = True) -> list[Link]:
 def reference(links: list[Link], time_limit: float) -> tuple[int, bool]:
     """The optimum and True, or the solver's bound and False if time ran out."""
     deadline = time.monotonic() + time_limit
-    highs = highspy.Highs()
+    highs = highspy.Highs()  # type: ignore[no-untyped-call]
     highs.setOptionValue("output_flag", False)
     highs.setOptionValue("threads", 1)
     highs.setOptionValue("mip_rel_gap", 0.0)
     used = [highs.addBinary(obj=-weight / UNIT) for _, _, weight in links]
     starts = [highs.addBinary() for _ in range(NODES)]
-    entering, leaving = [[start] for start in starts], [[] for _ in starts]
+    entering = [[start] for start in starts]
+    leaving: list[list[highspy.highs_var]] = [[] for _ in starts]
     for (source, target, _), link in zip(links, used, strict=True):
         leaving[source].append(link)
         entering[target].append(link)

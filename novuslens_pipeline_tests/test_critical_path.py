@@ -8,13 +8,20 @@ import subprocess
 import sys
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import pairwise, permutations
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from novuslens_pipeline.twin.critical_path import Chain, heaviest_chain, sweep
+from novuslens_pipeline.twin.critical_path import (
+    Chain,
+    branching,
+    heaviest_chain,
+    neighbourhoods,
+    sweep,
+)
 from novuslens_pipeline.twin.critical_path.budget import Budget
 from novuslens_pipeline.twin.critical_path.search import search
 
@@ -26,7 +33,7 @@ FEW = [UNIT, 2 * UNIT, 3 * UNIT]
 FINE = range(UNIT, 30 * UNIT)
 NEARLY_EQUAL = [30 * UNIT, 30 * UNIT + 1, 30 * UNIT + 2]
 EXTREME = [1, 2, UNIT, 10**15 - 1, 10**15]
-SOLVER_ONLY = Budget(exhaustive_steps=0)
+SOLVER_ONLY = Budget(exhaustive_steps_per_loop=0)
 
 
 def solve(links: Links, budget: Budget | None = None) -> Chain:
@@ -121,7 +128,9 @@ def test_the_solver_matches_brute_force(weights: list[int]) -> None:
 
 def test_weights_beyond_the_solvers_precision_get_no_false_proof() -> None:
     for seed in range(60):
-        assert_honest(random_map(seed, EXTREME), Budget(exhaustive_steps=0, solver_work=500_000))
+        assert_honest(
+            random_map(seed, EXTREME), Budget(exhaustive_steps_per_loop=0, solver_work=500_000)
+        )
 
 
 @pytest.mark.parametrize("solver_work", [0, 500, 10_000, 30_000])
@@ -129,7 +138,7 @@ def test_a_spent_budget_leaves_an_honest_bound(
     solver_work: int, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.setattr(sweep, "FEWEST_NODES_PRICED", 4)
-    budget = Budget(exhaustive_steps=20, solver_work=solver_work)
+    budget = Budget(exhaustive_steps_per_loop=20, solver_work=solver_work)
     chains = [
         assert_honest(make(seed, weights), budget)
         for seed in range(20)
@@ -137,6 +146,22 @@ def test_a_spent_budget_leaves_an_honest_bound(
         for make in (random_map, loops_in_series)
     ]
     assert not all(chain.exact for chain in chains)
+
+
+def test_a_map_too_large_for_the_solver_gets_an_honest_bound() -> None:
+    for seed in range(40):
+        links = loops_in_series(seed, FEW)
+        links |= {(a + 16, b + 16): weight for (a, b), weight in random_map(seed, FEW).items()}
+        assert_honest(links, Budget(exhaustive_steps_per_loop=0, solver_links=20))
+
+
+def test_reworking_a_chain_leaves_an_honest_bound(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(neighbourhoods, "SIZES", (4, 6))
+    monkeypatch.setattr(branching, "PERCENT_BEFORE_REWORK", 1)
+    monkeypatch.setattr(branching, "FEWEST_REWORKS", 10)
+    monkeypatch.setattr(branching, "SOLVES_BETWEEN_DROPS", 2)
+    for seed in range(20):
+        assert_honest(random_map(seed, FEW, 12, 32), replace(SOLVER_ONLY, solver_work=150_000))
 
 
 @pytest.mark.parametrize("weights", [EQUAL, FINE])

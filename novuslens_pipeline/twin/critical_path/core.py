@@ -43,12 +43,16 @@ class Core:
         self.graph: Graph = onward.graph.among(np.array(self._nodes, dtype=np.int64))
         self.heads = [self._extension(backward, node) for node in self._nodes]
         self.tails = [self._extension(onward, node) for node in self._nodes]
+        self.best_path: list[int] = []
+        self._best_weight = 0
 
     def offer(self, path: list[int]) -> None:
         """Extend a path through the core at both ends and offer it to the leader."""
         head, tail = self.heads[path[0]], self.tails[path[-1]]
         inner_weight = sum(self.graph.weight_between(*link) for link in pairwise(path))
         weight = head.weight + inner_weight + tail.weight
+        if weight >= self._best_weight:
+            self.best_path, self._best_weight = path, weight
         if weight >= self.leader.weight_of_interest:
             nodes = self._backward.chain_from(head.neighbour)[::-1]
             nodes += [self._nodes[node] for node in path]

@@ -17,7 +17,9 @@ from .graph import Floats, Ints
 LARGEST_SOLVER_COST = 2**14
 DUAL_FRACTION_BITS = 24
 # What a solve costs besides its iterations, with the cuts and rounding that follow it.
-ITERATIONS_PER_SOLVE = 60
+ITERATIONS_PER_SOLVE = 50
+# Until there are cuts this is an assignment problem, whose iterations touch little of the matrix.
+FIRST_SOLVE_DISCOUNT = 12
 
 
 class Outcome(Enum):
@@ -46,12 +48,14 @@ class Relaxation:
         costs = graph.weight_of + bonuses + [0] * (self.depot + 1)
         self.column_count = len(costs)
         self.values: Floats = np.zeros(self.column_count)
+        self.reduced_costs: Floats = np.zeros(self.column_count)
         self.work = 0  # simplex iterations times the size of the problem at each
 
         self._exact_costs = np.array([cost << DUAL_FRACTION_BITS for cost in costs], dtype=object)
         self._unit = 2.0 ** max(costs).bit_length() / LARGEST_SOLVER_COST
         self._lower, self._upper = np.zeros(self.column_count), np.ones(self.column_count)
         self._rows: list[Row] = []
+        self._duals: Floats = np.zeros(0)
         self._entry_count = 0
         self._highs = _quiet_solver()
         self._columns = np.arange(self.column_count, dtype=np.int32)
@@ -60,7 +64,6 @@ class Relaxation:
             self.column_count, self._columns, np.array(costs, dtype=float) / -self._unit
         )
         self._add(self._degree_rows(self.sources) + self._degree_rows(self.targets), equal=True)
-        self._equation_count = len(self._rows)
         self.fix({})
 
     def fix(self, fixed: dict[int, int]) -> None:
@@ -74,6 +77,8 @@ class Relaxation:
 
     def solve(self, work_limit: int) -> Outcome:
         size = self.column_count + self._entry_count // 4
+        if len(self._duals) == 0:
+            size = size // FIRST_SOLVE_DISCOUNT + 1
         iterations_left = (work_limit - self.work) // size
         if iterations_left <= 0:
             return Outcome.GAVE_UP
@@ -90,8 +95,7 @@ class Relaxation:
         solution = self._highs.getSolution()
         self.values = np.array(solution.col_value)
         self._duals = np.array(solution.row_dual) * -self._unit
-        self.reduced_costs: Floats = np.array(solution.col_dual) * -self._unit
-        self.estimate: float = self._highs.getObjectiveValue() * -self._unit
+        self.reduced_costs = np.array(solution.col_dual) * -self._unit
         return Outcome.SOLVED
 
     def proven_bound(self) -> int:
@@ -99,10 +103,15 @@ class Relaxation:
 
         By weak duality any multipliers give a true bound; the solver's merely give a tight one.
         """
-        reduced, total = self._exact_costs.copy(), 0
-        for index in np.flatnonzero(self._duals).tolist():
-            multiplier = round(float(self._duals[index]) * 2**DUAL_FRACTION_BITS)
-            if multiplier > 0 or index < self._equation_count:
+        exact = np.array([int(dual) for dual in self._duals * 2**DUAL_FRACTION_BITS], dtype=object)
+        # An equation's multiplier is charged to the links at its node, and repaid for the visit.
+        leaving, entering, cuts = np.split(exact, [self.depot + 1, 2 * (self.depot + 1)])
+        charges = np.concatenate(
+            [leaving[self.sources] + entering[self.targets], -(leaving + entering)]
+        )
+        reduced, total = self._exact_costs - charges, 0
+        for index, multiplier in enumerate(cuts.tolist(), start=2 * (self.depot + 1)):
+            if multiplier > 0:
                 row = self._rows[index]
                 reduced[row.added] -= multiplier
                 reduced[row.subtracted] += multiplier
@@ -132,6 +141,16 @@ class Relaxation:
         used = np.flatnonzero(self.values[: self.link_count] > 0.5)
         self._add([Row(used, used[:0], len(used) - 1)])
 
+    def drop_idle_cuts(self) -> None:
+        """Forget the cuts that did not bind in the last solve. Any that matter are found again."""
+        slack = np.array([row.limit for row in self._rows]) - self._highs.getSolution().row_value
+        idle = np.flatnonzero(slack > 0.01)
+        self._highs.deleteRows(len(idle), idle.astype(np.int32))
+        for index in idle[::-1].tolist():
+            row = self._rows.pop(index)
+            self._entry_count -= len(row.added) + len(row.subtracted)
+        self._duals = np.delete(self._duals, idle)
+
     def _degree_rows(self, ends: Ints) -> list[Row]:
         groups = np.split(np.argsort(ends, kind="stable"), np.bincount(ends).cumsum()[:-1])
         return [
@@ -152,7 +171,7 @@ class Relaxation:
 
 
 def _quiet_solver() -> highspy.Highs:
-    highs = highspy.Highs()
+    highs = highspy.Highs()  # type: ignore[no-untyped-call]
     highs.setOptionValue("output_flag", False)
     highs.setOptionValue("threads", 1)
     highs.setOptionValue("random_seed", 0)

@@ -1,5 +1,6 @@
 """The order of the search: sweep the map, then hand the solver whatever is still in doubt."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -59,20 +60,34 @@ def _reopen_ring(graph: Graph, leader: Leader) -> None:
 
 
 def _solve_tangles(onward: Sweep, leader: Leader, bound: int, budget: Budget) -> int:
-    graph = onward.graph
-    largest = max(onward.tangles, key=len)
-    if len(largest) > budget.solver_links:
-        return bound
-    backward = Sweep(graph.reverse, onward.components[::-1], budget)
-    rival = backward.leader()
-    leader.offer(rival.nodes[::-1], rival.weight, rival.tied)
-    bound = min(bound, max(backward.bound))
-    core = Core(onward, backward, leader)
-    if core.graph.node_count == 0:
-        return leader.weight
-    if bound < leader.weight_of_interest or len(core.graph.sources) > budget.solver_links:
-        return bound
-    # Imported late: most maps never need HiGHS, and loading it slows every command.
-    from .branching import branch_and_cut
+    """Improve the leader, and return a bound no higher than `bound`."""
+    # Narrowing down takes a second sweep, which is wasted if the solver will refuse what is left.
+    if sum(map(len, onward.tangles)) <= budget.solver_links // 2:
+        backward = Sweep(onward.graph.reverse, onward.components[::-1], budget)
+        rival = backward.leader()
+        leader.offer(rival.nodes[::-1], rival.weight, rival.tied)
+        bound = min(bound, max(backward.bound))
+        core = Core(onward, backward, leader)
+        if core.graph.node_count == 0 or bound < leader.weight_of_interest:
+            return leader.weight
+        if len(core.graph.sources) <= budget.solver_links:
+            # Imported late: most maps never need HiGHS, and loading it slows every command.
+            from .branching import branch_and_cut
 
-    return branch_and_cut(core, bound, budget)
+            return branch_and_cut(core, bound, budget)
+    _search_own_loops(onward, leader, budget)
+    return bound
+
+
+def _search_own_loops(onward: Sweep, leader: Leader, budget: Budget) -> None:
+    """The map is too large to solve, but the loops that the leader passes through may not be."""
+    visited = set(leader.nodes)
+    nodes = [
+        node for members in onward.components if not visited.isdisjoint(members) for node in members
+    ]
+    if len(nodes) > onward.graph.node_count // 2:
+        return
+    part = onward.graph.among(np.array(nodes))
+    lesser = replace(budget, solver_work=budget.solver_work // 4, tie_work=0)
+    chain = search(part.node_count, part.sources, part.targets, part.weights, lesser)
+    leader.offer([nodes[index] for index in chain.nodes], chain.weight, chain.tied)

@@ -89,6 +89,7 @@ class Sweep:
         ]
 
     def _search_loop(self, members: list[int]) -> bool:
+        self._steps_left += len(members) * self._budget.exhaustive_steps_per_node
         if len(members) > MOST_NODES or self._steps_left <= 0:
             return False
         exits = [self._best_step(node) for node in members]
