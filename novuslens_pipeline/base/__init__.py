@@ -1,0 +1,1 @@
+"""What every layer needs: the home, settings, errors, time and text. No rule of the twin."""

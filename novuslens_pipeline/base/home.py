@@ -1,0 +1,129 @@
+"""Where an installation keeps its state."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.files import write_atomically
+
+FORMAT_VERSION = 1
+PACKAGE = Path(__file__).resolve().parent.parent
+_CHECKOUT = PACKAGE.parent if (PACKAGE.parent / "workspace.yaml").exists() else None
+EXAMPLES = _CHECKOUT / "data" / "examples" if _CHECKOUT else PACKAGE / "examples"
+_ORG_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")
+
+
+def is_org_name(name: str) -> bool:
+    return _ORG_NAME.fullmatch(name) is not None
+
+
+def require_known_format(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise Refusal(
+            f"This store has format {version}, from a newer NovusLens; this one reads up to "
+            f"format {FORMAT_VERSION}, and has left it untouched",
+            "Upgrade NovusLens",
+        )
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def from_environment(cls) -> "Home":
+        default = (_CHECKOUT or Path.cwd()) / "data"
+        home = cls(Path(os.environ.get("NOVUSLENS_HOME") or default).expanduser().resolve())
+        home.check_format()
+        return home
+
+    @property
+    def settings_file(self) -> Path:
+        return self.path / "novuslens.toml"
+
+    @property
+    def salt_file(self) -> Path:
+        return self.path / "salt"
+
+    @property
+    def inbox(self) -> Path:
+        return self.path / "inbox"
+
+    @property
+    def heartbeat_file(self) -> Path:
+        return self.path / "heartbeat"
+
+    def lock_file(self, name: str) -> Path:
+        return self.path / "locks" / f"{name}.lock"
+
+    def check_format(self) -> None:
+        marker = self.path / "format"
+        if marker.is_file():
+            version = marker.read_bytes().strip()
+            if not version.isdigit():
+                raise Refusal(f"{marker} holds no format number", "Put it back from a backup")
+            require_known_format(int(version))
+
+    def create(self) -> None:
+        self.check_format()
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not (self.path / "format").exists():
+            write_atomically(self.path / "format", f"{FORMAT_VERSION}\n".encode())
+
+    def org(self, name: str) -> "Org":
+        if not is_org_name(name.lower()):
+            raise Refusal(
+                "That is not a name for an organisation",
+                "Use up to 63 letters, digits, '-' and '_', beginning with a letter or digit",
+            )
+        return Org(self, name.lower())
+
+    def orgs(self) -> list["Org"]:
+        logs = sorted(self.path.glob("orgs/*/log.duckdb"))
+        return [Org(self, log.parent.name) for log in logs if is_org_name(log.parent.name)]
+
+
+@dataclass(frozen=True)
+class Org:
+    home: Home
+    name: str
+
+    @property
+    def path(self) -> Path:
+        return self.home.path / "orgs" / self.name
+
+    @property
+    def log_file(self) -> Path:
+        return self.path / "log.duckdb"
+
+    @property
+    def head_file(self) -> Path:
+        return self.path / "head.json"
+
+    @property
+    def read_model_file(self) -> Path:
+        return self.path / "read_model.duckdb"
+
+    @property
+    def failure_file(self) -> Path:
+        return self.path / "failure.txt"
+
+    @property
+    def inbox(self) -> Path:
+        return self.home.inbox / self.name
+
+    def lock_file(self, purpose: str) -> Path:
+        return self.home.lock_file(f"{self.name}.{purpose}")
+
+    def exists(self) -> bool:
+        return self.log_file.exists()
+
+    def require(self) -> "Org":
+        if not self.exists():
+            raise Refusal(
+                f"There is no organisation '{self.name}'",
+                "Check the name with `lens status`, or send it a first file",
+            )
+        return self

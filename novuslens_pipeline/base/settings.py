@@ -1,0 +1,86 @@
+"""Settings. An organisation's own table wins, then the environment, then the file's top level."""
+
+import os
+import tomllib
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.home import Home, Org
+from novuslens_pipeline.base.times import parse_time, utc_now
+
+Days = Annotated[int, Meta(ge=0, le=36500)]
+Port = Annotated[int, Meta(ge=1, le=65535)]
+_SWITCHES = {"yes": "true", "on": "true", "no": "false", "off": "false"}
+
+
+class MapSettings(msgspec.Struct, frozen=True, kw_only=True):
+    """The settings that the map depends on."""
+
+    retention_days: Days = 365
+    window_days: Days = 90
+    incident_window_days: Days = 400
+    stale_days: Days = 90
+    slow_handoff_hours: Annotated[float, Meta(ge=0, le=1e6)] = 24.0
+    flag_owners: bool = False
+
+
+class Settings(MapSettings, frozen=True, kw_only=True):
+    profile: Literal["development"] = "development"
+    projection_seconds: Annotated[int, Meta(ge=1, le=86400)] = 30
+    project_always: bool = False
+    dagster_port: Port = 3000
+    map_port: Port = 8300
+    dagster_home: str | None = None
+    now: str | None = None
+
+    def clock(self) -> datetime:
+        return parse_time(self.now, "The setting 'now'") if self.now else utc_now()
+
+    def for_map(self) -> MapSettings:
+        return MapSettings(**{name: getattr(self, name) for name in MapSettings.__struct_fields__})
+
+
+def _read_file(home: Home) -> dict[str, Any]:
+    if not home.settings_file.exists():
+        return {}
+    try:
+        return tomllib.loads(home.settings_file.read_text("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise Refusal(f"{home.settings_file} is not TOML: {error}", "Mend that line") from None
+
+
+def _checked(name: str, value: Any, origin: str) -> Any:
+    types = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+    if name not in types:
+        raise Refusal(f"{origin} has no setting '{name}'", f"Use one of: {', '.join(types)}")
+    if name == "now":
+        value = str(value)
+        parse_time(value, f"'now' in {origin}")
+    elif types[name] is bool and isinstance(value, str):
+        value = _SWITCHES.get(value.lower(), value)
+    try:
+        return msgspec.convert(value, types[name], strict=False)
+    except msgspec.ValidationError as error:
+        raise Refusal(f"'{name}' in {origin} is not valid ({error})", "Correct it") from None
+
+
+def load_settings(scope: Home | Org) -> Settings:
+    home = scope.home if isinstance(scope, Org) else scope
+    stated = _read_file(home)
+    tables = stated.pop("orgs", {})
+    if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
+        raise Refusal(f"'orgs' in {home.settings_file} holds no tables", "Write [orgs.<name>]")
+    values = {name: _checked(name, value, "novuslens.toml") for name, value in stated.items()}
+    for name in Settings.__struct_fields__:
+        variable = f"NOVUSLENS_{name.upper()}"
+        if os.environ.get(variable):
+            values[name] = _checked(name, os.environ[variable], variable)
+    for org_name, table in tables.items():
+        if isinstance(scope, Org) and org_name.lower() == scope.name:
+            origin = f"[orgs.{org_name}] of novuslens.toml"
+            values |= {name: _checked(name, value, origin) for name, value in table.items()}
+    return Settings(**values)

@@ -1,0 +1,51 @@
+"""How ids are compared, and how text is made safe to store and show."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+_MAILBOX = r"[\w.%+'-]"
+# polars and Python read this alike. A version, as in `lib@1.2.3`, is no address.
+EMAIL_PATTERN = r"\w" + _MAILBOX + r"*[@\uff20][\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}"
+EMAIL_MARK = "[email]"
+LONGEST_ID = 512
+NAMES_SHOWN = 12
+
+# Starting only where a word does keeps Python's search linear.
+_EMAIL = re.compile(f"(?<!{_MAILBOX})([.%+'-]*){EMAIL_PATTERN}")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def fold(text: str) -> str:
+    """The form in which ids are compared and stored."""
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    return folded.strip()
+
+
+def scrub(text: str) -> str:
+    while (scrubbed := _EMAIL.sub(rf"\1{EMAIL_MARK}", text)) != text:
+        text = scrubbed
+    return text
+
+
+def printable(text: str) -> str:
+    """One line with no email in it, and nothing that a terminal would obey."""
+    return _CONTROL.sub(" ", scrub(text))
+
+
+def listing(names: Sequence[str]) -> str:
+    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
+    return ", ".join(names[:NAMES_SHOWN]) + more
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count} {one if count == 1 else many or one + 's'}"
+
+
+def number_text(number: float) -> str:
+    """One spelling for each number, so that 4 and 4.0 are the same claim."""
+    return str(int(number)) if number == int(number) and abs(number) < 1e15 else repr(number)
+
+
+def hours(number: float) -> str:
+    return "1 hour" if number == 1 else f"{number_text(round(number, 2))} hours"

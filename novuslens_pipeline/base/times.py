@@ -1,0 +1,45 @@
+"""Times. Inside NovusLens every datetime is UTC and carries no zone."""
+
+from datetime import UTC, datetime, timedelta
+
+from novuslens_pipeline.base.errors import Refusal
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def parse_time(text: str, name: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text.strip())
+        moment = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+        if not 1900 <= moment.year <= 8000:
+            raise ValueError
+    except (ValueError, OverflowError):
+        raise Refusal(
+            f"{name} is not a time", "Write it as 2026-10-01 or 2026-10-01T09:00:00Z"
+        ) from None
+    return moment
+
+
+def iso(moment: datetime) -> str:
+    """Keeps fractions of a second, so that a time we print selects the batch it came from."""
+    return moment.isoformat() + "Z"
+
+
+def midnight(moment: datetime) -> datetime:
+    return moment.replace(hour=0, minute=0, second=0, microsecond=0)
+
+
+def window_start(now: datetime, days: int) -> datetime:
+    """The earliest moment whose telemetry still counts."""
+    return midnight(now) - timedelta(days=days)
+
+
+def ages_out_at(happened_at: datetime, days: int) -> datetime:
+    return midnight(happened_at) + timedelta(days=days + 1)
+
+
+def brief(moment: str) -> str:
+    """An ISO time, for people to read."""
+    return f"{moment[:10]} {moment[11:19]} UTC"

@@ -1,0 +1,63 @@
+"""The command line: arguments in and text out, with no rules of its own."""
+
+import os
+import sys
+from pkgutil import resolve_name
+
+import click
+
+from novuslens_pipeline import __version__
+from novuslens_pipeline.base.errors import Refusal, describe_failure
+
+# Each command's module, imported only when it is called: a read has no need of Dagster or polars.
+COMMANDS = {
+    "demo": "serving",
+    "up": "serving",
+    "connectors": "sending",
+    "import": "sending",
+    "project": "tending",
+    "retract": "tending",
+    "show": "reading",
+    "diff": "reading",
+    "status": "reading",
+    "batches": "looking_back",
+    "verify": "tending",
+    "rebuild": "tending",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = resolve_name(f"{__name__}.{COMMANDS[cmd_name]}:{cmd_name}_command")
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Refusal as refusal:
+            click.echo(refusal.describe(rows=True), err=True)
+            ctx.exit(1)
+        except Exception as error:
+            if os.environ.get("NOVUSLENS_TRACEBACK"):
+                raise
+            click.echo(describe_failure(error), err=True)
+            ctx.exit(1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="NovusLens")
+def lens() -> None:
+    """NovusLens keeps a twin of an organisation, from files that it already has."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    lens(prog_name="lens")

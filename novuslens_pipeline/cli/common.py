@@ -1,0 +1,86 @@
+"""Options and output that several commands share."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+import click
+import msgspec
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.home import Home, Org
+from novuslens_pipeline.base.text import printable
+from novuslens_pipeline.base.times import parse_time
+
+QUIET_SECONDS = 3
+
+
+def to_org(ctx: click.Context, param: click.Parameter, name: str | None) -> Org | None:
+    return None if name is None else Home.from_environment().org(name)
+
+
+def to_time(ctx: click.Context, param: click.Parameter, text: str | None) -> datetime | None:
+    try:
+        return None if text is None else parse_time(text, "it")
+    except Refusal as refusal:
+        raise click.BadParameter(str(refusal)) from None
+
+
+org_option = click.option(
+    "--org", required=True, metavar="ORG", callback=to_org, help="The organisation."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+actor_option = click.option(
+    "--actor", metavar="NAME", help="Record this as the sender, in place of the system's user."
+)
+
+
+def print_json(value: Any) -> None:
+    click.echo(msgspec.json.format(msgspec.json.encode(value), indent=2))
+
+
+def say(text: str = "", **style: Any) -> None:
+    """One line. Users' text cannot move the cursor or start another."""
+    click.secho(printable(text), **style)
+
+
+def heading(text: str) -> None:
+    click.echo()
+    say(text, bold=True)
+
+
+def print_table(headers: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    lines = [["" if value is None else str(value) for value in row] for row in (headers, *rows)]
+    widths = [min(max(map(len, column)), 48) for column in zip(*lines, strict=True)]
+    for index, line in enumerate(lines):
+        padded = [text.ljust(width) for text, width in zip(line, widths, strict=True)]
+        say(f"  {'  '.join(padded)}".rstrip(), dim=not index)
+
+
+@contextmanager
+def progress(subject: str) -> Iterator[Callable[[str], None]]:
+    """A spinner on a terminal. Elsewhere, a line for each stage once the work has proved long."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        with Console(stderr=True).status(Text(printable(subject))) as status:
+            yield lambda stage: status.update(Text(printable(f"{subject}: {stage}")))
+        return
+    stages, done = ["working"], threading.Event()
+
+    def report() -> None:
+        told = None
+        while not done.wait(QUIET_SECONDS):
+            if told != stages[-1]:
+                told = stages[-1]
+                click.echo(printable(f"{subject}: {told}..."), err=True)
+
+    threading.Thread(target=report, daemon=True).start()
+    try:
+        yield stages.append
+    finally:
+        done.set()

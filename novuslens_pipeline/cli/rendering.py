@@ -1,0 +1,98 @@
+"""The map, its state and its changes, for a terminal."""
+
+from typing import Any
+
+from novuslens_pipeline.base.text import counted
+from novuslens_pipeline.base.times import brief
+from novuslens_pipeline.cli.common import heading, print_table, say
+from novuslens_pipeline.projection import views
+from novuslens_pipeline.projection.changes import describe_change
+from novuslens_pipeline.projection.read_model import ReadModel
+
+_STATE_COLOURS = {"current": "green", "pending": "yellow", "failed": "red"}
+_CHANGE_MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
+
+
+def print_status(status: dict[str, Any]) -> None:
+    why = f" ({status['why']})" if status["why"] else ""
+    say(f"{status['org']}: {status['state']}{why}", bold=True, fg=_STATE_COLOURS[status["state"]])
+    oldest = status["oldest_source"]
+    beside = f"; oldest source: {oldest['source']}, {oldest['as_of'][:10]}" if oldest else ""
+    if status["records_as_of"]:
+        say(f"  records as of {brief(status['records_as_of'])}{beside}")
+    for feed in status["stopped_feeds"]:
+        say(f"  {feed['source']} is {feed['state']} since {feed['since'][:10]}", fg="yellow")
+
+
+def print_passes(running: bool) -> None:
+    say("  passes are running" if running else "  passes are not running: `lens up` starts them")
+
+
+def print_conclusions(model: ReadModel) -> None:
+    summary, path = model.summary, model.summary.critical_path
+    heading("Critical path")
+    if path.cells:
+        say(f"  {' -> '.join(path.cells)}")
+        say(f"  {path.describe()}")
+        say()
+        names = views.names(model, path.cells)
+        print_table(
+            ("Cell", "depends on", "Weight", "Evidence", "Handoffs", "Calls"),
+            [
+                (
+                    names[link["from_cell"]],
+                    names[link["to_cell"]],
+                    f"{link['weight']:.2f}",
+                    link["evidence"] + (", stale" if link["stale"] else ""),
+                    link["handoffs"] or None,
+                    link["calls"] or None,
+                )
+                for link in views.path_links(model)
+            ],
+        )
+    else:
+        say("  None yet: no active cell depends on another.")
+    heading("Key-person check")
+    for flag in summary.key_person:
+        say(f"  ! {flag.cell}: {flag.summary}", fg="yellow")
+    if not summary.key_person:
+        say("  Nothing is flagged, which is not an all-clear.")
+    for note in summary.key_person_notes:
+        say(f"  {note}", dim=True)
+
+
+def print_map(model: ReadModel) -> None:
+    print_conclusions(model)
+    heading("On the map")
+    kinds = model.db.rows("SELECT count(*), kind FROM cells GROUP BY kind ORDER BY kind")
+    links = model.db.value("SELECT count(*) FROM dependencies")
+    parts = [counted(n, "undeclared cell" if kind == "unknown" else kind) for n, kind in kinds]
+    say(f"  {', '.join([*parts, counted(links, 'dependency', 'dependencies')])}")
+    heading("Feeds")
+    print_table(
+        ("Source", "Input", "Latest", "State"),
+        [
+            (
+                feed["source"],
+                feed["input"],
+                feed["latest"][:10],
+                feed["state"] + (f" since {feed['since'][:10]}" if feed["since"] else ""),
+            )
+            for feed in views.feeds(model)
+        ],
+    )
+
+
+def print_changes(diff: dict[str, Any]) -> None:
+    start = brief(diff["from"]["projected_at"]) if diff["from"] else "an empty map"
+    say(f"{diff['org']}: from {start} to {brief(diff['to']['projected_at'])}", bold=True)
+    if diff["people_export_applied"]:
+        say("  A people export was applied.")
+    elif not diff["total"]:
+        say("  Nothing changed.")
+    for change in diff["changes"]:
+        mark, colour = _CHANGE_MARKS[change["change"]]
+        name = "" if change["kind"] == "path" else f" {change['id']}"
+        say(f"  {mark} {change['kind']}{name}: {describe_change(change)}", fg=colour)
+    if left := diff["total"] - len(diff["changes"]):
+        say(f"  and {left} more: --json gives them all")

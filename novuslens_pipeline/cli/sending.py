@@ -1,0 +1,104 @@
+"""`connectors` and `import`. Their flags come from the inputs' own fields."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.cli.common import actor_option, org_option, progress
+from novuslens_pipeline.cli.tending import run_pass
+from novuslens_pipeline.inputs.fields import Field, Kind
+from novuslens_pipeline.intake.landing import Delivery
+from novuslens_pipeline.intake.readers import READERS, Reader
+from novuslens_pipeline.intake.sender import local_sender
+
+INPUTS = {name: reader for name, reader in READERS.items() if not reader.is_import}
+FORMATS = {name: reader for name, reader in READERS.items() if reader.is_import}
+
+
+def _field_option(described: Field, takers: list[str], everyone: int) -> click.Option:
+    about = described.about.replace("`", "")
+    about += "" if len(takers) == everyone else f" [{', '.join(takers)}]"
+    if described.kind is Kind.SWITCH:
+        negative = described.flag.replace("--", "--no-", 1)
+        return click.Option([f"{described.flag}/{negative}"], default=None, help=about)
+    metavar = "|".join(described.choices) or ("TIME" if described.kind is Kind.TIME else "TEXT")
+    return click.Option([described.flag], metavar=metavar, help=about)
+
+
+def _sending_options(readers: dict[str, Reader]) -> Callable[[click.Command], click.Command]:
+    def add(command: click.Command) -> click.Command:
+        command.params += [
+            click.Option(["--dry-run"], is_flag=True, help="Report, and write nothing."),
+            click.Option(["--project"], is_flag=True, help="Run a pass afterwards."),
+            click.Option(
+                ["--column"], multiple=True, metavar="FIELD=HEADER", help="Name a field's column."
+            ),
+        ]
+        flags = {name: f for r in reversed(readers.values()) for name, f in r.flags.items()}
+        for name, described in sorted(flags.items()):
+            takers = [reader.name for reader in readers.values() if name in reader.flags]
+            command.params.append(_field_option(described, takers, len(readers)))
+        listed = [f"{name}: {reader.about}" for name, reader in readers.items()]
+        command.epilog = "\n\n".join(listed)
+        return command
+
+    return add
+
+
+def deliver(delivery: Delivery) -> None:
+    with progress(delivery.path.name) as stage:
+        from novuslens_pipeline.orchestration.running import send
+
+        receipt = send(replace(delivery, progress=stage))
+    click.echo(receipt.describe("terminal"))
+
+
+def _send(
+    reader: Reader,
+    path: Path,
+    org: Org,
+    actor: str | None,
+    dry_run: bool,
+    project: bool,
+    **flags: Any,
+) -> None:
+    try:
+        options = reader.options({k: v for k, v in flags.items() if v not in (None, ())})
+    except Refusal as refusal:
+        raise click.UsageError(str(refusal)) from None
+    deliver(
+        Delivery(org, reader, path.absolute(), local_sender("command", actor), options, dry_run)
+    )
+    if project and not dry_run:
+        try:
+            run_pass(org)
+        except Refusal as refusal:
+            # Exit 1 would say that nothing was added to the log.
+            click.echo(f"The file has landed, but the pass failed: {refusal}", err=True)
+
+
+@_sending_options(INPUTS)
+@click.command("connectors")
+@click.argument("name", metavar="INPUT", type=click.Choice(list(INPUTS)))
+@org_option
+@click.option("--fixture", "path", required=True, metavar="FILE", type=Path, help="The file.")
+@actor_option
+def connectors_command(name: str, **given: Any) -> None:
+    """Send one file, as one of the inputs."""
+    _send(INPUTS[name], **given)
+
+
+@_sending_options(FORMATS)
+@click.command("import")
+@click.argument("name", metavar="FORMAT", type=click.Choice(list(FORMATS)))
+@click.argument("path", type=Path)
+@org_option
+@actor_option
+def import_command(name: str, **given: Any) -> None:
+    """Send another tool's export."""
+    _send(FORMATS[name], **given)

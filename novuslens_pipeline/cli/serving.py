@@ -1,0 +1,46 @@
+"""`demo` and `up`."""
+
+import click
+
+from novuslens_pipeline.base.home import EXAMPLES, Home
+from novuslens_pipeline.cli.common import heading, say
+from novuslens_pipeline.cli.reading import show_now
+from novuslens_pipeline.cli.sending import deliver
+from novuslens_pipeline.cli.tending import run_pass
+from novuslens_pipeline.intake.example import EXAMPLE_ORG, example_deliveries
+from novuslens_pipeline.intake.sender import local_sender
+
+
+def _load_example(home: Home) -> None:
+    org = home.org(EXAMPLE_ORG)
+    say(f"Loading the example organisation '{org.name}' into {home.path}", bold=True)
+    for delivery in example_deliveries(home, local_sender("command")):
+        deliver(delivery)
+    run_pass(org, quiet=True)
+    click.echo()
+    show_now(org)
+    heading("Next: run `lens up`, drop in next month's people export, and watch the flag move")
+    say(f"  cp {EXAMPLES / org.name / 'people-october.json'} {org.inbox / 'people'}/")
+
+
+@click.command("demo")
+def demo_command() -> None:
+    """Load the example organisation, run a pass, and print the result."""
+    _load_example(Home.from_environment())
+
+
+@click.command("up")
+@click.option("--demo", is_flag=True, help="Load the example organisation first.")
+def up_command(demo: bool) -> None:
+    """Run the Dagster UI and the daemon until interrupted."""
+    from novuslens_pipeline.orchestration import supervisor
+
+    home = Home.from_environment()
+    supervisor.require_not_running(home)
+    servers = supervisor.dagster_servers(home, with_ui=True)
+    if demo:
+        _load_example(home)
+        click.echo()
+    click.echo("Starting...")
+    supervisor.supervise(home, servers, click.echo)
+    click.echo("Stopped.")

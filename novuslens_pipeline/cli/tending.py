@@ -1,0 +1,59 @@
+"""Commands that work on what is already in the log."""
+
+import click
+
+from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.base.text import counted
+from novuslens_pipeline.cli.common import actor_option, org_option, progress, say
+from novuslens_pipeline.cli.rendering import print_conclusions
+from novuslens_pipeline.intake.acts import retract
+from novuslens_pipeline.intake.sender import local_sender
+from novuslens_pipeline.projection.publishing import verify
+from novuslens_pipeline.projection.read_model import open_read_model
+
+
+def run_pass(org: Org, *, afresh: bool = False, quiet: bool = False) -> None:
+    with progress(f"Working out the map of {org.name}"):
+        from novuslens_pipeline.orchestration.running import project
+
+        project(org, afresh=afresh)
+    if not quiet:
+        with open_read_model(org) as model:
+            print_conclusions(model)
+
+
+@click.command("project")
+@org_option
+def project_command(org: Org) -> None:
+    """Run the pass now."""
+    run_pass(org)
+
+
+@click.command("rebuild")
+@org_option
+def rebuild_command(org: Org) -> None:
+    """Make everything derived again, from the log alone."""
+    run_pass(org, afresh=True, quiet=True)
+    say(f"Rebuilt '{org.name}' from its log.")
+
+
+@click.command("retract")
+@click.argument("batch", type=int)
+@org_option
+@click.option("--reason", required=True, help="Why. It stays in the history.")
+@actor_option
+def retract_command(batch: int, org: Org, reason: str, actor: str | None) -> None:
+    """Take back a file that was sent in error."""
+    taken = retract(org, batch, reason, local_sender("command", actor))
+    say(f"Retracted batch {batch} ({taken.input}, source '{taken.source}'). History keeps it.")
+    run_pass(org, quiet=True)
+
+
+@click.command("verify")
+@org_option
+def verify_command(org: Org) -> None:
+    """Check that no batch was altered, removed or reordered."""
+    with progress(f"Verifying {org.name}"):
+        hashes = verify(org)
+    say(f"The log of '{org.name}' is whole: {counted(len(hashes), 'batch', 'batches')}.")
+    say(f"Newest hash: {hashes[-1]}")

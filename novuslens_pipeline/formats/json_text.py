@@ -1,0 +1,75 @@
+"""JSON. Numbers with a fraction keep their spelling, since `1.10` may be an id."""
+
+import json
+import re
+from collections.abc import Collection
+from typing import Any
+
+import msgspec
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.formats.table import (
+    Content,
+    Table,
+    check_depth,
+    header_key,
+    stack,
+    table_of,
+    too_deep,
+)
+
+ROWS_AT_ONCE = 20_000
+# The fast parser keeps the last of a repeated key. Files small enough to be typed get a check.
+TYPED_BY_HAND_BYTES = 2_000_000
+_decoder = msgspec.json.Decoder(float_hook=str)
+
+
+def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
+    if len(dict(pairs)) < len(pairs):
+        raise Refusal("an object in it has the same key twice", "Keep one of the two")
+
+
+def _decode(decoder: msgspec.json.Decoder[Any], data: bytes) -> Any:
+    try:
+        value = decoder.decode(data)
+        if len(data) < TYPED_BY_HAND_BYTES:
+            json.loads(data, object_pairs_hook=_refuse_repeats, parse_int=str)
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError as error:
+        if "truncated" in str(error):
+            raise Refusal("its JSON is cut short", "Export it again, whole") from None
+        offset = re.search(r"\(byte (\d+)\)", str(error))
+        line = data.count(b"\n", 0, int(offset[1])) + 1 if offset else None
+        raise Refusal("it is not valid JSON", "Mend it, or export it again", row=line) from None
+    return value
+
+
+def decode_json(data: bytes) -> Any:
+    value = _decode(_decoder, data)
+    check_depth(value)
+    return value
+
+
+def _table(array: msgspec.Raw) -> Table:
+    """Decoded a slice at a time: a million rows as objects would take most of a gigabyte."""
+    rows = msgspec.json.decode(array, type=list[msgspec.Raw])
+    slices = [
+        table_of(_decoder.decode(b"[%b]" % b",".join(rows[at : at + ROWS_AT_ONCE])), at + 1)
+        for at in range(0, len(rows), ROWS_AT_ONCE)
+    ]
+    return stack(slices) if slices else table_of([])
+
+
+def json_content(data: bytes, tables: Collection[str]) -> Content:
+    """Read an object, whose lists named in `tables` become tables."""
+    wanted = {header_key(name): name for name in tables}
+    content = Content()
+    members = _decode(msgspec.json.Decoder(dict[str, msgspec.Raw]), data)
+    for key, raw in members.items():
+        if header_key(key) in wanted and memoryview(raw)[0] == ord("["):
+            content.tables[wanted[header_key(key)]] = _table(raw)
+        else:
+            content.top[key] = _decoder.decode(raw)
+    check_depth(content.top)
+    return content

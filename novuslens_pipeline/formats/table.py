@@ -1,0 +1,98 @@
+"""The one shape that every format is read into: columns of text."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from novuslens_pipeline.base.errors import Refusal
+
+ROW = "\x02row"
+# A missing value is null. These mark an explicit null, and a list or object held as JSON.
+EXPLICIT_NULL = "\x00"
+NESTED = "\x01"
+DEEPEST = 100
+WIDEST = 2000
+
+
+@dataclass(frozen=True)
+class Table:
+    """String columns under the file's own headers, and ROW: where the user finds each row."""
+
+    frame: pl.DataFrame
+    # True for a sheet with a header row, false for a list of JSON or YAML objects.
+    tabular: bool = False
+
+    @property
+    def headers(self) -> list[str]:
+        return [name for name in self.frame.columns if name != ROW]
+
+
+@dataclass(frozen=True)
+class Content:
+    """A file: its top-level values, and its tables by name."""
+
+    top: dict[str, Any] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
+
+
+def header_key(header: str) -> str:
+    """Headers match whatever their case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", header.casefold())
+
+
+def too_deep() -> Refusal:
+    return Refusal(f"it is nested more than {DEEPEST} levels deep", "Send a flatter file")
+
+
+def check_depth(value: Any, allowed: int = DEEPEST) -> None:
+    level = [value]
+    for _ in range(allowed + 1):
+        level = [item for item in level if isinstance(item, dict | list)]
+        if not level:
+            return
+        level = [c for item in level for c in (item.values() if isinstance(item, dict) else item)]
+    raise too_deep()
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return EXPLICIT_NULL
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, dict | list):
+        check_depth(value, DEEPEST - 3)
+        return NESTED + msgspec.json.encode(value).decode()
+    return str(value)
+
+
+def _column(name: str, rows: Sequence[Mapping[str, Any]]) -> pl.Series:
+    values = [row.get(name, ...) for row in rows]
+    if set(map(type, values)) != {str}:
+        values = [None if value is ... else cell_text(value) for value in values]
+    return pl.Series(name, values, dtype=pl.String)
+
+
+def table_of(rows: Sequence[Any], first_row: int = 1) -> Table:
+    """A table from decoded objects. Every row is looked at, so a late field is not missed."""
+    if set(map(type, rows)) - {dict}:
+        stray = next(index for index, row in enumerate(rows) if not isinstance(row, dict))
+        raise Refusal(
+            "this entry is not an object",
+            'Write each entry as {"field": value, ...}',
+            row=first_row + stray,
+        )
+    names: set[str] = set().union(*rows) - {ROW}
+    if len(names) > WIDEST:
+        raise Refusal(f"its entries have more than {WIDEST} different fields", "Send fewer")
+    numbers = pl.int_range(first_row, first_row + len(rows), eager=True).alias(ROW)
+    return Table(pl.DataFrame([numbers, *(_column(name, rows) for name in sorted(names))]))
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    return Table(pl.concat([table.frame for table in tables], how="diagonal"))

@@ -1,0 +1,81 @@
+"""YAML, built from the parser's events so that every scalar stays text: `no` and `007` too."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.formats.source import LARGEST_FILE
+from novuslens_pipeline.formats.table import DEEPEST, too_deep
+
+_NULLS = ("~", "null", "Null", "NULL")
+# Roughly what one value costs in memory, so that aliases of tiny values cannot slip by.
+_BYTES_A_VALUE = 64
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _Builder:
+    def __init__(self, events: Iterator[Any]) -> None:
+        self.events = events
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.expanded_bytes = 0
+
+    def build(self, event: Any, depth: int) -> Any:
+        line = event.start_mark.line + 1
+        before = self.expanded_bytes
+        value: Any
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise Refusal("an alias names no finished anchor", "Mend the YAML", row=line)
+            value, size = self.anchors[event.anchor]
+            self.expanded_bytes += size
+            if self.expanded_bytes > LARGEST_FILE:
+                raise Refusal("its aliases expand past 2 GiB", "Write it without the aliases")
+            return value
+        self.expanded_bytes += _BYTES_A_VALUE
+        if isinstance(event, yaml.ScalarEvent):
+            self.expanded_bytes += len(event.value)
+            value = None if event.implicit[0] and event.value in _NULLS else event.value
+        elif depth >= DEEPEST:
+            raise too_deep()
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = list(self._children(depth))
+        else:
+            value = self._mapping(list(self._children(depth)), line)
+        if event.anchor:
+            self.anchors[event.anchor] = (value, self.expanded_bytes - before)
+        return value
+
+    def _children(self, depth: int) -> Iterator[Any]:
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            yield self.build(event, depth + 1)
+
+    @staticmethod
+    def _mapping(items: list[Any], line: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        for key, value in zip(items[::2], items[1::2], strict=True):
+            if str(key) in own:
+                raise Refusal("a mapping has the same key twice", "Keep one of the two", row=line)
+            own[str(key)] = value
+        merged = own.pop("<<", [])
+        for inherited in merged if isinstance(merged, list) else [merged]:
+            if isinstance(inherited, dict):
+                own = inherited | own
+        return own
+
+
+def yaml_documents(data: bytes) -> list[Any]:
+    try:
+        builder = _Builder(yaml.parse(data, Loader=_Loader))
+        documents = [
+            builder.build(next(builder.events), 0)
+            for event in builder.events
+            if isinstance(event, yaml.DocumentStartEvent)
+        ]
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise Refusal(
+            "it is not valid YAML", "Mend it, or export it again", row=mark and mark.line + 1
+        ) from None
+    return [document for document in documents if document not in ("", None)]

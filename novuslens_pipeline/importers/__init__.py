@@ -1,0 +1,1 @@
+"""Another tool's export, turned into the tables of one or more inputs."""

@@ -1,0 +1,45 @@
+"""What every import format provides."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.formats.table import Content, table_of
+from novuslens_pipeline.inputs.contract import Input, Note
+from novuslens_pipeline.inputs.fields import Field
+
+
+@dataclass(frozen=True)
+class Imported:
+    """The parts land together as one batch, each checked against its input's schema."""
+
+    parts: list[tuple[Input, Content]]
+    notes: list[Note] = field(default_factory=list)
+    # Cells to declare unless something else does: each one's name as spelt, and its kind.
+    seen: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Importer:
+    name: str
+    about: str
+    # The inputs that it becomes. Their top-level fields are its flags too.
+    becomes: tuple[Input, ...]
+    read: Callable[[Path, Options], Imported]
+    # Its own flags, which reach `read` as text in `Options.fields`.
+    fields: tuple[Field, ...] = ()
+    # The names that `--column` takes.
+    columns: tuple[str, ...] = ()
+    takes_folders: bool = False
+
+
+def content_of(**tables: Sequence[Mapping[str, Any]]) -> Content:
+    """An input's content from plain rows. A None is left out, so that it clears nothing."""
+    return Content(
+        tables={
+            name: table_of([{k: v for k, v in row.items() if v is not None} for row in rows])
+            for name, rows in tables.items()
+        }
+    )

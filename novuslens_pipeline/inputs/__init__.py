@@ -1,0 +1,1 @@
+"""One module per input: its fields, its re-run rule, and how its tables become records."""

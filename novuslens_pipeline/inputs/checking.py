@@ -1,0 +1,163 @@
+"""Checking a table against its input's pandera schema.
+
+pandera's own errors quote the values at fault, so ours are built from row, field and check alone.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
+from novuslens_pipeline.base.text import number_text
+from novuslens_pipeline.formats.table import ROW, Table, table_of
+from novuslens_pipeline.inputs.coercion import Problem, Reading, coerce, list_entries
+from novuslens_pipeline.inputs.fields import Field, Kind, Rule, TableSpec
+from novuslens_pipeline.inputs.matching import match_columns
+
+if TYPE_CHECKING:
+    import pandera.polars as pa
+
+_DTYPES: dict[Kind, pl.DataType] = {
+    Kind.NUMBER: pl.Float64(),
+    Kind.TIME: pl.Datetime("us"),
+    Kind.SWITCH: pl.Boolean(),
+}
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Typed columns, one for each field, and ROW. The entries of a list field are in `lists`."""
+
+    rows: pl.DataFrame
+    lists: dict[str, pl.DataFrame] = field(default_factory=dict)
+    # The first faults, and every row that has one.
+    faults: list[Fault] = field(default_factory=list)
+    invalid: list[int] = field(default_factory=list)
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+def _own_rules(described: Field) -> list[Rule]:
+    name, column = described.name, pl.col(described.name)
+    choices, above, least, most = (
+        described.choices,
+        described.above,
+        described.least,
+        described.most,
+    )
+    rules = []
+    if choices:
+        mend = f"Use one of: {', '.join(choices)}"
+        rules.append(Rule(name, lambda: column.is_in(choices), "it is not a known value", mend))
+    if above is not None:
+        cause = f"it is not above {number_text(above)}"
+        rules.append(Rule(name, lambda: column > above, cause, "Correct it, or leave it out"))
+    if least is not None:
+        cause = f"it is below {number_text(least)}"
+        rules.append(Rule(name, lambda: column >= least, cause, "Correct it"))
+    if described.kind is Kind.NUMBER:
+        cause = f"it is larger than {most:g}"
+        rules.append(Rule(name, lambda: column.abs() <= most, cause, "Use a larger unit"))
+    return rules
+
+
+@cache
+def _rules(spec: TableSpec) -> list[Rule]:
+    return [*(rule for described in spec.fields for rule in _own_rules(described)), *spec.rules]
+
+
+@cache
+def pandera_schema(spec: TableSpec) -> "pa.DataFrameSchema":
+    import pandera.polars as pa  # Slow to import, and only a file being checked needs it.
+
+    def passes(rule: Rule) -> Callable[[Any], pl.LazyFrame]:
+        return lambda data: data.lazyframe.select(rule.holds().fill_null(True))
+
+    columns = {
+        described.name: pa.Column(
+            _DTYPES.get(described.kind, pl.String()),
+            nullable=not described.required,
+            description=described.about,
+        )
+        for described in spec.fields
+    }
+    checks = [
+        pa.Check(passes(rule), name=f"{rule.field}: {rule.cause}", n_failure_cases=1)
+        for rule in _rules(spec)
+    ]
+    return pa.DataFrameSchema(columns, checks=checks, name=spec.name)
+
+
+def _schema_problems(spec: TableSpec, frame: pl.DataFrame) -> list[tuple[str, Problem]]:
+    from pandera.errors import SchemaErrors
+
+    try:
+        pandera_schema(spec).validate(frame, lazy=True)
+    except SchemaErrors as failure:
+        errors = failure.schema_errors
+    else:
+        return []
+    problems = []
+    for error in errors:
+        output = error.check_output.lazy().collect().to_series()
+        if error.check == "not_nullable":
+            problems.append((error.schema.name, Problem(~output, "it is missing", "Fill it in")))
+        else:
+            rule = _rules(spec)[error.check_index]
+            problems.append((rule.field, Problem(~output, rule.cause, rule.mend)))
+    return problems
+
+
+def _check_list(
+    spec: TableSpec, column: pl.Series, numbers: pl.Series, reading: Reading, tabular: bool
+) -> Checked:
+    first = spec.fields[0].name
+    rows, entries = [], []
+    present = column.is_not_null()
+    for row, text in zip(numbers.filter(present), column.filter(present), strict=True):
+        for entry in list_entries(text, tabular):
+            rows.append(row)
+            entries.append(entry if isinstance(entry, dict) else {first: entry})
+    frame = table_of(entries).frame.with_columns(pl.Series(ROW, rows, dtype=numbers.dtype))
+    checked = check_table(spec, Table(frame), reading, {})
+    faults = [replace(fault, field=f"{spec.name}: {fault.field}") for fault in checked.faults]
+    return replace(checked, faults=faults)
+
+
+def check_table(spec: TableSpec, table: Table, reading: Reading, chosen: dict[str, str]) -> Checked:
+    matched = match_columns(spec, table, chosen)
+    numbers = table.frame[ROW]
+    columns, problems, lists = [numbers], [], {}
+    for described in spec.fields:
+        held = [table.frame[header] for header in matched[described.name]]
+        raw = held[0] if held else pl.repeat(None, len(numbers), dtype=pl.String, eager=True)
+        for other in held[1:]:
+            raw = raw.fill_null(other)
+        try:
+            column, unread = coerce(described, raw, reading, table.tabular)
+        except Refusal as refusal:
+            raise Refusal.of([replace(f, field=described.name) for f in refusal.faults]) from None
+        columns.append(column)
+        problems += [(described.name, problem) for problem in unread]
+        if described.entries:
+            lists[described.name] = _check_list(
+                described.entries, column, numbers, reading, table.tabular
+            )
+    frame = pl.DataFrame(columns)
+    faults: dict[tuple[int | None, str | None], Fault] = {}
+    invalid: set[int] = set()
+    for name, problem in [*problems, *_schema_problems(spec, frame)]:
+        rows = numbers.filter(problem.where).to_list()
+        invalid.update(rows)
+        for row in rows[: FAULTS_SHOWN + 1]:
+            faults.setdefault((row, name), Fault(problem.cause, problem.mend, name, row))
+    found = [*faults.values(), *(fault for entries in lists.values() for fault in entries.faults)]
+    return Checked(
+        rows=frame,
+        lists={name: entries.rows for name, entries in lists.items()},
+        faults=sorted(found, key=lambda fault: fault.row or 0),
+        invalid=sorted(invalid),
+        headers={name: held[0] for name, held in matched.items() if held and table.tabular},
+    )

@@ -1,0 +1,153 @@
+"""Claims: the one vocabulary that exports, documents and interviews all become."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
+from novuslens_pipeline.base.text import counted, listing
+from novuslens_pipeline.formats.table import ROW
+from novuslens_pipeline.inputs.checking import Checked
+from novuslens_pipeline.inputs.coercion import names_a_person
+from novuslens_pipeline.inputs.contract import Ledger, Note, Plan
+from novuslens_pipeline.log.chain import records_digest
+from novuslens_pipeline.log.records import CLAIM, as_records
+from novuslens_pipeline.projection.correction_pass import among
+from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.twin.evidence import FACT
+
+
+def claims(
+    rows: pl.DataFrame,
+    cell: str | pl.Expr,
+    attribute: str | pl.Expr,
+    value: pl.Expr,
+    other: pl.Expr | None = None,
+    weight: pl.Expr | None = None,
+    quote: pl.Expr | None = None,
+) -> pl.DataFrame:
+    """A claim for each row that has a value: what is left out says nothing."""
+    return rows.select(
+        pl.col(ROW).cast(pl.Int64),
+        cell=cell,
+        attribute=pl.lit(attribute) if isinstance(attribute, str) else attribute,
+        other=pl.lit("") if other is None else other,
+        value=value.cast(pl.String),
+        number=pl.lit(None, pl.Float64) if weight is None else weight,
+        detail=pl.lit(None, pl.String) if quote is None else quote,
+    ).drop_nulls("value")
+
+
+def number_as_text(column: str) -> pl.Expr:
+    return pl.col(column).cast(pl.String).str.strip_suffix(".0")
+
+
+def entries(table: Checked, name: str, id_field: str) -> pl.DataFrame:
+    """A list field's entries, each beside its row's id as `subject`."""
+    return table.lists[name].join(table.rows.select(ROW, subject=id_field), on=ROW)
+
+
+def cell_claims(table: Checked, id_field: str, facts: Sequence[str]) -> list[pl.DataFrame]:
+    """The claims common to every export of cells: that it lists them, their facts, their links."""
+    holds = pl.lit(v.HOLDS)
+    made = [claims(table.rows, id_field, v.LISTED, holds)]
+    made += [claims(table.rows, id_field, name, pl.col(name)) for name in facts]
+    links = entries(table, v.DEPENDS_ON, id_field)
+    made.append(claims(links, "subject", v.DEPENDS_ON, holds, pl.col("cell"), pl.col("weight")))
+    if "aliases" in table.lists:
+        aliases = entries(table, "aliases", id_field).filter(pl.col("id") != pl.col("subject"))
+        made.append(claims(aliases, "subject", v.ALIAS, holds, pl.col("id")))
+    return made
+
+
+def _refuse_contradictions(stated: pl.DataFrame) -> None:
+    repeated = stated.filter(pl.struct(FACT).is_duplicated())
+    word = pl.col("value").str.to_lowercase()
+    first = word.first().over(FACT), pl.col("number").drop_nulls().first().over(FACT)
+    against = repeated.with_columns(first_row=pl.col(ROW).first().over(FACT)).filter(
+        (word != first[0]) | (pl.col("number") != first[1])
+    )
+    faults = [
+        Fault(
+            f"it contradicts row {row['first_row']}, which has the same id",
+            "Keep one of the two",
+            row["attribute"].lstrip(":"),
+            row[ROW],
+        )
+        for row in against.sort(ROW).head(FAULTS_SHOWN + 1).to_dicts()
+    ]
+    aliases = stated.filter(pl.col("attribute") == v.ALIAS).unique(FACT).sort(ROW)
+    faults += [
+        Fault("another row has the same alias", "Give it to one cell", "aliases", row)
+        for row in aliases.filter(~pl.col("other").is_first_distinct())[ROW]
+    ]
+    if faults:
+        raise Refusal.of(faults)
+
+
+@dataclass
+class ClaimsDraft:
+    stated: pl.DataFrame
+    # What the file lists, in the singular, and the attribute that says a row was listed.
+    noun: str
+    listed_by: str | None = v.LISTED
+    notes: list[Note] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls, parts: Sequence[pl.DataFrame], noun: str, listed_by: str | None = v.LISTED
+    ) -> "ClaimsDraft":
+        stated = pl.concat(parts).sort(ROW, maintain_order=True)
+        people = (stated["attribute"] == v.OWNER) & names_a_person(stated["value"])
+        owned = sorted(set(stated.filter(people)["cell"]))
+        notes = [Note.open(f"owner is a person, and was left out, for: {listing(owned)}")]
+        stated = stated.filter(~people)
+        _refuse_contradictions(stated)
+        stated = stated.sort(*FACT, "number", nulls_last=True, maintain_order=True)
+        distinct = stated.filter(pl.struct(FACT).is_first_distinct())
+        return cls(distinct, noun, listed_by, notes if owned else [])
+
+    @cached_property
+    def records(self) -> pl.DataFrame:
+        return as_records(self.stated, CLAIM)
+
+    @cached_property
+    def digest(self) -> str:
+        return records_digest([self.records])
+
+    def column(self, name: str, *attributes: str) -> list[str]:
+        return self.stated.filter(pl.col("attribute").is_in(attributes))[name].unique().to_list()
+
+    @property
+    def declares(self) -> list[str]:
+        return self.column("cell", v.LISTED, v.SEEN) + self.column("other", v.ALIAS)
+
+    def references(self) -> list[str]:
+        subjects = self.stated.filter(~pl.col("attribute").is_in(v.ABOUT_A_DOMAIN))["cell"].unique()
+        named = self.column("other", v.DEPENDS_ON) + self.column("value", v.OWNER, v.PARENT)
+        return [cell for cell in (*subjects, *named) if cell != v.CLEARED]
+
+    def _against_before(self, ledger: Ledger, listed_by: str) -> list[Note]:
+        batch, db = ledger.batch, ledger.folded.db
+        own = [b for b in ledger.folded.live if (b.origin, b.input) == (batch.origin, batch.input)]
+        before = db.frame(
+            f"SELECT cell, attribute, other, value FROM source_claims WHERE {among(own)}"
+        )
+        listed_before = set(before.filter(pl.col("attribute") == listed_by)["cell"])
+        listed = set(self.column("cell", listed_by))
+        differing = self.stated.join(before, on=[*FACT, "value"], how="anti")
+        groups = {
+            "new": listed - listed_before if own else set(),
+            "changed": set(differing["cell"]) & listed & listed_before,
+            "sent before by this source and now left out (they stay)": listed_before - listed,
+        }
+        notes = [Note.open(counted(len(listed), self.noun))]
+        return notes + [
+            Note.open(f"{k}: {listing(sorted(ids))}") for k, ids in groups.items() if ids
+        ]
+
+    def plan(self, ledger: Ledger) -> Plan:
+        notes = self._against_before(ledger, self.listed_by) if self.listed_by else []
+        return Plan([self.records], notes + self.notes + ledger.undeclared(self.references()))

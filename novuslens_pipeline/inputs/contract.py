@@ -1,0 +1,170 @@
+"""What every input provides, and what it is given."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Protocol
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import Fault, Refusal, SchemaRefusal
+from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.base.settings import Settings
+from novuslens_pipeline.base.text import listing
+from novuslens_pipeline.formats.table import Content, header_key, table_of
+from novuslens_pipeline.inputs.checking import Checked, check_table
+from novuslens_pipeline.inputs.coercion import Reading
+from novuslens_pipeline.inputs.fields import Field, TableSpec
+from novuslens_pipeline.log.batch import Batch, Voice
+from novuslens_pipeline.projection.correction_pass import Folded
+from novuslens_pipeline.sealed.salt import Seal, open_seal
+from novuslens_pipeline.twin import vocabulary as v
+
+
+@dataclass(frozen=True)
+class Note:
+    """A line of the summary. Only a terminal may count people; a receipt may give rows."""
+
+    terminal: str
+    receipt: str | None
+    page: str | None
+
+    @classmethod
+    def open(cls, text: str) -> "Note":
+        return cls(text, text, text)
+
+
+@dataclass
+class Sending:
+    """What an input knows before the log is opened."""
+
+    org: Org
+    reading: Reading
+    dry_run: bool
+    file_digest: Callable[[], str]
+    # Set once the input has asked for the seal.
+    seal: Seal | None = None
+
+    def sealed(self) -> Seal:
+        self.seal = self.seal or open_seal(self.org, keep=not self.dry_run)
+        return self.seal
+
+
+@dataclass
+class Ledger:
+    """What an input sees once it holds the log: the past, and the header of its batch."""
+
+    folded: Folded
+    batch: Batch
+    settings: Settings
+    now: datetime
+    # Cells that this same batch declares.
+    arriving: set[str]
+
+    @cached_property
+    def known(self) -> set[str]:
+        """Every id that a reference can land on."""
+        return self.arriving.union(
+            self.folded.db.column(
+                f"""SELECT CASE attribute WHEN '{v.ALIAS}' THEN other ELSE cell END
+                    FROM source_claims WHERE attribute IN ('{v.LISTED}', '{v.SEEN}', '{v.ALIAS}')"""
+            )
+        )
+
+    def undeclared(self, references: Iterable[str]) -> list[Note]:
+        missing = sorted(set(references) - self.known)
+        text = f"not declared by any input yet (each takes effect when it is): {listing(missing)}"
+        return [Note.open(text)] if missing else []
+
+
+@dataclass
+class Plan:
+    records: list[pl.DataFrame] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    header: dict[str, Any] = field(default_factory=dict)
+    # Why there is nothing to write, if the file was accepted before.
+    already: str | None = None
+
+
+class Draft(Protocol):
+    """A checked file, with all the work done that needs no log."""
+
+    @property
+    def digest(self) -> str: ...
+
+    @property
+    def declares(self) -> Iterable[str]: ...
+
+    def plan(self, ledger: Ledger) -> Plan: ...
+
+
+@dataclass(frozen=True)
+class Submission:
+    top: dict[str, Any]
+    tables: dict[str, Checked]
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    about: str
+    voice: Voice
+    fields: tuple[Field, ...]
+    tables: tuple[TableSpec, ...]
+    draft: Callable[[Submission, Sending], Draft]
+    # What a re-run does: (case, result).
+    rerun: tuple[tuple[str, str], ...]
+    example: dict[str, Any]
+    # The fields that give the batch its source and date.
+    source_field: str = "source"
+    date_field: str = "as_of"
+    # The table whose faulty rows `skip_invalid` passes over.
+    skippable: str | None = None
+
+    def check_top(self, content: Content, reading: Reading) -> dict[str, Any]:
+        own = {described.name for described in self.fields}
+        flags = {name: text for name, text in reading.options.fields.items() if name in own}
+        overridden = set(map(header_key, flags))
+        stated = {k: value for k, value in content.top.items() if header_key(k) not in overridden}
+        try:
+            checked = check_table(
+                TableSpec(self.name, self.fields), table_of([stated | flags]), reading, {}
+            )
+            faults = checked.faults
+        except Refusal as refusal:
+            faults = refusal.faults
+        if faults:
+            flag = {described.name: f", or give {described.flag}" for described in self.fields}
+            raise SchemaRefusal.of(
+                [replace(f, row=None, mend=f.mend + flag.get(f.field or "", "")) for f in faults]
+            )
+        return checked.rows.row(0, named=True)
+
+    def check(self, content: Content, reading: Reading, columns: dict[str, str]) -> Submission:
+        """Refuses, with every table's faults, unless the whole file fits the schemas."""
+        for spec in self.tables:
+            stray = [k for k, value in content.top.items() if value is not None]
+            if spec.name not in content.tables and (spec.required or spec.name in stray):
+                raise SchemaRefusal(
+                    "it is missing, or is not a list",
+                    f"Give `{self.name}` a list '{spec.name}', or send the file as another input",
+                    field=spec.name,
+                )
+        top = self.check_top(content, reading)
+        tables: dict[str, Checked] = {}
+        faults: list[Fault] = []
+        for spec in self.tables:
+            table = content.tables.get(spec.name, table_of([]))
+            try:
+                tables[spec.name] = check_table(spec, table, reading, columns)
+                skipped = spec.name == self.skippable and top["skip_invalid"]
+                found = [] if skipped else tables[spec.name].faults
+                if spec.name == self.skippable:
+                    found = [replace(f, mend=f"{f.mend}, or use --skip-invalid") for f in found]
+            except Refusal as refusal:
+                found = refusal.faults
+            faults += [replace(fault, table=spec.name) for fault in found]
+        if faults:
+            raise SchemaRefusal.of(faults)
+        return Submission(top, tables)

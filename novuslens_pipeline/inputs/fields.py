@@ -1,0 +1,96 @@
+"""How an input describes its fields. Checks, flags, JSON Schemas and docs all come from this."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+import polars as pl
+
+
+class Kind(StrEnum):
+    ID = "id"
+    # An id that declares something. Scrubbing an email from it would merge two things into one.
+    OWN_ID = "own id"
+    # An id that is only ever stored as a hash, and so is not scrubbed.
+    HASHED_ID = "hashed id"
+    OWNER = "owner"
+    # Compared as an id, and shown as it was spelt.
+    LABEL = "label"
+    TEXT = "text"
+    # Any JSON value, kept as text.
+    ANY = "any"
+    NUMBER = "number"
+    TIME = "time"
+    SWITCH = "true or false"
+    CHOICE = "choice"
+    LIST = "list"
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: Kind
+    about: str
+    required: bool = False
+    choices: tuple[str, ...] = ()
+    # An explicit null takes back this source's earlier value.
+    clearable: bool = False
+    above: float | None = None
+    least: float | None = None
+    most: float = 1e15
+    # Other headers that a table may have for it, the likeliest first.
+    headers: tuple[str, ...] = ()
+    # What a list holds. A bare value is an entry with only the first field.
+    entries: "TableSpec | None" = None
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A check across a row's fields. `holds` is null where the rule does not apply."""
+
+    field: str
+    holds: Callable[[], pl.Expr]
+    cause: str
+    mend: str
+
+
+@dataclass(frozen=True)
+class TableSpec:
+    name: str
+    fields: tuple[Field, ...]
+    rules: tuple[Rule, ...] = ()
+    required: bool = True
+
+
+def id_list(
+    name: str, about: str, *, required: bool = False, headers: tuple[str, ...] = ()
+) -> Field:
+    entries = TableSpec(name, (Field("id", Kind.ID, about, required=True),))
+    return Field(name, Kind.LIST, about, required=required, entries=entries, headers=headers)
+
+
+SOURCE = Field("source", Kind.LABEL, "Whose word this is. Default: the input's or format's name.")
+AS_OF = Field("as_of", Kind.TIME, "When it was true. Default: when it was received.")
+SCOPE = Field("scope", Kind.TEXT, "What it covers, in your own words.")
+PROVENANCE = (SOURCE, AS_OF, SCOPE)
+
+WEIGHT = Field("weight", Kind.NUMBER, "The link's stated weight. Default: 1.", above=0, most=1e9)
+DEPENDS_ON = Field(
+    "depends_on",
+    Kind.LIST,
+    "What it relies on: cell ids, or `{cell, weight}`.",
+    headers=("dependencies", "relies on"),
+    entries=TableSpec("depends_on", (Field("cell", Kind.ID, "A cell.", required=True), WEIGHT)),
+)
+ALIASES = id_list("aliases", "Other ids that mean this cell.", headers=("alias", "also known as"))
+OWNER = Field(
+    "owner",
+    Kind.OWNER,
+    "The team that owns it. A person is reported and left out.",
+    clearable=True,
+    headers=("owner team", "owning team", "owned by", "team"),
+)

@@ -1,0 +1,117 @@
+"""The org chart: teams, and how they nest."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.inputs.claims import ClaimsDraft, cell_claims, claims
+from novuslens_pipeline.inputs.contract import Input, Ledger, Plan, Sending, Submission
+from novuslens_pipeline.inputs.fields import ALIASES, DEPENDS_ON, PROVENANCE, Field, Kind, TableSpec
+from novuslens_pipeline.projection.gathering import gather_evidence
+from novuslens_pipeline.twin import vocabulary as v
+
+LOOP_SHOWN = 30
+UNITS = TableSpec(
+    "units",
+    (
+        Field(
+            "unit_id",
+            Kind.OWN_ID,
+            "The team's id on the map.",
+            required=True,
+            headers=("id", "unit code", "org unit id", "team id", "department id", "code"),
+        ),
+        Field(
+            "name",
+            Kind.TEXT,
+            "What it is called.",
+            required=True,
+            headers=("unit name", "team name", "department name", "unit", "team", "department"),
+        ),
+        Field(
+            "parent",
+            Kind.ID,
+            "The unit that it is part of.",
+            clearable=True,
+            headers=("parent id", "parent unit", "parent unit id", "parent name", "reports to"),
+        ),
+        Field("status", Kind.CHOICE, "Default: active.", choices=("active", "closed")),
+        DEPENDS_ON,
+        ALIASES,
+    ),
+)
+
+
+def _loop(parents: dict[str, str], starts: list[str]) -> list[str]:
+    clear: set[str] = set()
+    for start in starts:
+        trail: dict[str, None] = {}
+        unit = start
+        while unit in parents and unit not in clear and unit not in trail:
+            trail[unit] = None
+            unit = parents[unit]
+        if unit == start and trail:
+            return [*trail, unit]
+        # A loop that lies further on is found from one of its own units, if this file has any.
+        walked = list(trail)
+        clear.update(walked[: walked.index(unit)] if unit in trail else walked)
+    return []
+
+
+@dataclass
+class _Draft(ClaimsDraft):
+    def plan(self, ledger: Ledger) -> Plan:
+        """A loop may run through units that earlier files placed."""
+        held = gather_evidence(ledger.folded, only=(v.PARENT, v.ALIAS, v.LISTED))
+        aliases = self.stated.filter(pl.col("attribute") == v.ALIAS).select("other", "cell")
+        units = set(self.column("cell", v.LISTED))
+        meant = {
+            a: c for a, c in (held.aliases | dict(aliases.iter_rows())).items() if a not in units
+        }
+        stated = self.stated.filter(pl.col("attribute") == v.PARENT)
+        parents = dict(held.standing(v.PARENT).select("cell", "value").iter_rows())
+        parents |= {unit: meant.get(up, up) for unit, up in stated.select("cell", "value").rows()}
+        if loop := _loop(parents, stated["cell"].to_list()):
+            shown = loop if len(loop) <= LOOP_SHOWN else [*loop[:LOOP_SHOWN], "...", loop[-1]]
+            raise Refusal(
+                f"these units form a loop of parents: {' -> '.join(shown)}",
+                "Give one of them another parent, or none",
+                field="parent",
+            )
+        return super().plan(ledger)
+
+
+def _draft(submission: Submission, sending: Sending) -> ClaimsDraft:
+    units = submission.tables["units"]
+    kind = claims(units.rows, "unit_id", v.KIND, pl.lit("team"))
+    return _Draft.of([*cell_claims(units, "unit_id", (v.NAME, v.PARENT, v.STATUS)), kind], "unit")
+
+
+ORG_CHART = Input(
+    name="org-chart",
+    about="The organisation's teams, how they nest, and what they say they rely on.",
+    voice="export",
+    fields=PROVENANCE,
+    tables=(UNITS,),
+    draft=_draft,
+    rerun=(
+        ("A unit has a new name, parent or status", "The cell stays, with the new value"),
+        ("A unit has a new `unit_id`", "It is a new cell, and the old one stays"),
+        ("A unit or a dependency is left out", "It stays"),
+        ("`parent` is `null` (`-` in a table)", "This source's earlier parent is cleared"),
+        ("Parents form a loop", "The file is refused, and the loop named"),
+    ),
+    example={
+        "units": [
+            {"unit_id": "operations", "name": "Operations"},
+            {
+                "unit_id": "bookings",
+                "name": "Bookings Desk",
+                "parent": "operations",
+                "depends_on": [{"cell": "customs", "weight": 2}],
+            },
+            {"unit_id": "customs", "name": "Customs Filing", "parent": "operations"},
+        ]
+    },
+)

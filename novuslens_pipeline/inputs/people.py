@@ -1,0 +1,288 @@
+"""The people export. Ids and emails are sealed here, before anything is compared or written."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
+from novuslens_pipeline.base.text import listing
+from novuslens_pipeline.base.times import iso
+from novuslens_pipeline.formats.table import ROW
+from novuslens_pipeline.formats.values import folded
+from novuslens_pipeline.inputs.checking import Checked
+from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
+from novuslens_pipeline.inputs.fields import PROVENANCE, Field, Kind, TableSpec
+from novuslens_pipeline.log.records import IDENTITY, MEMBER, TEAM, WITHDRAWAL, as_records, halves
+from novuslens_pipeline.projection.correction_pass import among
+from novuslens_pipeline.sealed.membership import Change, compare_export
+from novuslens_pipeline.sealed.salt import Seal
+
+MASS_WITHDRAWAL = 20
+INCREMENTAL = "incremental (adds and moves only — nobody removed)"
+_TEAM_HEADERS = ("team name", "department", "department name", "dept", "org unit", "department id")
+EMPLOYEE_ID = Field(
+    "employee_id",
+    Kind.HASHED_ID,
+    "The person's identity. Stored only as a fingerprint.",
+    required=True,
+    headers=(
+        "worker id",
+        "employee number",
+        "employee no",
+        "emp id",
+        "staff id",
+        "person id",
+        "id",
+    ),
+)
+PEOPLE_TABLE = TableSpec(
+    "people",
+    (
+        EMPLOYEE_ID,
+        Field(
+            "email",
+            Kind.HASHED_ID,
+            "Stored only as a fingerprint. A new email is the same person.",
+            required=True,
+            headers=("work email", "email address", "primary email", "mail", "user principal name"),
+        ),
+        Field("team", Kind.LABEL, "Their team, as HR names it.", True, headers=_TEAM_HEADERS),
+    ),
+)
+TEAMS_TABLE = TableSpec(
+    "teams",
+    (
+        Field("team", Kind.ID, "A team, as HR names it.", required=True, headers=_TEAM_HEADERS),
+        Field(
+            "cell", Kind.ID, "Its cell. Teams may share one.", True, headers=("cell id", "unit id")
+        ),
+    ),
+)
+
+
+def _refuse_rows(rows: pl.Series, table: str, field: str, cause: str, mend: str) -> None:
+    if len(rows):
+        first = rows.sort().head(FAULTS_SHOWN + 1)
+        raise Refusal.of([Fault(cause, mend, field, row, table) for row in first])
+
+
+def _teams(table: Checked) -> pl.DataFrame:
+    teams = table.rows.unique(["team", "cell"], keep="first", maintain_order=True)
+    again = teams.filter(~pl.col("team").is_first_distinct())[ROW]
+    _refuse_rows(again, "teams", "cell", "an earlier row gives this team another cell", "Keep one")
+    return teams.select("team", "cell").sort("team")
+
+
+def _sealed(table: Checked, seal: Seal) -> pl.DataFrame:
+    """From here on there is no clear id or email, nor a team name that repeats the row's id."""
+    rows = table.rows
+    team = folded(rows["team"])
+    # Two kinds of id may well share a short number, as with employee 100 in department 100.
+    is_own_id = (team == rows["employee_id"]).fill_null(False)
+    if rows.height > 1 and is_own_id.sum() * 2 > rows.height:
+        raise Refusal(
+            "it holds the employee ids",
+            "Name the right column with --column team=HEADER",
+            field="team",
+        )
+    return pl.DataFrame(
+        [
+            rows[ROW],
+            *halves(seal.fingerprints(rows["employee_id"], "employee id"), "id"),
+            *halves(seal.fingerprints(rows["email"], "email"), "link"),
+            team,
+            rows["team"]
+            .set(team.is_in(rows["employee_id"].implode()), "[withheld]")
+            .alias("spelt"),
+        ]
+    )
+
+
+def _one_row_each(people: pl.DataFrame) -> pl.DataFrame:
+    if people["id_high"].n_unique() == people.height:
+        return people
+    first_team = pl.col("team").first().over(IDENTITY)
+    _refuse_rows(
+        people.filter(pl.col("team") != first_team)[ROW],
+        "people",
+        "team",
+        "an earlier row has the same employee id and another team",
+        "Keep one row for each person",
+    )
+    return people.filter(pl.struct(IDENTITY).is_first_distinct())
+
+
+def _skipped_notes(unknown: pl.DataFrame, table: Checked) -> list[Note]:
+    notes = []
+    if unknown.height:
+        by_team = unknown.group_by("team", maintain_order=True).agg(pl.col("spelt").first(), ROW)
+        for _, spelt, rows in by_team.head(FAULTS_SHOWN).iter_rows():
+            shown = ", ".join(f"row {row}" for row in rows[:FAULTS_SHOWN])
+            more = " and more" if len(rows) > FAULTS_SHOWN else ""
+            text = f"unknown-team '{spelt}': {shown}{more}"
+            notes.append(Note(text, text, None))
+        why = "unknown-team: rows whose team is not in 'teams' were skipped, and keep their place"
+        notes.append(Note(f"{why} ({unknown.height} skipped)", why, f"{why}; see the receipt"))
+    for fault in table.faults[:FAULTS_SHOWN]:
+        text = f"skipped: row {fault.row}, field '{fault.field}': {fault.cause}"
+        notes.append(Note(text, text, None))
+    if table.invalid:
+        why = "invalid rows were skipped"
+        notes.append(Note(f"{why} ({len(table.invalid)} skipped)", why, f"{why}; see the receipt"))
+    return notes
+
+
+@dataclass(frozen=True)
+class _Draft:
+    top: dict[str, Any]
+    teams: pl.DataFrame
+    members: pl.DataFrame
+    skipped: pl.DataFrame
+    notes: list[Note]
+    digest: str
+    declares = ()
+
+    def _refuse_older(self, ledger: Ledger) -> None:
+        later = [
+            batch
+            for batch in ledger.folded.holding(TEAM)
+            if batch.as_of_stated and batch.as_of > ledger.batch.as_of
+        ]
+        newer = ledger.folded.db.value(
+            f"""SELECT max(batch) FROM canonical_log WHERE {among(later)} AND kind = '{TEAM}'
+                AND other IN (SELECT unnest($teams::VARCHAR[]))""",
+            teams=self.teams["team"].to_list(),
+        )
+        if newer:
+            dated = iso(ledger.folded.batches[newer - 1].as_of)
+            raise Refusal(
+                f"it is older than batch {newer} (as of {dated}), which has a team in common",
+                "Send the newer export, or apply this one with --again",
+                field="as_of",
+            )
+
+    def _summary(self, change: Change) -> list[Note]:
+        counts = f"{change.placed} placed, {change.moved} moved, {change.stayed} stayed"
+        case = Note.open(INCREMENTAL)
+        if self.top["complete"]:
+            name = f"complete snapshot '{self.top['export_id']}'"
+            case = Note(f"{name}: {change.withdrawn.height} withdrawn", name, name)
+        notes = [Note(counts, None, None), case]
+        if self.top["complete"] and change.unlisted_teams:
+            teams = listing([f"'{team}' (in {cell})" for team, cell in change.unlisted_teams])
+            warning = (
+                f"warning: this file leaves out {teams}, which still places people in its cells. "
+                "If HR renamed a team, list the old name too, and its leavers are withdrawn"
+            )
+            notes.append(Note.open(warning))
+        return notes
+
+    def plan(self, ledger: Ledger) -> Plan:
+        export_id, batch = self.top["export_id"], ledger.batch
+        same = [b for b in ledger.folded.live if b.digest == batch.digest and b.export_id]
+        if not self.top["again"]:
+            if same:
+                return Plan(
+                    already=f"export '{export_id}' was already accepted, as batch "
+                    f"{same[-1].number}; --again applies it again"
+                )
+            self._refuse_older(ledger)
+        complete = bool(self.top["complete"])
+        change = compare_export(ledger.folded.db, self.teams, self.members, self.skipped, complete)
+        withdrawn = change.withdrawn.height
+        is_mass = withdrawn >= MASS_WITHDRAWAL and withdrawn * 4 > change.held_by_listed_teams
+        if is_mass and not self.top["allow_mass_withdrawal"]:
+            raise Refusal(
+                "it would withdraw a large share of the people in its teams, and looks cut short",
+                "Export it again, whole; or if it is right, use --allow-mass-withdrawal",
+                field="complete",
+            )
+        records = [
+            as_records(self.teams.rename({"team": "other"}), TEAM),
+            as_records(self.members.rename({"team": "other"}), MEMBER),
+            as_records(change.withdrawn, WITHDRAWAL),
+        ]
+        notes = self._summary(change) + self.notes + ledger.undeclared(self.teams["cell"])
+        return Plan(records, notes, {"export_id": export_id, "complete": complete})
+
+
+def _digest(top: dict[str, Any], teams: pl.DataFrame, people: pl.DataFrame, seal: Seal) -> str:
+    """The same whatever the order of the rows: sums of keyed hashes tell the content apart."""
+    parts = pl.col("id_high", "link_high", "id_low").xor(pl.col("link_low")).sum()
+    sums = people.group_by("team").agg(parts, pl.col("id_low").sum().alias("ids")).sort("team")
+    return seal.digest(repr((top["export_id"], bool(top["complete"]), teams.rows(), sums.rows())))
+
+
+def _draft(submission: Submission, sending: Sending) -> _Draft:
+    top, table = submission.top, submission.tables["people"]
+    if top["complete"] and not top["export_id"]:
+        raise Refusal(
+            "a complete export needs one", "Add it, or give --export-id", field="export_id"
+        )
+    if top["complete"]:
+        _refuse_rows(
+            table.rows.filter(pl.col("employee_id").is_null())[ROW],
+            "people",
+            "employee_id",
+            "it is missing, so a complete export cannot tell who is left out",
+            "Fill it in, or send the file as not complete",
+        )
+    teams = _teams(submission.tables["teams"])
+    people = _sealed(table, sending.sealed())
+    invalid = pl.col(ROW).is_in(table.invalid)
+    valid = _one_row_each(people.filter(~invalid))
+    placed = valid.join(teams, on="team", how="left", maintain_order="left")
+    unknown = placed.filter(pl.col("cell").is_null())
+    return _Draft(
+        top=top,
+        teams=teams,
+        members=placed.drop_nulls("cell").drop(ROW, "spelt"),
+        skipped=pl.concat([unknown.select(IDENTITY), people.filter(invalid).select(IDENTITY)]),
+        notes=_skipped_notes(unknown, table),
+        digest=_digest(top, teams, valid, sending.sealed()),
+    )
+
+
+PEOPLE = Input(
+    name="people",
+    about="Who is in which team. Only the key-person check ever reads it.",
+    voice="export",
+    fields=(
+        *PROVENANCE,
+        Field("export_id", Kind.LABEL, "Names this export. Required when it is complete."),
+        Field("complete", Kind.SWITCH, "It names everyone in its teams: the rest are withdrawn."),
+        Field("allow_mass_withdrawal", Kind.SWITCH, "Accept a file that looks cut short."),
+        Field("again", Kind.SWITCH, "Apply an export that was accepted before, or an older one."),
+        Field("skip_invalid", Kind.SWITCH, "Report and skip rows that lack a field."),
+    ),
+    tables=(PEOPLE_TABLE, TEAMS_TABLE),
+    draft=_draft,
+    skippable="people",
+    rerun=(
+        ("A person is new, or was withdrawn", "Placed"),
+        ("A person is in the same team", "Stays, and retention starts again"),
+        ("A person is in another team", "Moved, even if the old team is not listed"),
+        ("A person's team is not in `teams`", "Reported as `unknown-team`; their place stands"),
+        ("Not named, `complete`, and their team is listed", "Withdrawn"),
+        ("Not named, and their team is not listed", "Untouched"),
+        ("Not named, and not `complete`", "Untouched, until retention ends"),
+        ("The same `export_id` and content", "Nothing is written, unless `--again`"),
+        ("`as_of` is before that of an export with a team in common", "Refused, unless `--again`"),
+        (
+            "It would withdraw 20 or more, and over a quarter of its teams' people",
+            "Refused, unless `--allow-mass-withdrawal`",
+        ),
+    ),
+    example={
+        "export_id": "hr-1",
+        "teams": [
+            {"team": "Bookings Desk", "cell": "bookings"},
+            {"team": "Customs Filing", "cell": "customs"},
+        ],
+        "people": [
+            {"employee_id": "X1", "email": "x1@example.org", "team": "Bookings Desk"},
+            {"employee_id": "X2", "email": "x2@example.org", "team": "Customs Filing"},
+        ],
+    },
+)

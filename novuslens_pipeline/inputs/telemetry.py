@@ -1,0 +1,276 @@
+"""Telemetry: what was measured. Every record sent is kept; the correction pass counts each once."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+import msgspec
+import polars as pl
+import polars_hash
+
+from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
+from novuslens_pipeline.base.text import counted, fold
+from novuslens_pipeline.base.times import window_start
+from novuslens_pipeline.formats.table import ROW
+from novuslens_pipeline.formats.values import scrubbed
+from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
+from novuslens_pipeline.inputs.fields import AS_OF, SCOPE, SOURCE, Field, Kind, Rule, TableSpec
+from novuslens_pipeline.log.records import (
+    COLUMNS,
+    IDENTITY,
+    IS_TELEMETRY,
+    TELEMETRY_KINDS,
+    as_records,
+    halves,
+)
+from novuslens_pipeline.projection.correction_pass import among, corrections
+from novuslens_pipeline.twin.versions import content_hash, settle
+
+# For each kind: its fields, and the column of the log that holds each. A `?` marks an optional one.
+LAYOUT = {
+    "handoff": {"from": "cell", "to": "other", "wait_seconds?": "number"},
+    "step": {"case": "link", "cell": "cell"},
+    "traffic": {"from": "cell", "to": "other", "calls": "number"},
+    "gauge": {"cell": "cell", "metric": "attribute", "value": "number"},
+    "workflow": {"cell": "cell", "outcome": "value", "duration_seconds?": "number"},
+    "incident": {"cell": "cell", "resolved_at?": "ended_at"},
+    "activity": {"cell": "cell", "action": "attribute"},
+}
+_SEPARATOR = "\x1f"
+
+
+def _needs(name: str) -> Rule:
+    kinds = [kind for kind, fields in LAYOUT.items() if name in fields]
+    return Rule(
+        name,
+        lambda: pl.col(name).is_not_null() | ~pl.col("kind").is_in(kinds),
+        "it is missing",
+        f"Fill it in: a {' or '.join(kinds)} record needs it",
+    )
+
+
+_NEEDED = dict.fromkeys(name for fields in LAYOUT.values() for name in fields if "?" not in name)
+RECORDS = TableSpec(
+    "records",
+    (
+        Field(
+            "id",
+            Kind.HASHED_ID,
+            "Unique within the source. Without one, a record is known by its content.",
+            headers=("record id", "event id"),
+        ),
+        Field("kind", Kind.CHOICE, "What it records.", True, TELEMETRY_KINDS, headers=("type",)),
+        Field("at", Kind.TIME, "When it happened.", True, headers=("timestamp", "time", "date")),
+        Field("from", Kind.ID, "handoff, traffic: the cell that depends on `to`."),
+        Field("to", Kind.ID, "handoff, traffic: the cell that took the work or the calls."),
+        Field("wait_seconds", Kind.NUMBER, "handoff, optional: how long the work waited.", least=0),
+        Field("calls", Kind.NUMBER, "traffic: how many calls.", least=0, headers=("call count",)),
+        Field("case", Kind.HASHED_ID, "step: stored only as a keyed hash.", headers=("case id",)),
+        Field(
+            "cell", Kind.ID, "Every other kind: the cell that it is about.", headers=("cell id",)
+        ),
+        Field("metric", Kind.ID, "gauge: what was read."),
+        Field("value", Kind.NUMBER, "gauge: the reading."),
+        Field(
+            "outcome", Kind.CHOICE, "workflow: how the run ended.", choices=("success", "failure")
+        ),
+        Field("duration_seconds", Kind.NUMBER, "workflow, optional: how long it ran.", least=0),
+        Field("resolved_at", Kind.TIME, "incident, optional: when it was over."),
+        Field("action", Kind.ID, "activity: what the agent did."),
+    ),
+    rules=(
+        *map(_needs, _NEEDED),
+        Rule("calls", lambda: pl.col("calls") % 1 == 0, "it is not a whole number", "Correct it"),
+        Rule(
+            "resolved_at",
+            lambda: pl.col("resolved_at") >= pl.col("at"),
+            "it is before 'at'",
+            "Correct one of the two",
+        ),
+    ),
+)
+
+
+def log_columns(rows: pl.DataFrame, source: str, sending: Sending) -> pl.DataFrame:
+    """Each kind's own fields in the log's columns. The fields of other kinds are dropped."""
+    held: dict[str, list[pl.Expr]] = {}
+    for kind in rows["kind"].unique():
+        for name, column in LAYOUT[kind].items():
+            own = pl.when(pl.col("kind") == kind).then(pl.col(name.rstrip("?")))
+            held.setdefault(column, []).append(own)
+    frame = rows.select(
+        "kind", happened_at="at", **{name: pl.coalesce(parts) for name, parts in held.items()}
+    )
+    if "link" not in held:
+        return frame
+    cases = sending.sealed().fingerprints(frame["link"], f"case/{fold(source)}")
+    return frame.drop("link").with_columns(halves(cases, "link"))
+
+
+def identities(known_by: pl.Series, source: str, sending: Sending) -> list[pl.Series]:
+    text = pl.DataFrame({"text": f"{fold(source)}{_SEPARATOR}" + known_by})
+    digest = text.select(
+        polars_hash.col("text").nchash.xxh3_128(return_binary=True, byte_order="big")
+    ).to_series()
+    # An unkeyed hash of an email address could be found by guessing.
+    guessable = known_by.str.contains("@", literal=True)
+    if guessable.any():
+        keyed = sending.sealed().fingerprints(text["text"], "telemetry id")
+        digest = keyed.zip_with(guessable, digest)
+    return halves(digest, "id")
+
+
+def _known_by(frame: pl.DataFrame, ids: pl.Series) -> pl.Series:
+    """A record's id or, without one, its content and which repeat of that content it is."""
+    if not ids.null_count():
+        return ids
+
+    def spelt(name: str) -> pl.Expr:
+        if name not in frame.columns:
+            return pl.lit("")
+        # A float's bits, since how one is printed may change between releases of polars.
+        bits = pl.col(name).reinterpret(dtype=pl.Int64) if name == "number" else pl.col(name)
+        return bits.to_physical().cast(pl.String).fill_null("")
+
+    names = ("kind", "cell", "other", "attribute", "value", "number", "happened_at", "ended_at")
+    parts = [pl.lit(""), *map(spelt, (*names, "link_high", "link_low"))]
+    content = frame.select(text=pl.concat_str(parts, separator=_SEPARATOR))["text"]
+    unnamed = content.set(ids.is_not_null(), None).to_frame()
+    repeat = pl.int_range(pl.len()).over("text").cast(pl.String)
+    return ids.fill_null(unnamed.select(pl.col("text") + _SEPARATOR + repeat).to_series())
+
+
+def _each_id_once(records: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
+    if records["id_high"].n_unique() == records.height:
+        return records
+    distinct = records.with_columns(rows).filter(
+        pl.struct(pl.exclude(ROW, "key")).is_first_distinct()
+    )
+    again = distinct.filter(~pl.struct(IDENTITY).is_first_distinct())[ROW].head(FAULTS_SHOWN + 1)
+    if len(again):
+        cause = "an earlier row has the same id and other content"
+        raise Refusal.of([Fault(cause, "Give each its own id", "id", n, "records") for n in again])
+    return distinct.drop(ROW)
+
+
+@dataclass(frozen=True)
+class _Draft:
+    records: pl.DataFrame
+    digest: str
+    declares = ()
+
+    def _against_held(self, ledger: Ledger) -> list[Note]:
+        folded, batch = ledger.folded, ledger.batch
+        feed = [b for b in folded.holding(*TELEMETRY_KINDS) if b.origin == batch.origin]
+        total = counted(self.records.height, "record")
+        if not feed:
+            return [Note.open(f"{total}, all new")]
+        folded.db.keep("arriving", self.records.select("id_high"))
+        held = folded.db.frame(
+            f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN live USING (batch)
+                WHERE {among(feed)} AND {IS_TELEMETRY} AND id_high IN (FROM arriving)"""
+        )
+        known = self.records.join(held, on=IDENTITY, how="semi").with_columns(
+            batch=pl.lit(len(folded.batches) + 1, pl.Int32), as_of=batch.as_of
+        )
+        known = pl.concat([held.clear(), known], how="diagonal")
+        by_hand = corrections(folded, of_claims=False)
+        before, after, sent, seen = (
+            frame.select(*IDENTITY, content=content_hash())
+            for frame in (
+                settle(held, by_hand).counted,
+                settle(pl.concat([held, known]), by_hand).counted,
+                known,
+                held,
+            )
+        )
+        restated = after.join(before, on=after.columns, how="anti").height
+        kept = sent.join(pl.concat([after, seen]), on=after.columns, how="anti").height
+        counts = {
+            "new": self.records.height - known.height,
+            "already held": known.height - restated - kept,
+            "restated": restated,
+            "not applied (the version held is later, or was corrected by hand)": kept,
+        }
+        parts = [f"{count} {name}" for name, count in counts.items() if count or name == "new"]
+        return [Note.open(f"{total}: {', '.join(parts)}")]
+
+    def plan(self, ledger: Ledger) -> Plan:
+        for batch in ledger.folded.live:
+            if (batch.origin, batch.digest) == (ledger.batch.origin, ledger.batch.digest):
+                return Plan(already=f"the same file was already accepted, as batch {batch.number}")
+        notes = self._against_held(ledger)
+        start = (
+            pl.when(pl.col("kind") == "incident")
+            .then(window_start(ledger.now, ledger.settings.incident_window_days))
+            .otherwise(window_start(ledger.now, ledger.settings.window_days))
+        )
+        if outside := self.records.select((pl.col("happened_at") < start).sum()).item():
+            text = "outside the window: kept, but not counted (see the setting window_days)"
+            notes.append(Note.open(f"{counted(outside, 'record')} {text}"))
+        ends = [self.records[name] for name in ("cell", "other") if name in self.records.columns]
+        named = [cell for column in ends for cell in column.unique().drop_nulls()]
+        return Plan([self.records], notes + ledger.undeclared(named))
+
+
+def _draft(submission: Submission, sending: Sending) -> _Draft:
+    rows, source = submission.tables["records"].rows, submission.top["source"]
+    frame = log_columns(rows, source, sending)
+    frame = frame.with_columns(
+        *identities(_known_by(frame, rows["id"]), source, sending), key=scrubbed(rows["id"])
+    )
+    if submission.top["wait"] == "after":
+        value = pl.col("value") if "value" in frame.columns else pl.lit(None, COLUMNS["value"])
+        frame = frame.with_columns(
+            value=pl.when(pl.col("kind") == "step").then(pl.lit("after")).otherwise(value)
+        )
+    read_as = msgspec.json.encode(sending.reading.options, order="sorted", enc_hook=str)
+    digest = hashlib.sha256(sending.file_digest().encode() + read_as).hexdigest()
+    # A file of steps holds its cases in the clear, so a plain digest of it could confirm a guess.
+    digest = sending.seal.digest(digest) if sending.seal else digest
+    return _Draft(_each_id_once(as_records(frame), rows[ROW]), digest)
+
+
+WAIT = Field(
+    "wait",
+    Kind.CHOICE,
+    "A step's wait is the time since the case's last step (the default), or until its next.",
+    choices=("before", "after"),
+)
+TELEMETRY = Input(
+    name="telemetry",
+    about="What was measured: handoffs, traffic, readings, runs, incidents and agents' actions.",
+    voice="telemetry",
+    fields=(replace(SOURCE, about="The feed's name.", required=True), AS_OF, SCOPE, WAIT),
+    tables=(RECORDS,),
+    draft=_draft,
+    rerun=(
+        ("A record has a known id and the same content", "It counts once"),
+        ("A record has a known id and other content", "A correction, with the reason `restated`"),
+        ("The version held has a later `as_of`, or was corrected by hand", "It stays"),
+        ("Records without ids overlap an earlier file", "Nothing counts twice"),
+        ("Two rows without ids are identical", "They are two records"),
+        ("The file is identical to an accepted one", "Nothing is written"),
+        ("A record is left out", "It stays, until it ages out"),
+    ),
+    example={
+        "source": "tickets",
+        "records": [
+            {
+                "id": "t-1",
+                "kind": "handoff",
+                "at": "2026-09-29T09:00:00Z",
+                "from": "bookings",
+                "to": "customs",
+                "wait_seconds": 5400,
+            },
+            {
+                "id": "t-2",
+                "kind": "traffic",
+                "at": "2026-09-30T00:00:00Z",
+                "from": "customs",
+                "to": "filing-gateway",
+                "calls": 999,
+            },
+        ],
+    },
+)

@@ -1,0 +1,127 @@
+"""What waits in a watched folder. Looking changes nothing, so a sensor may do it at any time."""
+
+import fcntl
+import hashlib
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from novuslens_pipeline.base.home import Home, Org, is_org_name
+from novuslens_pipeline.intake.readers import READERS, Reader
+
+SETTLE_SECONDS = 3.0
+OPTIONS_FILE = "options.toml"
+DONE = "done"
+ACCEPTED = ".accepted.txt"
+REFUSED = ".refused.txt"
+_PARTIAL = (
+    ".part",
+    ".partial",
+    ".crdownload",
+    ".download",
+    ".tmp",
+    ".temp",
+    ".filepart",
+    ".swp",
+    "~",
+)
+_NOT_DELIVERIES = (OPTIONS_FILE, DONE, "thumbs.db", "desktop.ini")
+
+
+def _members(path: Path) -> list[Path]:
+    return [path, *sorted(path.rglob("*"))] if path.is_dir() and not path.is_symlink() else [path]
+
+
+def _is_open_for_writing(path: Path) -> bool:
+    """A writer that has paused looks finished. Linux can tell: it grants no lease on its file."""
+    if sys.platform != "linux" or not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb") as stream:
+        # Otherwise a writer arriving during the lease would end this process with SIGIO.
+        fcntl.fcntl(stream, fcntl.F_SETSIG, signal.SIGURG)
+        try:
+            fcntl.fcntl(stream, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def has_settled(path: Path) -> bool:
+    members = _members(path)
+    try:
+        # The change time, since a copy may carry an old modification time from its first byte.
+        changed = max(member.lstat().st_ctime for member in members)
+    except FileNotFoundError:
+        return False
+    return abs(time.time() - changed) >= SETTLE_SECONDS and not any(
+        map(_is_open_for_writing, members)
+    )
+
+
+@dataclass(frozen=True)
+class Folder:
+    org: Org
+    reader: Reader
+    path: Path
+
+    @property
+    def claims(self) -> Path:
+        """Holds a folder for each file being taken, named by its delivery id."""
+        return self.path / ".taking"
+
+    def refusal_mark(self, name: str) -> Path:
+        return self.path / ".refused" / hashlib.sha256(os.fsencode(name)).hexdigest()[:24]
+
+    def signature(self, path: Path) -> bytes:
+        """Changes when the file or the folder's options do. Hashed: a size could count people."""
+        options = [file for file in (self.path / OPTIONS_FILE,) if file.exists()]
+        stats = [member.lstat() for member in (*_members(path), *options)]
+        facts = [(stat.st_ino, stat.st_size, stat.st_mtime_ns) for stat in stats]
+        return hashlib.sha256(repr(facts).encode()).hexdigest().encode()
+
+    def _was_refused(self, path: Path) -> bool:
+        mark = self.refusal_mark(path.name)
+        return mark.exists() and mark.read_bytes() == self.signature(path)
+
+    def _is_delivery(self, path: Path) -> bool:
+        name = path.name.lower()
+        passed_over = name.startswith((".", "~$")) or name.endswith((*_PARTIAL, ACCEPTED, REFUSED))
+        # Firefox holds the final name with an empty file while it downloads.
+        downloading = os.path.exists(f"{path}.part")
+        is_taken = path.is_file() or (path.is_dir() and self.reader.takes_folders)
+        return is_taken and not (passed_over or downloading or name in _NOT_DELIVERIES)
+
+    def waiting(self, *, refused_too: bool = False) -> list[Path]:
+        """Oldest first, whether or not they have settled."""
+        found = []
+        for path in self.path.iterdir():
+            with suppress(FileNotFoundError):
+                if self._is_delivery(path) and (refused_too or not self._was_refused(path)):
+                    found.append((path.lstat().st_mtime_ns, path))
+        return [path for _, path in sorted(found)]
+
+    def ready(self, *, refused_too: bool = False) -> list[Path]:
+        return list(filter(has_settled, self.waiting(refused_too=refused_too)))
+
+    def interrupted(self) -> list[Path]:
+        return sorted(self.claims.iterdir()) if self.claims.is_dir() else []
+
+
+def folders(home: Home, reader: Reader) -> list[Folder]:
+    found = sorted(home.inbox.glob(f"*/{reader.name}/"))
+    return [
+        Folder(home.org(path.parent.name), reader, path)
+        for path in found
+        if is_org_name(path.parent.name.lower())
+    ]
+
+
+def make_folders(org: Org) -> None:
+    """So that an operator can see where each kind of file goes. They can be made by hand too."""
+    with suppress(OSError):
+        for name in READERS:
+            (org.inbox / name).mkdir(parents=True, exist_ok=True)

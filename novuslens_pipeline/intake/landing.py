@@ -1,0 +1,177 @@
+"""Landing one file as one batch, or refusing it whole."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import polars as pl
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.base.settings import load_settings
+from novuslens_pipeline.base.text import printable
+from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.formats.source import file_digest
+from novuslens_pipeline.formats.table import ROW
+from novuslens_pipeline.formats.values import folded, scrubbed
+from novuslens_pipeline.inputs.claims import ClaimsDraft, claims
+from novuslens_pipeline.inputs.coercion import Reading
+from novuslens_pipeline.inputs.contract import Draft, Input, Ledger, Note, Plan, Sending
+from novuslens_pipeline.inputs.people import PEOPLE
+from novuslens_pipeline.intake.readers import Reader
+from novuslens_pipeline.intake.sender import Sender
+from novuslens_pipeline.log.batch import Batch
+from novuslens_pipeline.log.store import Log, open_or_begin_log
+from novuslens_pipeline.projection.correction_pass import catch_up
+from novuslens_pipeline.sealed.salt import wrong_salt
+from novuslens_pipeline.twin.vocabulary import SEEN
+
+Audience = Literal["terminal", "receipt", "page"]
+
+
+@dataclass(frozen=True)
+class Delivery:
+    org: Org
+    reader: Reader
+    path: Path
+    sender: Sender
+    options: Options = field(default_factory=Options)
+    dry_run: bool = False
+    # Set for a file claimed from a watched folder.
+    id: str | None = None
+    progress: Callable[[str], None] = lambda stage: None
+
+
+@dataclass(frozen=True)
+class Receipt:
+    headline: str
+    # None when nothing was written.
+    batch: int | None = None
+    notes: list[Note] = field(default_factory=list)
+
+    def lines(self, audience: Audience) -> list[str]:
+        texts = [getattr(note, audience) for note in self.notes]
+        return [printable(text) for text in (self.headline, *texts) if text]
+
+    def describe(self, audience: Audience) -> str:
+        return "\n  ".join(self.lines(audience))
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A file that has been read, checked and sealed."""
+
+    first: Input
+    top: dict[str, Any]
+    drafts: list[Draft]
+    notes: list[Note]
+    sending: Sending
+
+
+def _sightings(seen: dict[str, str]) -> ClaimsDraft:
+    spelt = scrubbed(pl.Series(sorted(seen), dtype=pl.String))
+    kinds = [seen[name] for name in sorted(seen)]
+    rows = pl.DataFrame({"id": scrubbed(folded(spelt)), "name": spelt, "kind": kinds})
+    rows = rows.unique("id", keep="first").with_row_index(ROW)
+    return ClaimsDraft.of([claims(rows, "id", SEEN, pl.col("name"), pl.col("kind"))], "cell", None)
+
+
+def prepare(delivery: Delivery) -> Prepared:
+    reader, options = delivery.reader, delivery.options
+    reading = Reading(options, load_settings(delivery.org).clock())
+    sending = Sending(delivery.org, reading, delivery.dry_run, partial(file_digest, delivery.path))
+    delivery.progress("reading")
+    imported = reader.read(delivery.path, options)
+    if not imported.parts:
+        raise Refusal("nothing in it belongs on the map", "Check that it is the right export")
+    first, notes = imported.parts[0][0], list(imported.notes)
+    drafts: list[Draft] = [_sightings(imported.seen)] if imported.seen else []
+    tops = []
+    delivery.progress("checking")
+    while imported.parts:
+        # Popped, so that a large file's text is freed once it is typed.
+        described, content = imported.parts.pop(0)
+        if reader.is_import:
+            content = replace(content, top={"source": reader.name} | content.top)
+        submission = described.check(content, reading, {} if reader.is_import else options.columns)
+        del content
+        tops.append(submission.top)
+        drafts.append(described.draft(submission, sending))
+    return Prepared(first, tops[0], drafts, notes, sending)
+
+
+def _header(delivery: Delivery, prepared: Prepared, received_at: datetime) -> Batch:
+    top, seal = prepared.top, prepared.sending.seal
+    stated = top.get(prepared.first.date_field)
+    content = repr((stated, top.get("scope"), [draft.digest for draft in prepared.drafts]))
+    return Batch(
+        input=delivery.reader.name,
+        voice=prepared.first.voice,
+        source=top.get(prepared.first.source_field) or delivery.reader.name,
+        received_at=received_at,
+        sender=delivery.sender.name,
+        route=delivery.sender.route,
+        as_of=stated or received_at,
+        as_of_stated=stated is not None,
+        scope=top.get("scope"),
+        digest=hashlib.sha256(content.encode()).hexdigest(),
+        delivery=delivery.id,
+        seal=seal.name if seal else None,
+    )
+
+
+def _plan(log: Log, delivery: Delivery, prepared: Prepared, batch: Batch) -> Plan:
+    if batch.seal and log.head.seal not in (None, batch.seal):
+        raise wrong_salt(delivery.org.home, "changed")
+    arriving = {cell for draft in prepared.drafts for cell in draft.declares}
+    now = prepared.sending.reading.now
+    ledger = Ledger(catch_up(log), batch, load_settings(delivery.org), now, arriving)
+    whole = Plan(notes=list(prepared.notes))
+    own = [b for b in ledger.folded.live if (b.origin, b.input) == (batch.origin, batch.input)]
+    if batch.voice == "export" and own and own[-1].digest == batch.digest:
+        # A people export is applied even so, since it starts retention again.
+        if prepared.first is not PEOPLE and not delivery.options.fields.get("again"):
+            return Plan(
+                already=f"it is the same as this source's last file, batch {own[-1].number}"
+            )
+        whole.header["repeat"] = True
+    for draft in prepared.drafts:
+        part = draft.plan(ledger)
+        if part.already:
+            return part
+        whole.records += part.records
+        whole.notes += [note for note in part.notes if note not in whole.notes]
+        whole.header |= part.header
+    return whole
+
+
+def commit(delivery: Delivery, prepared: Prepared) -> Receipt:
+    name, org = delivery.path.name, delivery.org
+    delivery.progress("comparing with the log")
+    with open_or_begin_log(org, keep=not delivery.dry_run) as log:
+        batch = _header(delivery, prepared, log.receipt_time(load_settings(org).clock()))
+        with log.db.transaction(keep=not delivery.dry_run):
+            plan = _plan(log, delivery, prepared, batch)
+        if plan.already:
+            return Receipt(f"{name}: nothing written: {plan.already}")
+        what = f"{batch.input} for '{org.name}', source '{batch.source}'"
+        if delivery.dry_run:
+            return Receipt(
+                f"{name}: dry run, nothing written; would land as {what}", None, plan.notes
+            )
+        delivery.progress("writing")
+        batch = log.append(msgspec.structs.replace(batch, **plan.header), plan.records)
+    return Receipt(f"{name}: accepted as batch {batch.number}: {what}", batch.number, plan.notes)
+
+
+def land(delivery: Delivery) -> Receipt:
+    try:
+        return commit(delivery, prepare(delivery))
+    except Refusal as refusal:
+        refusal.file = delivery.path.name
+        raise

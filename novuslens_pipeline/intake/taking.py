@@ -1,0 +1,130 @@
+"""Taking files from a watched folder, so that a crash neither loses one nor lands it twice.
+
+A file is claimed by renaming it into a folder named by a delivery id, and that id is committed
+with its batch. Whoever next holds the lock finishes what it finds there, and asks the log whether
+it has landed.
+"""
+
+import os
+import shutil
+import time
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import duckdb
+
+from novuslens_pipeline.base.errors import Refusal, describe_failure
+from novuslens_pipeline.base.files import locked, write_atomically
+from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.intake.inbox import (
+    ACCEPTED,
+    DONE,
+    OPTIONS_FILE,
+    REFUSED,
+    Folder,
+    has_settled,
+)
+from novuslens_pipeline.intake.landing import Delivery, Receipt, land
+from novuslens_pipeline.intake.sender import Sender
+from novuslens_pipeline.log.store import open_log
+
+Outcome = Receipt | Refusal
+_LONGEST_NAME_BYTES = 230
+
+
+def _options(folder: Folder) -> Options:
+    file = folder.path / OPTIONS_FILE
+    if not file.exists():
+        return Options()
+    try:
+        stated = tomllib.loads(file.read_text("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError):
+        raise Refusal(f"{OPTIONS_FILE} is not valid TOML", "Mend it") from None
+    return folder.reader.options(stated)
+
+
+def _receipt_file(folder: Folder, name: str, suffix: str) -> Path:
+    return folder.path / (os.fsdecode(os.fsencode(name)[:_LONGEST_NAME_BYTES]) + suffix)
+
+
+def _move_without_overwriting(file: Path, into: Path) -> Path:
+    """The name may have been used again since the file was claimed."""
+    target, delivery = into / file.name, file.parent.name
+    if not file.is_dir():
+        # A link fails where a rename would overwrite. Not every file system has links.
+        with suppress(OSError):
+            os.link(file, target, follow_symlinks=False)
+    if os.path.lexists(target):
+        if os.path.samestat(target.lstat(), file.lstat()):
+            file.unlink()
+            return target
+        target = into / f"{delivery}-{file.name[-100:]}"
+    return file.rename(target)
+
+
+def _land_once(folder: Folder, file: Path, sender: Sender, resumed: bool) -> Outcome:
+    delivery_id = file.parent.name
+    try:
+        if resumed and folder.org.exists():
+            with open_log(folder.org) as log:
+                for batch in (batch for batch in log.batches if batch.delivery == delivery_id):
+                    return Receipt(f"{file.name}: accepted as batch {batch.number}", batch.number)
+        options = _options(folder)
+        return land(Delivery(folder.org, folder.reader, file, sender, options, id=delivery_id))
+    except Refusal as refusal:
+        refusal.file = file.name
+        return refusal
+    except (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException):
+        # The machine is at fault and not the file, which stays claimed and is tried again.
+        raise
+    except Exception as error:
+        unexpected = Refusal(describe_failure(error).rstrip("."), "The file is untouched")
+        unexpected.file = file.name
+        return unexpected
+
+
+def _finish(folder: Folder, file: Path, sender: Sender, *, resumed: bool) -> Outcome:
+    signature = folder.signature(file)
+    outcome = _land_once(folder, file, sender, resumed)
+    if isinstance(outcome, Refusal):
+        text = f"{outcome.describe(rows=True)}\nIt is tried again when it changes.\n"
+        write_atomically(_receipt_file(folder, file.name, REFUSED), text.encode())
+        _receipt_file(folder, file.name, ACCEPTED).unlink(missing_ok=True)
+        mark = folder.refusal_mark(file.name)
+        mark.parent.mkdir(exist_ok=True)
+        write_atomically(mark, signature)
+        _move_without_overwriting(file, folder.path)
+    else:
+        text = f"{outcome.describe('receipt')}\n"
+        write_atomically(_receipt_file(folder, file.name, ACCEPTED), text.encode())
+        _receipt_file(folder, file.name, REFUSED).unlink(missing_ok=True)
+        folder.refusal_mark(file.name).unlink(missing_ok=True)
+        if not folder.reader.may_hold_people:
+            (folder.path / DONE).mkdir(exist_ok=True)
+            _move_without_overwriting(file, folder.path / DONE)
+    shutil.rmtree(file.parent)
+    return outcome
+
+
+def take_waiting(
+    folder: Folder, sender: Sender, *, refused_too: bool = False, only: Path | None = None
+) -> Iterator[Outcome]:
+    with locked(folder.org.lock_file(f"inbox.{folder.reader.name}")):
+        for claim in folder.interrupted():
+            for file in list(claim.iterdir()):
+                yield _finish(folder, file, sender, resumed=True)
+            shutil.rmtree(claim, ignore_errors=True)
+        for path in folder.ready(refused_too=refused_too):
+            # Taking the files before it took time, in which this one may have been replaced.
+            if only not in (None, path) or not has_settled(path):
+                continue
+            claim = folder.claims / f"{time.time_ns():x}{os.urandom(4).hex()}"
+            claim.mkdir(parents=True)
+            try:
+                file = path.rename(claim / path.name)
+            except FileNotFoundError:
+                claim.rmdir()
+                continue
+            yield _finish(folder, file, sender, resumed=False)

@@ -1,0 +1,1 @@
+"""The canonical log: append, read, verify. It knows records, not what they mean."""

@@ -1,0 +1,64 @@
+"""A batch's header: who sent what, when, and on whose word."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+from novuslens_pipeline.base.text import fold
+
+Voice = Literal["export", "telemetry", "document", "interview", "rule", "act"]
+
+
+class Batch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    number: int = 0
+    hash: str = ""
+    input: str
+    voice: Voice
+    source: str
+    received_at: datetime
+    sender: str
+    route: str
+    as_of: datetime
+    as_of_stated: bool = False
+    scope: str | None = None
+    # The kinds of record inside, so that readers can pass over the rest.
+    kinds: tuple[str, ...] = ()
+    # Tells a file that was sent before. Keyed with the salt where it covers people.
+    digest: str | None = None
+    # The same undated content as this source's last file: it does not refresh the source.
+    repeat: bool = False
+    # Names a file taken from a watched folder, so that after a crash we know it landed.
+    delivery: str | None = None
+    # Names the salt that this batch's fingerprints were made with.
+    seal: str | None = None
+    export_id: str | None = None
+    complete: bool = False
+    title: str | None = None
+    speaker: str | None = None
+    replaces: int | None = None
+    retracts: int | None = None
+    reason: str | None = None
+
+    @property
+    def is_file(self) -> bool:
+        return self.voice != "act"
+
+    @property
+    def origin(self) -> str:
+        """The source as it is compared. A document never shares one with an export."""
+        own = self.voice in ("document", "interview")
+        return f"{self.voice if own else 'feed'}:{fold(self.source)}"
+
+
+def unretracted(batches: Sequence[Batch]) -> list[Batch]:
+    retracted = {batch.retracts for batch in batches}
+    return [batch for batch in batches if batch.number not in retracted]
+
+
+def in_force(batches: Sequence[Batch]) -> list[Batch]:
+    """The batches that count: neither retracted, nor replaced by a later document."""
+    kept = unretracted(batches)
+    replaced = {batch.replaces for batch in kept}
+    return [batch for batch in kept if batch.number not in replaced]

@@ -1,0 +1,68 @@
+"""The columns of a record. `docs/storage.md` says what each kind puts in them."""
+
+import hashlib
+
+import polars as pl
+
+from novuslens_pipeline.log.batch import Batch
+
+COLUMNS = pl.Schema(
+    {
+        "kind": pl.String(),
+        "cell": pl.String(),
+        "other": pl.String(),
+        "attribute": pl.String(),
+        "value": pl.String(),
+        "number": pl.Float64(),
+        "happened_at": pl.Datetime("us"),
+        "ended_at": pl.Datetime("us"),
+        "key": pl.String(),
+        "detail": pl.String(),
+        # 128-bit hashes, in halves because both engines join those fastest.
+        "id_high": pl.UInt64(),
+        "id_low": pl.UInt64(),
+        "link_high": pl.UInt64(),
+        "link_low": pl.UInt64(),
+    }
+)
+IDENTITY = ["id_high", "id_low"]
+
+CLAIM = "claim"
+TEAM = "team"
+MEMBER = "member"
+WITHDRAWAL = "withdrawal"
+TEXT = "text"
+MAPPING = "mapping"
+SCORE = "score"
+CORRECTION = "correction"
+DECISION = "decision"
+TELEMETRY_KINDS = ("handoff", "step", "traffic", "gauge", "workflow", "incident", "activity")
+IS_TELEMETRY = f"kind IN {TELEMETRY_KINDS}"
+
+
+def as_records(frame: pl.DataFrame, kind: str | None = None) -> pl.DataFrame:
+    """Keep the log's columns, in the log's types. Those left out are stored as null."""
+    if kind:
+        frame = frame.with_columns(kind=pl.repeat(kind, pl.len()))
+    return frame.select(pl.col(n).cast(dtype) for n, dtype in COLUMNS.items() if n in frame.columns)
+
+
+def halves(digest: pl.Series, prefix: str) -> list[pl.Series]:
+    """The first 16 bytes of a binary digest, as two of the log's columns."""
+    return [
+        digest.bin.slice(offset, 8).bin.reinterpret(dtype=pl.UInt64).alias(f"{prefix}_{half}")
+        for half, offset in (("high", 0), ("low", 8))
+    ]
+
+
+def holds_telemetry(batch: Batch) -> bool:
+    return any(kind in TELEMETRY_KINDS for kind in batch.kinds)
+
+
+def record_id(batch: Batch, seq: int) -> str:
+    """A hash, since a running number would show how many people came before the record."""
+    digest = hashlib.md5(f"{batch.hash}:{seq}".encode(), usedforsecurity=False)
+    return f"{batch.number}-{digest.hexdigest()[:14]}"
+
+
+RECORD_ID_SQL = "batch || '-' || left(md5($hash || ':' || seq), 14)"

@@ -1,0 +1,193 @@
+"""Opening an organisation's log, and appending to it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+import duckdb
+import msgspec
+import polars as pl
+
+from novuslens_pipeline.base.database import Database
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.files import locked, move_into_place
+from novuslens_pipeline.base.home import FORMAT_VERSION, Org, require_known_format
+from novuslens_pipeline.log.batch import Batch
+from novuslens_pipeline.log.chain import FIRST_LINK, batch_hash, records_digest
+from novuslens_pipeline.log.head import Head, read_head, write_head
+
+RESTORE = "Put the organisation back from a backup"
+_SCHEMA = f"""
+CREATE TABLE store_format AS SELECT {FORMAT_VERSION} AS version;
+CREATE TABLE canonical_log (
+    batch INTEGER NOT NULL, seq BIGINT NOT NULL, kind VARCHAR NOT NULL,
+    cell VARCHAR, other VARCHAR, attribute VARCHAR, value VARCHAR, number DOUBLE,
+    happened_at TIMESTAMP, ended_at TIMESTAMP, key VARCHAR, detail VARCHAR,
+    id_high UBIGINT, id_low UBIGINT, link_high UBIGINT, link_low UBIGINT);
+CREATE TABLE guard (refused VARCHAR);
+CREATE TRIGGER no_update BEFORE UPDATE ON canonical_log FOR EACH STATEMENT
+    INSERT INTO guard VALUES (error('the canonical log is append-only'));
+CREATE TRIGGER no_delete BEFORE DELETE ON canonical_log FOR EACH STATEMENT
+    INSERT INTO guard VALUES (error('the canonical log is append-only'));
+"""
+
+
+class Log:
+    """An open log. Row 0 of each batch is its header, and the records follow."""
+
+    def __init__(self, org: Org, db: Database) -> None:
+        self.org = org
+        self.db = db
+        self.batches: list[Batch] = []
+        for number, digest, header in db.rows(
+            "SELECT batch, value, detail FROM canonical_log WHERE seq = 0 ORDER BY batch"
+        ):
+            try:
+                batch = msgspec.json.decode(header or "", type=Batch)
+            except msgspec.DecodeError:
+                raise Refusal(f"batch {number} was altered", RESTORE) from None
+            if number != self.position + 1:
+                raise Refusal(f"batch {self.position + 1} was removed or reordered", RESTORE)
+            self.batches.append(msgspec.structs.replace(batch, number=number, hash=digest))
+
+    @property
+    def position(self) -> int:
+        return len(self.batches)
+
+    @property
+    def head(self) -> Head:
+        seal = next((batch.seal for batch in self.batches if batch.seal), None)
+        return Head(self.position, self.batches[-1].hash if self.batches else "", seal)
+
+    def batch(self, number: int) -> Batch:
+        return self.batches[number - 1]
+
+    def position_at(self, moment: datetime) -> int:
+        return sum(batch.received_at <= moment for batch in self.batches)
+
+    def receipt_time(self, now: datetime) -> datetime:
+        """Never before the last one, so that a time always names a position."""
+        return max(now, self.batches[-1].received_at) if self.batches else now
+
+    def require_holds(self, number: int, digest: str) -> None:
+        """Refuse a log that has lost a batch which it is known to have had."""
+        if number > self.position:
+            raise Refusal(f"batch {self.position + 1} was removed from the log", RESTORE)
+        if number and self.batch(number).hash != digest:
+            raise Refusal(f"batch {number} was altered", RESTORE)
+
+    def append(self, batch: Batch, frames: Sequence[pl.DataFrame] = ()) -> Batch:
+        frames = [frame for frame in frames if frame.height]
+        kinds = sorted({kind for frame in frames for kind in frame["kind"].unique()})
+        batch = msgspec.structs.replace(batch, kinds=tuple(kinds))
+        header = msgspec.json.encode(batch).decode()
+        number = self.position + 1
+        digest = batch_hash(self.head.hash or FIRST_LINK, number, header, records_digest(frames))
+        # A log that is still a draft has no head yet: the note would outlive a failed first file.
+        published = self.org.exists()
+        if published:
+            write_head(self.org, msgspec.structs.replace(self.head, writing=True))
+        with self.db.transaction():
+            self.db.run(
+                """INSERT INTO canonical_log (batch, seq, kind, value, detail)
+                   VALUES ($number, 0, 'batch', $digest, $header)""",
+                number=number,
+                digest=digest,
+                header=header,
+            )
+            seq = 1
+            for frame in frames:
+                self.db.run_with(
+                    frame.with_row_index("seq", seq),
+                    "INSERT INTO canonical_log BY NAME SELECT $number AS batch, * FROM given",
+                    number=number,
+                )
+                seq += frame.height
+        self.batches.append(msgspec.structs.replace(batch, number=number, hash=digest))
+        if published:
+            _note_head(self)
+        return self.batches[-1]
+
+
+def _note_head(log: Log) -> None:
+    # The batch is safe by now. If the note cannot be written, the next to open the log writes it.
+    with suppress(OSError):
+        write_head(log.org, log.head)
+
+
+def connect(path: Path) -> Database:
+    try:
+        db = Database(path)
+    except duckdb.Error as error:
+        if "lock" in str(error).lower().replace("block", ""):
+            raise Refusal(f"Another program has {path} open", "Close it, then try again") from None
+        if "No space left" in str(error):
+            raise
+        raise Refusal(
+            f"{path} is damaged, or from a newer NovusLens", f"{RESTORE}, or upgrade"
+        ) from None
+    try:
+        require_known_format(db.value("SELECT max(version) FROM store_format"))
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+@contextmanager
+def open_log(org: Org) -> Iterator[Log]:
+    """DuckDB admits one process at a time, so connecting and closing both happen in the lock."""
+    org.require()
+    with locked(org.lock_file("log")), _existing(org.require()) as log:
+        yield log
+
+
+@contextmanager
+def _existing(org: Org) -> Iterator[Log]:
+    with connect(org.log_file) as db:
+        log = Log(org, db)
+        noted = read_head(org)
+        log.require_holds(noted.batch, noted.hash)
+        if noted != log.head:
+            _note_head(log)
+        yield log
+
+
+@contextmanager
+def open_or_begin_log(org: Org, *, keep: bool = True) -> Iterator[Log]:
+    """For a new organisation, a draft that becomes its log only if a batch lands in it."""
+    if not keep and not org.exists():
+        with Database() as db:
+            db.run(_SCHEMA)
+            yield Log(org, db)
+        return
+    org.home.create()
+    with locked(org.lock_file("log")):
+        if org.exists():
+            with _existing(org) as log:
+                yield log
+            return
+        if read_head(org).batch:
+            raise Refusal(f"The log of '{org.name}' is missing", RESTORE)
+        org.path.mkdir(parents=True, exist_ok=True)
+        draft = org.path / "draft.duckdb"
+        _discard_drafts(org)
+        try:
+            with Database(draft) as db:
+                db.run(_SCHEMA)
+                log = Log(org, db)
+                yield log
+                db.run("CHECKPOINT")
+            if log.batches:
+                move_into_place(draft, org.log_file)
+                _note_head(log)
+        finally:
+            _discard_drafts(org)
+            with suppress(OSError):
+                org.path.rmdir()
+
+
+def _discard_drafts(org: Org) -> None:
+    for name in ("draft.duckdb", "draft.duckdb.wal"):
+        (org.path / name).unlink(missing_ok=True)

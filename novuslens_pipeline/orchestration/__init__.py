@@ -1,0 +1,1 @@
+"""Assets, checks, sensors and runs: thin, and the only importer of Dagster."""

@@ -1,0 +1,24 @@
+"""Runs one of `up`'s servers, and ends it when `up` is gone, even if `up` was killed."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from pkgutil import resolve_name
+
+GRACE_SECONDS = 15
+
+
+def _end_with_parent() -> None:
+    # Only the parent holds the other end of this pipe.
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGINT)
+    time.sleep(GRACE_SECONDS)
+    os.killpg(0, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    resolve_name(sys.argv.pop(1))()

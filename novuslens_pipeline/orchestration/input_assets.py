@@ -1,0 +1,146 @@
+"""An asset for each input and import format. Materialising it checks a file and appends it."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import dagster as dg
+from pydantic import Field
+
+from novuslens_pipeline.base.errors import Refusal, SchemaRefusal, describe_failure
+from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.intake.inbox import REFUSED, SETTLE_SECONDS, folders
+from novuslens_pipeline.intake.landing import Delivery, Receipt, land
+from novuslens_pipeline.intake.readers import Reader
+from novuslens_pipeline.intake.sender import Sender, local_sender
+from novuslens_pipeline.intake.taking import Outcome, take_waiting
+from novuslens_pipeline.orchestration.markdown import bullets
+from novuslens_pipeline.orchestration.resources import ORGANISATIONS, SENSOR_TAG, Caller, failure
+
+CHECK = "pandera_schema"
+
+
+class FileConfig(dg.Config):
+    path: str | None = Field(None, description="A file to take, in place of the watched folder.")
+    flags: dict[str, str] = Field({}, description="For `path`: the command's flags, by name.")
+
+
+def asset_name(reader: Reader) -> str:
+    return reader.name.replace("-", "_")
+
+
+def _attempt(delivery: Delivery) -> Outcome:
+    try:
+        return land(delivery)
+    except Refusal as refusal:
+        return refusal
+
+
+def _from_dagster_ui(org: Org, reader: Reader, config: FileConfig) -> Iterator[Outcome]:
+    sender = local_sender("dagster-ui")
+    path = Path(config.path).expanduser().absolute() if config.path else None
+    own = [folder for folder in folders(org.home, reader) if folder.org == org]
+    if path and not any(folder.path == path.parent and path.exists() for folder in own):
+        yield _attempt(Delivery(org, reader, path, sender, reader.options(config.flags)))
+        return
+    for folder in own:
+        if folder.waiting(refused_too=True) != folder.ready(refused_too=True):
+            time.sleep(SETTLE_SECONDS)
+        yield from take_waiting(folder, sender, refused_too=True, only=path)
+
+
+def _from_folders(org: Org, reader: Reader, sender: Sender) -> Iterator[Outcome]:
+    for folder in folders(org.home, reader):
+        if folder.org == org:
+            yield from take_waiting(folder, sender)
+
+
+def _outcomes(
+    context: dg.AssetExecutionContext, reader: Reader, config: FileConfig
+) -> Iterator[Outcome]:
+    caller: Caller = context.resources.caller
+    org = caller.find_home().org(context.partition_key)
+    if caller.delivery:
+        outcome = _attempt(caller.delivery)
+        if isinstance(outcome, Receipt):
+            caller.receipt = outcome
+        else:
+            caller.error = outcome
+        yield outcome
+    elif SENSOR_TAG in context.run.tags:
+        yield from _from_folders(org, reader, local_sender("folder"))
+    else:
+        yield from _from_dagster_ui(org, reader, config)
+
+
+def _description(reader: Reader) -> str:
+    tables = [
+        f"`{spec.name}`: " + ", ".join(f.name + ("" if f.required else "?") for f in spec.fields)
+        for target in reader.becomes
+        for spec in target.tables
+    ]
+    return (
+        f"{reader.about} Takes what waits in `inbox/<organisation>/{reader.name}/`, or the file "
+        "named by `path` in the launchpad.\n\n" + "\n\n".join(tables)
+    )
+
+
+def input_asset(reader: Reader) -> dg.AssetsDefinition:
+    name = asset_name(reader)
+
+    @dg.multi_asset(
+        name=name,
+        specs=[
+            dg.AssetSpec(
+                name,
+                description=_description(reader),
+                group_name="imports" if reader.is_import else "inputs",
+                partitions_def=ORGANISATIONS,
+                kinds={"polars"},
+                skippable=True,
+            )
+        ],
+        check_specs=[
+            dg.AssetCheckSpec(CHECK, asset=name, description="Every row fits the schema.")
+        ],
+        required_resource_keys={"caller"},
+        can_subset=True,
+    )
+    def take(
+        context: dg.AssetExecutionContext, config: FileConfig
+    ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+        if not context.selected_asset_keys:
+            context.log.info("The schema is checked as a file lands: materialise the asset.")
+            return
+        outcomes: list[Outcome] = []
+        problems = []
+        try:
+            outcomes.extend(_outcomes(context, reader, config))
+        except Exception as error:
+            context.resources.caller.error = error
+            problems.append(describe_failure(error))
+        accepted = [outcome for outcome in outcomes if isinstance(outcome, Receipt)]
+        refused = [outcome for outcome in outcomes if isinstance(outcome, Refusal)]
+        misfits = [str(refusal) for refusal in refused if isinstance(refusal, SchemaRefusal)]
+        if accepted or not (refused or problems):
+            lines = [line for receipt in accepted for line in receipt.lines("page")]
+            yield dg.MaterializeResult(
+                asset_key=name, metadata={"summary": bullets(lines, "No file was waiting.")}
+            )
+        if (accepted or misfits) and context.selected_asset_check_keys:
+            faults = bullets(
+                [line.strip() for text in misfits for line in text.splitlines()], "None."
+            )
+            yield dg.AssetCheckResult(
+                asset_key=name, check_name=CHECK, passed=not misfits, metadata={"faults": faults}
+            )
+        if refused:
+            problems += map(str, refused)
+            problems.append(
+                f"For the rows, see the receipt <file>{REFUSED} beside a dropped file, "
+                "or run the command with --dry-run."
+            )
+        if problems:
+            raise failure("\n".join(problems))
+
+    return take

@@ -1,0 +1,50 @@
+"""Dagster runs in the caller's own process, on the installation's instance."""
+
+import dagster as dg
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.intake.inbox import make_folders
+from novuslens_pipeline.intake.landing import Delivery, Receipt, land
+from novuslens_pipeline.intake.readers import READERS
+from novuslens_pipeline.orchestration.housekeeping import OURS_TAG
+from novuslens_pipeline.orchestration.input_assets import asset_name, input_asset
+from novuslens_pipeline.orchestration.instance import open_instance
+from novuslens_pipeline.orchestration.pass_assets import pass_assets
+from novuslens_pipeline.orchestration.resources import PARTITIONS, Caller, caller_resource
+
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def _materialise(org: Org, assets: dg.AssetsDefinition, caller: Caller) -> None:
+    caller.home = org.home
+    with open_instance(org.home) as instance:
+        instance.add_dynamic_partitions(PARTITIONS, [org.name])
+        result = dg.materialize(
+            [assets],
+            instance=instance,
+            partition_key=org.name,
+            resources={"caller": caller_resource(caller), "io_manager": dg.mem_io_manager},
+            run_config=_QUIET,
+            tags={OURS_TAG: "command"},
+            raise_on_error=False,
+        )
+    if caller.error:
+        raise caller.error
+    if not (result.success or caller.receipt):
+        raise Refusal("The run was stopped before it finished", "Run the command again")
+
+
+def send(delivery: Delivery) -> Receipt:
+    if delivery.dry_run:
+        return land(delivery)
+    caller = Caller(delivery=delivery)
+    _materialise(delivery.org, input_asset(delivery.reader), caller)
+    assert caller.receipt
+    make_folders(delivery.org)
+    return caller.receipt
+
+
+def project(org: Org, *, afresh: bool = False) -> None:
+    assets = pass_assets([asset_name(reader) for reader in READERS.values()])
+    _materialise(org.require(), assets, Caller(afresh=afresh))

@@ -1,0 +1,137 @@
+"""The map, as a function of a position in the log, a time and the settings.
+
+The pass, looking back and rebuilding all go through here.
+"""
+
+from dataclasses import astuple, dataclass
+from datetime import datetime
+
+import polars as pl
+
+from novuslens_pipeline.base.settings import MapSettings
+from novuslens_pipeline.log.batch import Batch, unretracted
+from novuslens_pipeline.log.records import TEAM
+from novuslens_pipeline.log.store import Log
+from novuslens_pipeline.projection import gathering
+from novuslens_pipeline.projection.correction_pass import catch_up
+from novuslens_pipeline.sealed.key_person import KeyPersonCheck
+from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.twin.cells import cells, domains
+from novuslens_pipeline.twin.dependencies import critical_path, dependencies, live_links
+from novuslens_pipeline.twin.evidence import Evidence
+from novuslens_pipeline.twin.feeds import Feed
+from novuslens_pipeline.twin.flags import key_person_flags, key_person_notes
+from novuslens_pipeline.twin.measures import Measures
+from novuslens_pipeline.twin.summary import OldestSource, Summary
+
+_FEEDS = pl.Schema(
+    dict.fromkeys(("origin", "source", "input"), pl.String())
+    | {"latest": pl.Datetime("us"), "state": pl.String()}
+    | dict.fromkeys(("since", "changes_at"), pl.Datetime("us"))
+)
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """All that the map needs from the log, so that the log is free while we work the map out."""
+
+    org: str
+    now: datetime
+    settings: MapSettings
+    batches: list[Batch]
+    feeds: list[Feed]
+    sources: pl.DataFrame
+    evidence: Evidence
+    measures: Measures
+    people: KeyPersonCheck
+    people_batch: int | None
+
+
+@dataclass(frozen=True)
+class Twin:
+    summary: Summary
+    tables: dict[str, pl.DataFrame]
+
+
+def gather(log: Log, position: int, now: datetime, settings: MapSettings) -> Gathered:
+    folded = catch_up(log, position)
+    feeds = gathering.gather_feeds(folded, now, settings)
+    sources = gathering.gather_sources(folded, feeds)
+    evidence = gathering.gather_evidence(folded, sources)
+    gathering.resolve_aliases(folded, evidence.aliases)
+    return Gathered(
+        org=log.org.name,
+        now=now,
+        settings=settings,
+        batches=folded.batches,
+        feeds=feeds,
+        sources=sources,
+        evidence=evidence,
+        measures=gathering.gather_measures(folded, now, settings),
+        people=KeyPersonCheck(log.db, folded.live, evidence.aliases, now, settings.retention_days),
+        people_batch=max((batch.number for batch in folded.holding(TEAM)), default=None),
+    )
+
+
+def _claims(given: Gathered) -> pl.DataFrame:
+    levels = dict(enumerate(v.EVIDENCE))
+    stated = given.evidence.claims.select(
+        *("cell", "attribute", "other", "value", "quote", "batch", "stands", "disputes"),
+        evidence=pl.col("level").replace_strict(levels, return_dtype=pl.String),
+    )
+    achieved = given.measures.recoveries.select(
+        "cell",
+        "batch",
+        "happened_at",
+        attribute=pl.lit(v.ACHIEVED),
+        other=pl.lit(""),
+        value=pl.col("hours").cast(pl.String),
+        stands=True,
+        disputes=False,
+        evidence=pl.lit("measured"),
+    )
+    return pl.concat([stated, achieved], how="diagonal")
+
+
+def conclude(given: Gathered) -> Twin:
+    links = dependencies(given.evidence, given.measures)
+    all_cells = cells(given.evidence, links)
+    all_domains = domains(given.evidence, all_cells)
+    active, live = live_links(all_cells, links)
+    path = critical_path(active, live)
+    owners = given.settings.flag_owners
+    files = [batch for batch in unretracted(given.batches) if batch.is_file]
+    oldest = min(given.feeds, key=lambda feed: feed.latest, default=None)
+    coming = [given.measures.changes_at, given.people.changes_at]
+    coming += [feed.changes_at for feed in given.feeds]
+    summary = Summary(
+        org=given.org,
+        position=len(given.batches),
+        head_hash=given.batches[-1].hash if given.batches else "",
+        records_as_of=files[-1].received_at if files else None,
+        oldest_source=OldestSource(oldest.source, oldest.latest) if oldest else None,
+        projected_at=given.now,
+        changes_at=min((moment for moment in coming if moment), default=None),
+        settings=given.settings,
+        critical_path=path,
+        key_person=key_person_flags(path, all_cells, given.people.is_small, owners),
+        key_person_notes=key_person_notes(
+            path,
+            all_cells,
+            people_came=given.people_batch is not None,
+            anyone_mapped=given.people.anyone_mapped,
+            flag_owners=owners,
+        ),
+        people_batch=given.people_batch,
+    )
+    feeds = pl.DataFrame([astuple(feed) for feed in given.feeds], schema=_FEEDS, orient="row")
+    tables = {
+        "cells": all_cells,
+        "dependencies": links,
+        "measured_links": given.measures.links,
+        "domains": all_domains,
+        "claims": _claims(given),
+        "sources": given.sources.drop("origin", "level"),
+        "feeds": feeds.drop("origin", "changes_at"),
+    }
+    return Twin(summary, tables)

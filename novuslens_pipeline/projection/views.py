@@ -1,0 +1,104 @@
+"""The read model as the JSON that `show` gives."""
+
+import re
+from collections import defaultdict
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from novuslens_pipeline.base.times import iso
+from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.twin import vocabulary as v
+
+Row = dict[str, Any]
+_ALWAYS_TEXT = (v.NAME, v.OWNER, v.PARENT, v.ACCOUNT, v.DOMAIN)
+# Only spellings that a number gives back: `007` and `1.10` stay text.
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.(0|[0-9]{0,9}[1-9]))?")
+
+
+def typed(attribute: str, value: str) -> Any:
+    """A claim's value as JSON has it. The log holds every value as text."""
+    if attribute in _ALWAYS_TEXT:
+        return value
+    if attribute == v.ALLOWED.lstrip(":") and value.startswith("["):
+        try:
+            return msgspec.json.decode(value)
+        except msgspec.DecodeError:
+            return value
+    if _NUMBER.fullmatch(value) or attribute in (v.TARGET, v.ACHIEVED):
+        return int(float(value)) if float(value).is_integer() else float(value)
+    return {"true": True, "false": False}.get(value, value)
+
+
+def query(model: ReadModel, sql: str, /, **values: Any) -> list[Row]:
+    """Rows with their times as ISO text."""
+    rows = model.db.dicts(sql, **values)
+    for row in rows:
+        for name, value in row.items():
+            if isinstance(value, datetime):
+                row[name] = iso(value)
+    return rows
+
+
+def feeds(model: ReadModel) -> list[Row]:
+    return query(model, "FROM feeds ORDER BY lower(source), input")
+
+
+def headline(model: ReadModel) -> Row:
+    summary = model.summary
+    return {
+        "org": summary.org,
+        "records_as_of": summary.records_as_of and iso(summary.records_as_of),
+        "projected_at": iso(summary.projected_at),
+        "critical_path": msgspec.to_builtins(summary.critical_path),
+        "key_person": msgspec.to_builtins(summary.key_person),
+        "key_person_notes": summary.key_person_notes,
+    }
+
+
+def cells(model: ReadModel) -> list[Row]:
+    facts: dict[str, Row] = defaultdict(dict)
+    for fact in query(model, "SELECT * EXCLUDE (received_at) FROM facts ORDER BY cell, attribute"):
+        attribute = fact.pop("attribute")
+        facts[fact.pop("cell")][attribute] = fact | {"value": typed(attribute, fact["value"])}
+    return [
+        cell | {"facts": facts[cell["id"]], "scores": {}}
+        for cell in model.db.dicts("FROM cells ORDER BY id")
+    ]
+
+
+def dependencies(model: ReadModel) -> list[Row]:
+    return model.db.dicts(
+        """SELECT from_cell AS "from", to_cell AS "to", weight, evidence, handoffs, calls,
+                  stated_weight, median_wait_seconds, stale
+           FROM dependencies ORDER BY from_cell, to_cell"""
+    )
+
+
+def whole_map(model: ReadModel) -> Row:
+    return headline(model) | {
+        "cells": cells(model),
+        "dependencies": dependencies(model),
+        "domains": model.db.dicts("FROM domains ORDER BY id"),
+        "findings": [],
+        "feeds": feeds(model),
+    }
+
+
+def names(model: ReadModel, ids: list[str]) -> dict[str, str]:
+    known = model.db.rows("SELECT id, name FROM cells WHERE id IN (SELECT unnest($ids))", ids=ids)
+    return {cell: cell for cell in ids} | dict(known)
+
+
+def path_links(model: ReadModel) -> list[Row]:
+    """The links of the critical path, in order."""
+    path = model.summary.critical_path.cells
+    return model.db.dicts(
+        """SELECT dependencies.* FROM dependencies JOIN (
+               SELECT unnest($starts::VARCHAR[]) AS from_cell, unnest($ends::VARCHAR[]) AS to_cell,
+                      unnest(range($links)) AS step) USING (from_cell, to_cell) ORDER BY step""",
+        starts=path[:-1],
+        ends=path[1:],
+        links=max(len(path) - 1, 0),
+    )

@@ -1,0 +1,70 @@
+"""The installation's salt, and the keyed hashes made with it."""
+
+import hmac
+import secrets
+from dataclasses import dataclass, field
+
+import polars as pl
+import polars_hash
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.files import locked, write_atomically
+from novuslens_pipeline.base.home import Home, Org
+from novuslens_pipeline.log.head import read_head
+
+
+def _keyed(salt: bytes, text: str) -> str:
+    return hmac.new(salt, text.encode(), "sha256").hexdigest()
+
+
+def salt_name(salt: bytes) -> str:
+    """Tells one salt from another, and gives neither away."""
+    return _keyed(salt, "name of this salt")[:16]
+
+
+def wrong_salt(home: Home, state: str) -> Refusal:
+    return Refusal(
+        f"the salt is {state}, and fingerprints made with the original exist",
+        f"Put the original back as {home.salt_file}; it is never made again",
+    )
+
+
+@dataclass(frozen=True)
+class Seal:
+    org: str
+    salt: bytes = field(repr=False)
+
+    @property
+    def name(self) -> str:
+        return salt_name(self.salt)
+
+    def digest(self, text: str) -> str:
+        return _keyed(self.salt, f"{self.org}/digest/{text}")
+
+    def fingerprints(self, values: pl.Series, purpose: str) -> pl.Series:
+        """HMAC-SHA256 as bytes, under a key of this organisation and purpose alone."""
+        key = _keyed(self.salt, f"{self.org}/{purpose}")
+        keyed = polars_hash.col("value").chash.hmac_sha256(key=key).str.decode("hex")
+        return pl.DataFrame({"value": values}).select(keyed).to_series()
+
+
+def open_seal(org: Org, *, keep: bool = True) -> Seal:
+    """With `keep` off, as in a dry run, a first salt is used once and not stored."""
+    home = org.home
+    in_use = {read_head(other).seal for other in home.orgs()} - {None}
+    if not home.salt_file.exists():
+        if in_use:
+            raise wrong_salt(home, "missing")
+        fresh = secrets.token_hex(32).encode()
+        if not keep:
+            return Seal(org.name, fresh)
+        home.create()
+        with locked(home.lock_file("salt")):
+            if not home.salt_file.exists():
+                write_atomically(home.salt_file, fresh + b"\n", mode=0o600)
+    salt = home.salt_file.read_bytes().strip()
+    if in_use - {salt_name(salt)}:
+        raise wrong_salt(home, "changed")
+    if len(salt) < 32:
+        raise Refusal("the salt is too short to be safe", f"Delete {home.salt_file} to get another")
+    return Seal(org.name, salt)

@@ -1,0 +1,139 @@
+"""Which source's claim stands, and where sources disagree.
+
+A row of `claims` is one source's newest word on one fact. `as_of` is when it last said so, and
+`since` when it began to: repeating a claim keeps it fresh, but does not make it newer.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import polars as pl
+
+from novuslens_pipeline.twin import vocabulary as v
+
+FACT = ["cell", "attribute", "other"]
+_RANK = ["level", "since", "since_batch"]
+_NEVER_DISPUTED = [v.NAME, v.DOMAIN_NAME, v.LISTED, v.SEEN]
+_SHOWN = v.EVIDENCE.index("shown")
+Claim = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    # Every source's claim, with `stands`, and `disputes` on those that contradict what stands.
+    claims: pl.DataFrame
+    aliases: dict[str, str]
+
+    def about(self, *attributes: str) -> pl.DataFrame:
+        return self.claims.filter(pl.col("attribute").is_in(attributes))
+
+    def standing(self, attribute: str) -> pl.DataFrame:
+        return self.claims.filter(pl.col("stands") & (pl.col("attribute") == attribute))
+
+
+def _is(*attributes: str) -> pl.Expr:
+    return pl.col("attribute").is_in(attributes)
+
+
+def _aliases(claims: pl.DataFrame) -> dict[str, str]:
+    """A cell's own id always means that cell, whoever claims it as an alias."""
+    declared = claims.filter(_is(v.LISTED))["cell"].implode()
+    stated = claims.filter(_is(v.ALIAS) & ~pl.col("other").is_in(declared)).sort(*_RANK, "cell")
+    return dict(stated.select("other", "cell").iter_rows())
+
+
+def _land(claims: pl.DataFrame, aliases: dict[str, str]) -> pl.DataFrame:
+    """Move references to an alias onto its cell, and a domain's target onto the domain."""
+
+    def moved(column: str, where: pl.Expr) -> pl.Expr:
+        return pl.when(where).then(pl.col(column).replace(aliases)).otherwise(column).alias(column)
+
+    if aliases:
+        claims = claims.with_columns(
+            moved("cell", ~_is(*v.ABOUT_A_DOMAIN)),
+            moved("other", _is(v.DEPENDS_ON, v.WEIGHT)),
+            moved("value", _is(v.OWNER, v.PARENT)),
+        )
+        newest = claims.sort("as_of", "batch", "value")
+        claims = newest.unique(["origin", *FACT], keep="last", maintain_order=True)
+    cells = claims.filter(_is(v.LISTED, v.SEEN))["cell"].implode()
+    domains = claims.filter(_is(v.DOMAIN_NAME))["cell"].implode()
+    of_domain = _is(v.TARGET) & pl.col("cell").is_in(domains) & ~pl.col("cell").is_in(cells)
+    return claims.with_columns(
+        attribute=pl.when(of_domain).then(pl.lit(v.DOMAIN_TARGET)).otherwise("attribute")
+    )
+
+
+def _rank(claims: pl.DataFrame) -> pl.DataFrame:
+    ranked = claims.sort(_RANK).with_columns(stands=pl.struct(FACT).is_last_distinct())
+    outranked = ranked.filter(~pl.col("stands"))
+    standing = ranked.filter("stands")
+    differs = pl.col("value").str.to_lowercase() != pl.col("value_right").str.to_lowercase()
+    compared = outranked.join(standing.select(*FACT, "value"), on=FACT).with_columns(
+        disputes=differs & ~_is(*_NEVER_DISPUTED)
+    )
+    return pl.concat([standing.with_columns(disputes=False), compared.drop("value_right")])
+
+
+def _settle_closing(claims: list[Claim]) -> None:
+    """Mark the status claims about one cell that somebody says has ended.
+
+    Exports go on listing what has closed. So listing a cell never outranks a written status, and
+    an export reopens what a document closed only by changing its own word after that.
+    """
+    stated = [claim for claim in claims if not claim["implied"]]
+    closings = [c["since"] for c in stated if c["voice"] == "document" and c["value"] in v.ENDED]
+
+    def is_listing(claim: Claim) -> bool:
+        return bool(claim["voice"] != "document" and claim["level"] == _SHOWN) and (
+            claim["value"] == v.ACTIVE
+        )
+
+    def is_overruled(claim: Claim) -> bool:
+        if claim["implied"]:
+            return any(other["level"] == _SHOWN for other in stated)
+        reopened = claim["changed"] and all(claim["since"] > closed for closed in closings)
+        return bool(closings) and is_listing(claim) and not reopened
+
+    standing = max(
+        (claim for claim in claims if not is_overruled(claim)),
+        key=lambda claim: [claim[name] for name in (*_RANK, "origin")],
+    )
+    for claim in claims:
+        overtaken = is_listing(claim) and claim["as_of"].date() <= standing["since"].date()
+        differs = (claim["value"] in v.ENDED) != (standing["value"] in v.ENDED)
+        claim.update(stands=claim is standing, disputes=differs and not overtaken)
+
+
+def _closings(about_ended: pl.DataFrame) -> pl.DataFrame:
+    stated = about_ended.filter(_is(v.STATUS)).with_columns(implied=False)
+    implied = (
+        about_ended.filter(_is(v.LISTED, v.SEEN))
+        .join(stated, on=["cell", "origin"], how="anti")
+        .unique(["cell", "origin"])
+        .with_columns(
+            # Telemetry may be far older than its file, so a sighting disputes no document.
+            as_of=pl.when(_is(v.SEEN)).then(datetime(1900, 1, 1)).otherwise("as_of"),
+            attribute=pl.lit(v.STATUS),
+            other=pl.lit(""),
+            value=pl.lit(v.ACTIVE),
+            implied=True,
+        )
+    )
+    by_cell: dict[str, list[Claim]] = {}
+    for claim in pl.concat([stated, implied]).to_dicts():
+        by_cell.setdefault(claim["cell"], []).append(claim)
+    for claims in by_cell.values():
+        _settle_closing(claims)
+    schema = pl.Schema({**about_ended.schema, "stands": pl.Boolean(), "disputes": pl.Boolean()})
+    return pl.DataFrame([claim for claims in by_cell.values() for claim in claims], schema=schema)
+
+
+def weigh_evidence(claims: pl.DataFrame) -> Evidence:
+    aliases = _aliases(claims)
+    claims = _land(claims, aliases).filter(pl.col("value") != v.CLEARED)
+    ended = claims.filter(_is(v.STATUS) & pl.col("value").is_in(v.ENDED))["cell"].implode()
+    about_ended = pl.col("cell").is_in(ended)
+    ranked = _rank(claims.filter(~(about_ended & _is(v.STATUS))))
+    return Evidence(pl.concat([ranked, _closings(claims.filter(about_ended))]), aliases)

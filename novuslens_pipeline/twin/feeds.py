@@ -1,0 +1,71 @@
+"""How fresh each source is."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from novuslens_pipeline.base.settings import MapSettings
+from novuslens_pipeline.base.times import ages_out_at
+from novuslens_pipeline.log.batch import Batch
+
+QUIET_AFTER = timedelta(days=7)
+STOPPED = ("aged-out", "stale")
+_JUST_AFTER = timedelta(microseconds=1)
+
+
+@dataclass(frozen=True)
+class Feed:
+    origin: str
+    source: str
+    input: str
+    latest: datetime
+    state: str
+    # When it came into a state other than current, and when it will leave the one it is in.
+    since: datetime | None
+    changes_at: datetime | None
+
+
+def _feed(
+    first: Batch, input_name: str, latest: datetime, now: datetime, turns: dict[str, datetime]
+) -> Feed:
+    """`turns` gives the moment at which each state begins, the last state last."""
+    state, since = "current", None
+    for name, moment in turns.items():
+        if moment <= now:
+            state, since = name, moment
+    coming = [moment for moment in turns.values() if moment > now]
+    return Feed(
+        first.origin, first.source, input_name, latest, state, since, min(coming, default=None)
+    )
+
+
+def export_feeds(batches: Sequence[Batch], now: datetime, settings: MapSettings) -> list[Feed]:
+    by_origin: dict[str, list[Batch]] = {}
+    for batch in batches:
+        if batch.voice == "export":
+            by_origin.setdefault(batch.origin, []).append(batch)
+    feeds = []
+    for sent in by_origin.values():
+        latest = max([sent[0].as_of, *(batch.as_of for batch in sent if not batch.repeat)])
+        stale_at = latest + timedelta(days=settings.stale_days) + _JUST_AFTER
+        feeds.append(_feed(sent[0], sent[-1].input, latest, now, {"stale": stale_at}))
+    return feeds
+
+
+def telemetry_feeds(
+    newest: Iterable[tuple[Batch, bool, datetime]], now: datetime, settings: MapSettings
+) -> list[Feed]:
+    """`newest` is, for each batch in order, its newest incident (true) and other record (false)."""
+    first: dict[str, Batch] = {}
+    latest: dict[str, dict[bool, datetime]] = {}
+    for batch, is_incident, moment in newest:
+        first.setdefault(batch.origin, batch)
+        known = latest.setdefault(batch.origin, {})
+        known[is_incident] = max(moment, known.get(is_incident, moment))
+    days = {True: settings.incident_window_days, False: settings.window_days}
+    feeds = []
+    for origin, known in latest.items():
+        turns = {"quiet": max(known.values()) + QUIET_AFTER + _JUST_AFTER} if False in known else {}
+        turns["aged-out"] = max(ages_out_at(moment, days[kind]) for kind, moment in known.items())
+        feeds.append(_feed(first[origin], "telemetry", max(known.values()), now, turns))
+    return feeds

@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from novuslens_pipeline.base.home import Home
+from novuslens_pipeline_tests.support import NOW, Bench
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has an empty home, and none of the developer's own settings."""
+    for name in list(os.environ):
+        if name.startswith("NOVUSLENS_") and name != "NOVUSLENS_SAMPLES":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("NOVUSLENS_HOME", str(tmp_path / "home"))
+    return Home.from_environment()
+
+
+@pytest.fixture
+def bench(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("NOVUSLENS_NOW", NOW.isoformat())
+    return Bench(home.org("acme"), tmp_path / "files", monkeypatch)
+
+
+@pytest.fixture(scope="session")
+def samples():
+    folder = os.environ.get("NOVUSLENS_SAMPLES")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("NOVUSLENS_SAMPLES names no folder of sample files")
+    return Path(folder)
