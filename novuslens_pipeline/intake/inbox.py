@@ -120,6 +120,14 @@ def folders(home: Home, reader: Reader) -> list[Folder]:
     ]
 
 
+def holds_files(org: Org) -> bool:
+    """Whether anything waits for this organisation, refused files too."""
+    own = [f for reader in READERS.values() for f in folders(org.home, reader) if f.org == org]
+    with suppress(OSError):
+        return any(folder.waiting(refused_too=True) or folder.interrupted() for folder in own)
+    return True
+
+
 def make_folders(org: Org) -> None:
     """So that an operator can see where each kind of file goes. They can be made by hand too."""
     with suppress(OSError):

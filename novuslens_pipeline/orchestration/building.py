@@ -8,17 +8,17 @@ from novuslens_pipeline.intake.readers import READERS
 from novuslens_pipeline.orchestration.input_assets import asset_name, input_asset
 from novuslens_pipeline.orchestration.pass_assets import pass_assets
 from novuslens_pipeline.orchestration.resources import caller_resource
-from novuslens_pipeline.orchestration.sensors import folder_sensor, pass_sensor
+from novuslens_pipeline.orchestration.sensors import folder_sensor, pass_sensors
 
 
 def build_definitions() -> dg.Definitions:
     seconds = load_settings(Home.from_environment()).projection_seconds
     taking = {name: input_asset(reader) for name, reader in READERS.items()}
     projection = pass_assets([asset_name(reader) for reader in READERS.values()])
-    sensors = [folder_sensor(READERS[n], asset, projection, seconds) for n, asset in taking.items()]
+    sensors = [folder_sensor(READERS[name], asset) for name, asset in taking.items()]
     return dg.Definitions(
         assets=[*taking.values(), projection],
-        sensors=[*sensors, pass_sensor(projection, seconds)],
+        sensors=[*sensors, *pass_sensors(projection, seconds)],
         resources={"caller": caller_resource(), "io_manager": dg.mem_io_manager},
         # A process for each step would triple the time to take a file.
         executor=dg.in_process_executor,

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 import dagster as dg
 
-from novuslens_pipeline.base.files import is_locked
-from novuslens_pipeline.base.home import Home
-from novuslens_pipeline.intake.inbox import make_folders
-from novuslens_pipeline.orchestration.resources import PARTITIONS, run_lock
+from novuslens_pipeline.base.files import is_locked, locked
+from novuslens_pipeline.base.home import Home, Org, is_org_name
+from novuslens_pipeline.intake.inbox import holds_files, make_folders
+from novuslens_pipeline.orchestration.resources import ORG_TAG, PARTITIONS, run_lock
 
 LOCATION = "novuslens"
 OURS_TAG = "novuslens/run"
+_WITHDRAWN_TAG = ".dagster/novuslens_partition_withdrawn"
 _UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,
     dg.DagsterRunStatus.NOT_STARTED,
@@ -60,3 +61,23 @@ def offer_organisations(instance: dg.DagsterInstance, home: Home) -> None:
     instance.add_dynamic_partitions(PARTITIONS, [o.name for o in orgs if o.name not in known])
     for org in orgs:
         make_folders(org)
+
+
+def withdraw_if_unborn(instance: dg.DagsterInstance, org: Org) -> None:
+    """Take back the partition that a refused first file needed. Hold the `partition` lock.
+
+    One with no run since it was added stays: someone in the UI is about to send its first file.
+    """
+    if org.exists() or holds_files(org):
+        return
+    runs = [r for r in instance.get_runs(dg.RunsFilter(tags={ORG_TAG: org.name})) if _is_ours(r)]
+    if runs and all(run.is_finished for run in runs) and _WITHDRAWN_TAG not in runs[0].tags:
+        instance.add_run_tags(runs[0].run_id, {_WITHDRAWN_TAG: "true"})
+        instance.delete_dynamic_partition(PARTITIONS, org.name)
+
+
+def withdraw_unborn(instance: dg.DagsterInstance, home: Home) -> None:
+    for org in map(home.org, filter(is_org_name, instance.get_dynamic_partitions(PARTITIONS))):
+        if not org.exists() and not is_locked(org.lock_file("partition")):
+            with locked(org.lock_file("partition")):
+                withdraw_if_unborn(instance, org)

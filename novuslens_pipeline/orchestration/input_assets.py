@@ -1,5 +1,6 @@
 """An asset for each input and import format. Materialising it checks a file and appends it."""
 
+import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +16,13 @@ from novuslens_pipeline.intake.readers import Reader
 from novuslens_pipeline.intake.sender import Sender, local_sender
 from novuslens_pipeline.intake.taking import Outcome, take_waiting
 from novuslens_pipeline.orchestration.markdown import bullets
-from novuslens_pipeline.orchestration.resources import ORGANISATIONS, SENSOR_TAG, Caller, failure
+from novuslens_pipeline.orchestration.resources import (
+    ORGANISATIONS,
+    SENSOR_TAG,
+    STARTED_IN,
+    Caller,
+    failure,
+)
 
 CHECK = "pandera_schema"
 
@@ -38,11 +45,13 @@ def _attempt(delivery: Delivery) -> Outcome:
 
 def _from_dagster_ui(org: Org, reader: Reader, config: FileConfig) -> Iterator[Outcome]:
     sender = local_sender("dagster-ui")
-    path = Path(config.path).expanduser().absolute() if config.path else None
+    here = Path(os.environ.get(STARTED_IN, "."))
+    path = (here / Path(config.path).expanduser()).absolute() if config.path else None
     own = [folder for folder in folders(org.home, reader) if folder.org == org]
-    if path and not any(folder.path == path.parent and path.exists() for folder in own):
+    if path and not any(folder.path == path.parent.resolve() and path.exists() for folder in own):
         yield _attempt(Delivery(org, reader, path, sender, reader.options(config.flags)))
         return
+    path = path and path.parent.resolve() / path.name
     for folder in own:
         if folder.waiting(refused_too=True) != folder.ready(refused_too=True):
             time.sleep(SETTLE_SECONDS)
@@ -67,7 +76,7 @@ def _outcomes(
         else:
             caller.error = outcome
         yield outcome
-    elif SENSOR_TAG in context.run.tags:
+    elif SENSOR_TAG in context.run.tags and not context.run.parent_run_id:
         yield from _from_folders(org, reader, local_sender("folder"))
     else:
         yield from _from_dagster_ui(org, reader, config)

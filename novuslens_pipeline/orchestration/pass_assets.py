@@ -55,8 +55,9 @@ def _critical_path(model: ReadModel, result: PassResult) -> Metadata:
     ]
     shown = " -> ".join(path.cells[:ROWS_SHOWN]) + (" -> ..." if path.cells[ROWS_SHOWN:] else "")
     return {
-        "path": f"{shown} ({path.describe()})",
-        "weight": path.weight,
+        "path": shown,
+        "standing": path.describe(),
+        "weight": round(path.weight, 2),
         "links": table(("Cell", "Depends on", "Weight", "Evidence"), links),
     }
 

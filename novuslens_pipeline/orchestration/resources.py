@@ -14,6 +14,8 @@ PARTITIONS = "novuslens_organisations"
 ORGANISATIONS = dg.DynamicPartitionsDefinition(name=PARTITIONS)
 ORG_TAG = "dagster/partition"
 SENSOR_TAG = "dagster/sensor_name"
+# Where `up` was run, which is what a relative `path` in the launchpad means.
+STARTED_IN = "NOVUSLENS_STARTED_IN"
 
 
 @dataclass

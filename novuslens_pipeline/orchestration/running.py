@@ -1,13 +1,16 @@
 """Dagster runs in the caller's own process, on the installation's instance."""
 
+from contextlib import nullcontext
+
 import dagster as dg
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.files import locked
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.intake.inbox import make_folders
 from novuslens_pipeline.intake.landing import Delivery, Receipt, land
 from novuslens_pipeline.intake.readers import READERS
-from novuslens_pipeline.orchestration.housekeeping import OURS_TAG
+from novuslens_pipeline.orchestration.housekeeping import OURS_TAG, withdraw_if_unborn
 from novuslens_pipeline.orchestration.input_assets import asset_name, input_asset
 from novuslens_pipeline.orchestration.instance import open_instance
 from novuslens_pipeline.orchestration.pass_assets import pass_assets
@@ -18,7 +21,12 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 def _materialise(org: Org, assets: dg.AssetsDefinition, caller: Caller) -> None:
     caller.home = org.home
-    with open_instance(org.home) as instance:
+    # A partition with no organisation yet must not be withdrawn from under this run.
+    is_first = not org.exists()
+    with (
+        open_instance(org.home) as instance,
+        locked(org.lock_file("partition")) if is_first else nullcontext(),
+    ):
         instance.add_dynamic_partitions(PARTITIONS, [org.name])
         result = dg.materialize(
             [assets],
@@ -29,6 +37,8 @@ def _materialise(org: Org, assets: dg.AssetsDefinition, caller: Caller) -> None:
             tags={OURS_TAG: "command"},
             raise_on_error=False,
         )
+        if is_first:
+            withdraw_if_unborn(instance, org)
     if caller.error:
         raise caller.error
     if not (result.success or caller.receipt):

@@ -23,6 +23,7 @@ from novuslens_pipeline.orchestration.housekeeping import (
     offer_organisations,
 )
 from novuslens_pipeline.orchestration.instance import dagster_home, open_instance
+from novuslens_pipeline.orchestration.resources import STARTED_IN
 from novuslens_pipeline.projection.status import note_tick
 
 LOOPBACK = "127.0.0.1"
@@ -50,6 +51,7 @@ class Server:
         log = self.log_file(home)
         log.parent.mkdir(exist_ok=True)
         paths = {"NOVUSLENS_HOME": str(home.path), "DAGSTER_HOME": str(dagster_home(home))}
+        paths[STARTED_IN] = os.getcwd()
         self.started_at = time.monotonic()
         with log.open("ab") as output:
             self.process = subprocess.Popen(
