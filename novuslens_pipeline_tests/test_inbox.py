@@ -1,0 +1,235 @@
+"""The watched folder, with no daemon: the tests take what waits, as a sensor's run would."""
+
+import errno
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.intake import inbox, taking
+from novuslens_pipeline.intake.readers import READERS
+from novuslens_pipeline.projection.batches import list_batches
+from novuslens_pipeline_tests.installation import as_bytes
+from novuslens_pipeline_tests.support import TESTER, ago
+
+BAD = {"resources": [{"name": "No id"}]}
+
+
+class Crash(BaseException):
+    """Like a killed process, it is past every `except Exception`."""
+
+
+class Watched:
+    def __init__(self, org, name):
+        self.org = org
+        self.path = org.inbox / name
+        self.path.mkdir(parents=True)
+        self.folder = inbox.Folder(org, READERS[name], self.path)
+
+    def drop(self, name, content):
+        (self.path / name).write_bytes(as_bytes(content))
+        return self.path / name
+
+    def take(self, **options):
+        return list(taking.take_waiting(self.folder, TESTER, **options))
+
+    def sources(self):
+        return [batch["source"] for batch in list_batches(self.org)] if self.org.exists() else []
+
+    def files(self):
+        found = (path for path in self.path.rglob("*") if path.is_file())
+        return {str(p.relative_to(self.path)) for p in found if p.parent.name != ".refused"}
+
+
+def estate(source):
+    return {"source": source, "resources": [{"id": "ledger"}]}
+
+
+def people(teams):
+    rows = [
+        {"employee_id": f"E{n}", "email": f"e{n}@example.org", "team": team}
+        for n, team in enumerate(teams)
+    ]
+    return {"teams": [{"team": "Desk", "cell": "desk"}], "people": rows}
+
+
+@pytest.fixture(autouse=True)
+def settled_at_once(monkeypatch):
+    monkeypatch.setattr(inbox, "SETTLE_SECONDS", 0)
+
+
+@pytest.fixture
+def watched(bench):
+    return Watched(bench.org, "estate")
+
+
+def test_files_are_taken_oldest_first_and_move_to_done(watched):
+    for name, modified in (("a", 300), ("b", 100), ("c", 200)):
+        os.utime(watched.drop(name + ".json", estate(name)), (modified, modified))
+    watched.take()
+    assert watched.sources() == ["b", "c", "a"]
+    assert watched.files() == {
+        form.format(name) for name in "abc" for form in ("done/{}.json", "{}.json.accepted.txt")
+    }
+    assert watched.take() == []
+
+
+def test_a_name_used_again_overwrites_nothing_in_done(watched):
+    for source in ("first", "second"):
+        watched.drop("estate.json", estate(source))
+        watched.take()
+    kept = {path.read_bytes() for path in (watched.path / "done").iterdir()}
+    assert kept == {as_bytes(estate("first")), as_bytes(estate("second"))}
+
+
+def test_hidden_and_partial_names_are_passed_over(watched):
+    names = {".a.json", "~$a.json", "a.json~", "b.json.crdownload", "c.TMP", "d.json.part"}
+    # Firefox makes the final name first.
+    names |= {"d.json", "Thumbs.db"}
+    for name in names:
+        watched.drop(name, estate("s"))
+    assert watched.take() == []
+    assert watched.files() == names
+
+
+def test_a_fresh_copy_waits_however_old_its_date(watched, monkeypatch):
+    monkeypatch.setattr(inbox, "SETTLE_SECONDS", 3600)
+    os.utime(watched.drop("a.json", estate("s")), (100, 100))
+    assert watched.take() == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells of a paused writer")
+def test_a_file_still_open_for_writing_waits(watched):
+    content = as_bytes(estate("s"))
+    with (watched.path / "a.json").open("wb", buffering=0) as stream:
+        stream.write(content[:10])
+        assert watched.take() == []
+        stream.write(content[10:])
+    watched.take()
+    assert watched.sources() == ["s"]
+
+
+def test_a_people_file_is_deleted_and_its_receipt_has_rows_but_no_counts(bench):
+    watched = Watched(bench.org, "people")
+    content = people(["Desk"] * 37 + ["Elsewhere"] + ["Desk"] * 16)
+    watched.drop("hr.json", content | {"export_id": "hr", "complete": True})
+    watched.take()
+    assert watched.files() == {"hr.json.accepted.txt"}
+    receipt = (watched.path / "hr.json.accepted.txt").read_text()
+    assert "unknown-team 'Elsewhere': row 38" in receipt
+    assert "complete snapshot 'hr'" in receipt
+    assert not any(told in receipt for told in ("53", "54", "withdrawn", "placed", "1 skipped"))
+
+
+def test_an_import_is_read_with_the_folders_options_and_deleted(bench):
+    watched = Watched(bench.org, "eventlog")
+    watched.drop("options.toml", 'source = "desk"\n')
+    watched.drop("log.csv", f"case,group,time\n1,a,{ago(2)}\n1,b,{ago(1)}\n")
+    watched.take()
+    assert watched.sources() == ["desk"]
+    assert watched.files() == {"options.toml", "log.csv.accepted.txt"}
+
+
+def test_a_refused_file_stays_unchanged_and_is_tried_again_only_when_it_changes(watched):
+    path = watched.drop("a.json", BAD)
+    modified = path.stat().st_mtime_ns
+    assert isinstance(watched.take()[0], Refusal)
+    assert (path.read_bytes(), path.stat().st_mtime_ns) == (as_bytes(BAD), modified)
+    assert "row 1, field 'id'" in (watched.path / "a.json.refused.txt").read_text()
+    assert not watched.org.exists()
+    assert inbox.holds_files(watched.org)
+    assert watched.take() == []
+    assert len(watched.take(refused_too=True)) == 1
+
+    watched.drop("a.json", estate("mended"))
+    watched.take()
+    assert watched.sources() == ["mended"]
+    assert watched.files() == {"done/a.json", "a.json.accepted.txt"}
+    assert not inbox.holds_files(watched.org)
+
+
+def test_a_refused_file_does_not_hold_up_the_next(watched):
+    os.utime(watched.drop("a.json", "{"), (100, 100))
+    watched.drop("b.json", estate("b"))
+    watched.take()
+    assert watched.sources() == ["b"]
+
+
+def test_putting_back_never_overwrites_a_newer_file(watched, monkeypatch):
+    real = taking.land
+
+    def land_while_another_arrives(delivery):
+        watched.drop("a.json", estate("newer"))
+        return real(delivery)
+
+    watched.drop("a.json", BAD)
+    with monkeypatch.context() as patch:
+        patch.setattr(taking, "land", land_while_another_arrives)
+        watched.take()
+    assert (watched.path / "a.json").read_bytes() == as_bytes(estate("newer"))
+    watched.take()
+    assert watched.sources() == ["newer"]
+    assert [path.read_bytes() for path in watched.path.glob("*-a.json")] == [as_bytes(BAD)]
+
+
+def test_a_full_disk_is_not_held_against_the_file(watched, monkeypatch):
+    def full(delivery):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    watched.drop("a.json", estate("s"))
+    with monkeypatch.context() as patch, pytest.raises(OSError):
+        patch.setattr(taking, "land", full)
+        watched.take()
+    watched.take()
+    assert watched.sources() == ["s"]
+
+
+def take_and_crash(watched, monkeypatch, step):
+    """Stop dead before the step'th change under the folder. False if there are fewer."""
+    steps = iter(range(step))
+
+    def crashing(real):
+        def change(path, *arguments, **options):
+            if Path(path).is_relative_to(watched.path) and next(steps, None) is None:
+                raise Crash
+            return real(path, *arguments, **options)
+
+        return change
+
+    with monkeypatch.context() as patch:
+        for name in ("mkdir", "rename", "replace", "link", "unlink", "rmdir"):
+            patch.setattr(os, name, crashing(getattr(os, name)))
+        patch.setattr(taking.shutil, "rmtree", crashing(taking.shutil.rmtree))
+        try:
+            watched.take()
+        except Crash:
+            return True
+    return False
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "batches", "left"),
+    [
+        ("estate", estate("s"), 1, {"done/a.json", "a.json.accepted.txt"}),
+        # With no export_id, a second landing would be a second batch.
+        ("people", people(["Desk"]), 1, {"a.json.accepted.txt"}),
+        ("estate", BAD, 0, {"a.json", "a.json.refused.txt"}),
+    ],
+    ids=["kept", "deleted", "refused"],
+)
+def test_a_crash_at_any_step_neither_loses_a_file_nor_lands_it_twice(
+    bench, monkeypatch, name, content, batches, left
+):
+    step, crashed = 0, True
+    while crashed:
+        watched = Watched(bench.other(f"step-{step}").org, name)
+        watched.drop("a.json", content)
+        crashed = take_and_crash(watched, monkeypatch, step)
+        watched.take()
+        assert len(watched.sources()) == batches, step
+        assert {file for file in watched.files() if not file.endswith(".draft")} == left, step
+        assert not watched.folder.interrupted()
+        step += 1
+    assert step > 6
