@@ -32,6 +32,9 @@ def to_time(ctx: click.Context, param: click.Parameter, text: str | None) -> dat
 org_option = click.option(
     "--org", required=True, metavar="ORG", callback=to_org, help="The organisation."
 )
+as_of_option = click.option(
+    "--as-of", metavar="TIME", callback=to_time, help="From the records received by then."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 actor_option = click.option(
     "--actor", metavar="NAME", help="Record this as the sender, in place of the system's user."

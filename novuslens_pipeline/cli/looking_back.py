@@ -4,8 +4,38 @@ import click
 
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.times import brief
-from novuslens_pipeline.cli.common import json_option, org_option, print_json, print_table
+from novuslens_pipeline.cli.common import json_option, org_option, print_json, print_table, say
 from novuslens_pipeline.projection.batches import list_batches
+from novuslens_pipeline.projection.history import history
+
+RECORDS_SHOWN = 100
+
+
+@click.command("history")
+@click.argument("name", metavar="ID")
+@org_option
+@click.option("--all", "whole", is_flag=True, help=f"More than the newest {RECORDS_SHOWN} records.")
+@json_option
+def history_command(name: str, org: Org, whole: bool, as_json: bool) -> None:
+    """Every record about a cell, document or telemetry id."""
+    found = history(org, name, None if whole or as_json else RECORDS_SHOWN)
+    if as_json:
+        print_json(found)
+        return
+    rows = [
+        (
+            record["record_id"],
+            record["received_at"][:10],
+            record["source"],
+            f"told by {record['speaker']}" if record.get("speaker") else record.get("evidence"),
+            record["summary"]
+            + ("" if record["status"] in ("recorded", "derived") else f" [{record['status']}]"),
+        )
+        for record in found["records"]
+    ]
+    print_table(("Record", "Received", "Source", "Evidence", "What"), rows)
+    if not found["complete"]:
+        say("  Older records are left out: --all shows them.")
 
 
 @click.command("batches")

@@ -1,16 +1,37 @@
 """Commands that read the published map, and so wait for no writer."""
 
+from contextlib import AbstractContextManager
+from datetime import datetime
+
 import click
 
 from novuslens_pipeline.base.home import Home, Org
-from novuslens_pipeline.cli.common import json_option, org_option, print_json, say, to_org
-from novuslens_pipeline.cli.rendering import print_changes, print_map, print_passes, print_status
+from novuslens_pipeline.base.times import brief
+from novuslens_pipeline.cli.common import (
+    as_of_option,
+    json_option,
+    org_option,
+    print_json,
+    print_table,
+    say,
+    to_org,
+    to_time,
+)
+from novuslens_pipeline.cli.rendering import (
+    print_changes,
+    print_impact,
+    print_map,
+    print_passes,
+    print_status,
+)
 from novuslens_pipeline.projection.changes import read_changes
-from novuslens_pipeline.projection.read_model import open_read_model
+from novuslens_pipeline.projection.impact import impact, most_relied_on
+from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
 from novuslens_pipeline.projection.status import passes_running, status
-from novuslens_pipeline.projection.views import whole_map
+from novuslens_pipeline.projection.views import headline, whole_map
 
 CHANGES_SHOWN = 200
+RANKED_SHOWN = 20
 
 
 def warn_unless_current(org: Org) -> None:
@@ -28,27 +49,71 @@ def show_now(org: Org) -> None:
         print_map(model)
 
 
+def open_model(org: Org, as_of: datetime | None) -> AbstractContextManager[ReadModel]:
+    if as_of is None:
+        return open_read_model(org)
+    from novuslens_pipeline.projection.looking_back import model_at
+
+    return model_at(org, as_of)
+
+
 @click.command("show")
 @org_option
+@as_of_option
 @json_option
-def show_command(org: Org, as_json: bool) -> None:
-    """The map: its critical path, small teams and feeds."""
-    if not as_json:
+def show_command(org: Org, as_of: datetime | None, as_json: bool) -> None:
+    """The map: its critical path, small teams, findings and feeds."""
+    if not (as_json or as_of):
         show_now(org)
         return
-    with open_read_model(org) as model:
-        print_json(whole_map(model))
-    warn_unless_current(org)
+    with open_model(org, as_of) as model:
+        if as_json:
+            print_json(whole_map(model))
+        else:
+            times = headline(model)
+            say(f"{org.name}, as it stood at {brief(times['projected_at'])}", bold=True)
+            received = times["records_as_of"]
+            say(f"  records as of {brief(received)}" if received else "  no file had come by then")
+            print_map(model)
+    if not as_of:
+        warn_unless_current(org)
 
 
 @click.command("diff")
 @org_option
+@click.option("--from", "start", metavar="TIME", callback=to_time, help="Compare the map then...")
+@click.option("--to", "end", metavar="TIME", callback=to_time, help="...with this. Default: now.")
 @json_option
-def diff_command(org: Org, as_json: bool) -> None:
+def diff_command(org: Org, start: datetime | None, end: datetime | None, as_json: bool) -> None:
     """What changed: by default, the last change."""
+    limit, show = (None, print_json) if as_json else (CHANGES_SHOWN, print_changes)
+    if start or end:
+        from novuslens_pipeline.projection.looking_back import changes_between
+
+        show(changes_between(org, start, end, limit))
+        return
     with open_read_model(org) as model:
-        diff = read_changes(model, None if as_json else CHANGES_SHOWN)
-    (print_json if as_json else print_changes)(diff)
+        show(read_changes(model, limit))
+    warn_unless_current(org)
+
+
+@click.command("impact")
+@click.argument("cells", metavar="[CELL]...", nargs=-1)
+@org_option
+@json_option
+def impact_command(cells: tuple[str, ...], org: Org, as_json: bool) -> None:
+    """What losing these cells would reach. With none, the cells that most is riding on."""
+    with open_read_model(org) as model:
+        answer = impact(model, cells) if cells else most_relied_on(model, RANKED_SHOWN)
+    if as_json:
+        print_json(answer)
+    elif cells:
+        print_impact(answer)
+    else:
+        print_table(
+            ("Cell", "Name", "Kind", "Cells riding on it", "Directly"),
+            [list(row.values()) for row in answer["most_relied_on"]],
+        )
     warn_unless_current(org)
 
 

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from novuslens_pipeline.base.text import counted
+from novuslens_pipeline.base.text import counted, listing
 from novuslens_pipeline.base.times import brief
 from novuslens_pipeline.cli.common import heading, print_table, say
 from novuslens_pipeline.projection import views
 from novuslens_pipeline.projection.changes import describe_change
 from novuslens_pipeline.projection.read_model import ReadModel
 
+_SHOWN = 5
 _STATE_COLOURS = {"current": "green", "pending": "yellow", "failed": "red"}
 _CHANGE_MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 
@@ -61,8 +62,49 @@ def print_conclusions(model: ReadModel) -> None:
         say(f"  {note}", dim=True)
 
 
+def print_findings(findings: list[dict[str, Any]]) -> None:
+    for finding in findings:
+        decision = finding["decision"]
+        say(f"  {finding['id']}  {finding['kind']}" + " (resolved)" * bool(decision), bold=True)
+        say(f"    {finding['summary']}")
+        say(f"    sources: {', '.join(finding['sources'])}", dim=True)
+        if decision:
+            say(f"    {decision['by']}, {decision['at'][:10]}: {decision['note']}", fg="green")
+    if not findings:
+        say("  No findings in the records that have come.")
+
+
+def print_impact(impact: dict[str, Any]) -> None:
+    affected = impact["affected"]
+    say(f"Losing {', '.join(impact['lost'])} reaches {counted(len(affected), 'cell')}", bold=True)
+    rows = []
+    for cell in affected:
+        *start, end = cell["route"]
+        route = " -> ".join([*start, *["..."] * cell["route_shortened"], end])
+        rows.append((cell["name"], cell["kind"], cell["how"], route))
+    if rows:
+        print_table(("Cell", "Kind", "First step", "Route"), rows)
+    heading("Domains reached")
+    for domain in impact["domains"]:
+        say(f"  {domain['name']}: {listing(domain['cells'])}")
+    if not impact["domains"]:
+        say("  None that the taxonomy names.")
+
+
 def print_map(model: ReadModel) -> None:
     print_conclusions(model)
+    open_count = model.db.value("SELECT count(*) FROM findings WHERE status = 'open'")
+    heading(f"Open findings ({open_count})")
+    print_findings(views.findings(model, status="open", limit=_SHOWN))
+    if open_count > _SHOWN:
+        say(f"  and {open_count - _SHOWN} more: `lens findings` lists them all")
+    scores = model.db.rows(
+        """SELECT cell, dimension, round(value, 1) || if(stale, ', stale', ''), mapping, revision
+           FROM scores ORDER BY ALL"""
+    )
+    if scores:
+        heading("Scores")
+        print_table(("Cell", "Dimension", "Score", "Mapping", "Revision"), scores)
     heading("On the map")
     kinds = model.db.rows("SELECT count(*), kind FROM cells GROUP BY kind ORDER BY kind")
     links = model.db.value("SELECT count(*) FROM dependencies")

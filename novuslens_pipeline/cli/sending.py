@@ -9,9 +9,10 @@ import click
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
-from novuslens_pipeline.cli.common import actor_option, org_option, progress
+from novuslens_pipeline.cli.common import actor_option, org_option, progress, say
 from novuslens_pipeline.cli.tending import run_pass
 from novuslens_pipeline.inputs.fields import Field, Kind
+from novuslens_pipeline.intake.acts import acquire
 from novuslens_pipeline.intake.landing import Delivery
 from novuslens_pipeline.intake.readers import READERS, Reader
 from novuslens_pipeline.intake.sender import local_sender
@@ -102,3 +103,22 @@ def connectors_command(name: str, **given: Any) -> None:
 def import_command(name: str, **given: Any) -> None:
     """Send another tool's export."""
     _send(FORMATS[name], **given)
+
+
+@click.command("acquire")
+@org_option
+@click.option("--fixture", "path", metavar="FILE", type=Path, help="Telemetry to send first.")
+@click.option("--source", metavar="TEXT", help="That file's source, if it does not say.")
+@actor_option
+def acquire_command(org: Org, path: Path | None, source: str | None, actor: str | None) -> None:
+    """Score with the newest calibration."""
+    if path:
+        _send(INPUTS["telemetry"], path, org, actor, dry_run=False, project=False, source=source)
+    scored = acquire(org, local_sender("command", actor))
+    for mapping, score in scored:
+        value = f"{score.value:g}{' (stale)' * score.stale}" if score else "no figures, no score"
+        rule = f"mapping {mapping.id}, revision {mapping.revision}"
+        say(f"{mapping.cell} {mapping.dimension}: {value} ({rule})")
+    if not scored:
+        say("There is nothing to score with: send a calibration first.")
+    run_pass(org, quiet=True)

@@ -7,6 +7,7 @@ from novuslens_pipeline.cli.common import heading, say
 from novuslens_pipeline.cli.reading import show_now
 from novuslens_pipeline.cli.sending import deliver
 from novuslens_pipeline.cli.tending import run_pass
+from novuslens_pipeline.intake.acts import acquire
 from novuslens_pipeline.intake.example import EXAMPLE_ORG, example_deliveries
 from novuslens_pipeline.intake.sender import local_sender
 
@@ -16,6 +17,7 @@ def _load_example(home: Home) -> None:
     say(f"Loading the example organisation '{org.name}' into {home.path}", bold=True)
     for delivery in example_deliveries(home, local_sender("command")):
         deliver(delivery)
+    acquire(org, local_sender("command"))
     run_pass(org, quiet=True)
     click.echo()
     show_now(org)

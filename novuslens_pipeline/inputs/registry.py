@@ -1,11 +1,18 @@
 """Every input. Assets, sensors, commands, reference docs and the contract test all follow this."""
 
+from novuslens_pipeline.inputs.agents import AGENTS
+from novuslens_pipeline.inputs.calibration import CALIBRATION
+from novuslens_pipeline.inputs.correction import CORRECTION_INPUT
+from novuslens_pipeline.inputs.document import DOCUMENT
 from novuslens_pipeline.inputs.estate import ESTATE
+from novuslens_pipeline.inputs.interview import INTERVIEW
 from novuslens_pipeline.inputs.org_chart import ORG_CHART
 from novuslens_pipeline.inputs.people import PEOPLE
 from novuslens_pipeline.inputs.taxonomy import TAXONOMY
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 
+_EXPORTS = (PEOPLE, ORG_CHART, ESTATE, TAXONOMY, AGENTS)
 INPUTS = {
-    described.name: described for described in (PEOPLE, ORG_CHART, ESTATE, TAXONOMY, TELEMETRY)
+    described.name: described
+    for described in (*_EXPORTS, DOCUMENT, INTERVIEW, TELEMETRY, CALIBRATION, CORRECTION_INPUT)
 }

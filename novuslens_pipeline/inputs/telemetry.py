@@ -19,27 +19,18 @@ from novuslens_pipeline.log.records import (
     IDENTITY,
     IS_TELEMETRY,
     TELEMETRY_KINDS,
+    TELEMETRY_LAYOUT,
     as_records,
     halves,
 )
 from novuslens_pipeline.projection.correction_pass import among, corrections
 from novuslens_pipeline.twin.versions import content_hash, settle
 
-# For each kind: its fields, and the column of the log that holds each. A `?` marks an optional one.
-LAYOUT = {
-    "handoff": {"from": "cell", "to": "other", "wait_seconds?": "number"},
-    "step": {"case": "link", "cell": "cell"},
-    "traffic": {"from": "cell", "to": "other", "calls": "number"},
-    "gauge": {"cell": "cell", "metric": "attribute", "value": "number"},
-    "workflow": {"cell": "cell", "outcome": "value", "duration_seconds?": "number"},
-    "incident": {"cell": "cell", "resolved_at?": "ended_at"},
-    "activity": {"cell": "cell", "action": "attribute"},
-}
 _SEPARATOR = "\x1f"
 
 
 def _needs(name: str) -> Rule:
-    kinds = [kind for kind, fields in LAYOUT.items() if name in fields]
+    kinds = [kind for kind, fields in TELEMETRY_LAYOUT.items() if name in fields]
     return Rule(
         name,
         lambda: pl.col(name).is_not_null() | ~pl.col("kind").is_in(kinds),
@@ -48,7 +39,9 @@ def _needs(name: str) -> Rule:
     )
 
 
-_NEEDED = dict.fromkeys(name for fields in LAYOUT.values() for name in fields if "?" not in name)
+_NEEDED = dict.fromkeys(
+    name for fields in TELEMETRY_LAYOUT.values() for name in fields if "?" not in name
+)
 RECORDS = TableSpec(
     "records",
     (
@@ -94,7 +87,7 @@ def log_columns(rows: pl.DataFrame, source: str, sending: Sending) -> pl.DataFra
     """Each kind's own fields in the log's columns. The fields of other kinds are dropped."""
     held: dict[str, list[pl.Expr]] = {}
     for kind in rows["kind"].unique():
-        for name, column in LAYOUT[kind].items():
+        for name, column in TELEMETRY_LAYOUT[kind].items():
             own = pl.when(pl.col("kind") == kind).then(pl.col(name.rstrip("?")))
             held.setdefault(column, []).append(own)
     frame = rows.select(

@@ -2,14 +2,22 @@
 
 from typing import Any
 
+import msgspec
+import polars as pl
+
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import load_settings
-from novuslens_pipeline.base.text import scrub
+from novuslens_pipeline.base.text import fold, scrub
 from novuslens_pipeline.intake.sender import Sender
 from novuslens_pipeline.log.batch import Batch, unretracted
-from novuslens_pipeline.log.records import TEAM
+from novuslens_pipeline.log.records import DECISION, SCORE, TEAM, as_records
 from novuslens_pipeline.log.store import Log, open_log
+from novuslens_pipeline.projection.correction_pass import catch_up
+from novuslens_pipeline.projection.gathering import gather_aliases, resolve_aliases
+from novuslens_pipeline.projection.read_model import open_read_model
+from novuslens_pipeline.projection.scoring import adopted, gather_scores
+from novuslens_pipeline.twin.scores import Mapping, Score
 
 
 def act(log: Log, name: str, sender: Sender, **header: Any) -> Batch:
@@ -49,3 +57,42 @@ def retract(org: Org, number: int, reason: str, sender: Sender) -> Batch:
             )
         log.append(act(log, "retraction", sender, retracts=number, reason=scrub(reason.strip())))
         return target
+
+
+def acquire(org: Org, sender: Sender) -> list[tuple[Mapping, Score | None]]:
+    """Adopt each mapping's last-sent revision, and record the score that it gives."""
+    settings = load_settings(org)
+    with open_log(org) as log:
+        batch = act(log, "acquisition", sender)
+        folded = catch_up(log)
+        aliases = gather_aliases(folded)
+        resolve_aliases(folded, aliases)
+        rules = adopted(folded, aliases, msgspec.structs.replace(batch, number=log.position + 1))
+        found = gather_scores(folded, rules, aliases, settings.clock(), settings.for_map())
+        scores = {score.mapping: score for score in found}
+        scored = [(rule.mapping, scores.get(rule.mapping.id)) for rule in rules]
+        records = [m.as_record() | {"number": score and score.value} for m, score in scored]
+        if records:
+            log.append(batch, [as_records(pl.DataFrame(records, infer_schema_length=None), SCORE)])
+    return scored
+
+
+def resolve(org: Org, finding_id: str, note: str, sender: Sender) -> None:
+    """The decision is about the finding as it was published, which is what its maker saw."""
+    if not note.strip():
+        raise Refusal("A decision needs a note", "Say what was decided")
+    with open_read_model(org) as model:
+        record = model.db.frame(
+            """SELECT id AS key, kind AS attribute, cause AS value, size AS number,
+                      coalesce(domain, cells[1]) AS cell, $note AS detail
+               FROM findings WHERE id = $id""",
+            id=fold(finding_id),
+            note=scrub(note.strip()),
+        )
+    if not record.height:
+        raise Refusal(
+            f"'{org.name}' has no such finding, or its cause has gone",
+            f"List them with `lens findings --org {org.name}`",
+        )
+    with open_log(org) as log:
+        log.append(act(log, "decision", sender), [as_records(record, DECISION)])

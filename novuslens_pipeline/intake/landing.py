@@ -133,7 +133,7 @@ def _plan(log: Log, delivery: Delivery, prepared: Prepared, batch: Batch) -> Pla
     ledger = Ledger(catch_up(log), batch, load_settings(delivery.org), now, arriving)
     whole = Plan(notes=list(prepared.notes))
     own = [b for b in ledger.folded.live if (b.origin, b.input) == (batch.origin, batch.input)]
-    if batch.voice == "export" and own and own[-1].digest == batch.digest:
+    if batch.voice in ("export", "rule") and own and own[-1].digest == batch.digest:
         # A people export is applied even so, since it starts retention again.
         if prepared.first is not PEOPLE and not delivery.options.fields.get("again"):
             return Plan(

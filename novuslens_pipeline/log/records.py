@@ -36,7 +36,17 @@ MAPPING = "mapping"
 SCORE = "score"
 CORRECTION = "correction"
 DECISION = "decision"
-TELEMETRY_KINDS = ("handoff", "step", "traffic", "gauge", "workflow", "incident", "activity")
+# For each kind: its fields, and the column of the log that holds each. A `?` marks an optional one.
+TELEMETRY_LAYOUT = {
+    "handoff": {"from": "cell", "to": "other", "wait_seconds?": "number"},
+    "step": {"case": "link", "cell": "cell"},
+    "traffic": {"from": "cell", "to": "other", "calls": "number"},
+    "gauge": {"cell": "cell", "metric": "attribute", "value": "number"},
+    "workflow": {"cell": "cell", "outcome": "value", "duration_seconds?": "number"},
+    "incident": {"cell": "cell", "resolved_at?": "ended_at"},
+    "activity": {"cell": "cell", "action": "attribute"},
+}
+TELEMETRY_KINDS = tuple(TELEMETRY_LAYOUT)
 IS_TELEMETRY = f"kind IN {TELEMETRY_KINDS}"
 
 

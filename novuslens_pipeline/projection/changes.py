@@ -15,6 +15,10 @@ _COMPARED = {
                WHERE json_array_length(summary, '$.critical_path.cells') > 0""",
     "flag": """SELECT flag->>'cell', flag
                FROM (SELECT unnest(summary::JSON->'$.key_person[*]') AS flag FROM {0}.about)""",
+    "finding": "SELECT id, struct_pack(kind, status, summary) FROM {0}.findings",
+    "score": """SELECT cell || ': ' || dimension,
+                       struct_pack(cell, dimension, value, mapping, revision, stale)
+                FROM {0}.scores""",
     "feed": "SELECT source || ' (' || input || ')', {{'state': state}} FROM {0}.feeds",
     "cell": """SELECT id, struct_pack(kind, name, status, declared, stale, parent, owner, account,
                                       domains) FROM {0}.cells""",
@@ -113,7 +117,7 @@ def describe_change(change: dict[str, Any]) -> str:
         )
     if "summary" in item:
         return str(item["summary"])
-    named = ("from", "to", "cell", "attribute")
+    named = ("from", "to", "cell", "attribute", "dimension")
     return ", ".join(
         f"{name}: {_plain(value)}"
         for name, value in item.items()

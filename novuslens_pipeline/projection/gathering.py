@@ -7,12 +7,20 @@ import polars as pl
 
 from novuslens_pipeline.base.settings import MapSettings
 from novuslens_pipeline.base.times import ages_out_at, window_start
-from novuslens_pipeline.log.records import IS_TELEMETRY, TELEMETRY_KINDS
+from novuslens_pipeline.log.records import (
+    CLAIM,
+    DECISION,
+    IS_TELEMETRY,
+    MAPPING,
+    TEAM,
+    TELEMETRY_KINDS,
+)
 from novuslens_pipeline.projection.correction_pass import Folded, among
+from novuslens_pipeline.twin import vocabulary as v
 from novuslens_pipeline.twin.evidence import Evidence, weigh_evidence
 from novuslens_pipeline.twin.feeds import STOPPED, Feed, export_feeds, telemetry_feeds
+from novuslens_pipeline.twin.findings.collecting import Decision
 from novuslens_pipeline.twin.measures import Measures
-from novuslens_pipeline.twin.vocabulary import EVIDENCE
 
 
 def gather_feeds(folded: Folded, now: datetime, settings: MapSettings) -> list[Feed]:
@@ -33,7 +41,7 @@ def gather_sources(folded: Folded, feeds: Sequence[Feed]) -> pl.DataFrame:
         (
             batch.number,
             batch.voice,
-            EVIDENCE.index("told" if batch.voice == "interview" else "shown"),
+            v.EVIDENCE.index("told" if batch.voice == "interview" else "shown"),
             batch.as_of_stated,
             batch.scope,
             batch.speaker,
@@ -70,6 +78,43 @@ def gather_evidence(
         else folded.db.frame("FROM source_claims")
     )
     return weigh_evidence(claims.join(cited, on="batch"))
+
+
+def gather_aliases(folded: Folded) -> dict[str, str]:
+    return gather_evidence(folded, only=(v.ALIAS, v.LISTED)).aliases
+
+
+def gather_remits(folded: Folded, agents: list[str]) -> pl.DataFrame:
+    """Every remit and status that was ever shown for these agents."""
+    shown = [batch for batch in folded.holding(CLAIM) if agents and batch.voice != "interview"]
+    return folded.db.frame(
+        f"""SELECT cell, attribute, value, origin, source, as_of, batch FROM counted
+            WHERE {among(shown)} AND kind = '{CLAIM}' AND attribute IN ('{v.ALLOWED}', '{v.STATUS}')
+              AND cell IN (SELECT unnest($agents::VARCHAR[]))""",
+        agents=agents,
+    )
+
+
+def gather_references(folded: Folded, retained_since: datetime) -> pl.DataFrame:
+    """The cells that each HR team and each mapping last named. It says nothing of who is there."""
+    recent = [batch for batch in folded.holding(TEAM) if batch.as_of >= retained_since]
+    return folded.db.frame(
+        f"""SELECT coalesce(meant, cell) AS cell, source
+            FROM canonical_log JOIN live USING (batch) LEFT JOIN aliases ON alias = cell
+            WHERE {among(recent + folded.holding(MAPPING))} AND kind IN ('{TEAM}', '{MAPPING}')
+            QUALIFY row_number() OVER (PARTITION BY other, key ORDER BY batch DESC, seq DESC) = 1"""
+    )
+
+
+def gather_decisions(folded: Folded) -> dict[str, Decision]:
+    decisions = {}
+    for number, finding, cause, size, note in folded.db.rows(
+        f"""SELECT batch, key, value, number, detail FROM canonical_log
+            WHERE {among(folded.holding(DECISION))} AND kind = '{DECISION}' ORDER BY batch"""
+    ):
+        batch = folded.batches[number - 1]
+        decisions[finding] = Decision(cause, size, batch.sender, note, batch.received_at)
+    return decisions
 
 
 def resolve_aliases(folded: Folded, aliases: dict[str, str]) -> None:

@@ -4,7 +4,8 @@ The pass, looking back and rebuilding all go through here.
 """
 
 from dataclasses import astuple, dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import get_type_hints
 
 import polars as pl
 
@@ -14,14 +15,19 @@ from novuslens_pipeline.log.records import TEAM
 from novuslens_pipeline.log.store import Log
 from novuslens_pipeline.projection import gathering
 from novuslens_pipeline.projection.correction_pass import catch_up
+from novuslens_pipeline.projection.scoring import adopted, gather_scores
 from novuslens_pipeline.sealed.key_person import KeyPersonCheck
 from novuslens_pipeline.twin import vocabulary as v
 from novuslens_pipeline.twin.cells import cells, domains
 from novuslens_pipeline.twin.dependencies import critical_path, dependencies, live_links
 from novuslens_pipeline.twin.evidence import Evidence
 from novuslens_pipeline.twin.feeds import Feed
+from novuslens_pipeline.twin.findings.collecting import Decision, findings
+from novuslens_pipeline.twin.findings.finding import Survey
+from novuslens_pipeline.twin.findings.remit import activity
 from novuslens_pipeline.twin.flags import key_person_flags, key_person_notes
 from novuslens_pipeline.twin.measures import Measures
+from novuslens_pipeline.twin.scores import Score
 from novuslens_pipeline.twin.summary import OldestSource, Summary
 
 _FEEDS = pl.Schema(
@@ -29,6 +35,8 @@ _FEEDS = pl.Schema(
     | {"latest": pl.Datetime("us"), "state": pl.String()}
     | dict.fromkeys(("since", "changes_at"), pl.Datetime("us"))
 )
+
+_SCORES = pl.Schema(get_type_hints(Score))
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,10 @@ class Gathered:
     measures: Measures
     people: KeyPersonCheck
     people_batch: int | None
+    scores: list[Score]
+    remits: pl.DataFrame
+    references: pl.DataFrame
+    decisions: dict[str, Decision]
 
 
 @dataclass(frozen=True)
@@ -59,6 +71,8 @@ def gather(log: Log, position: int, now: datetime, settings: MapSettings) -> Gat
     sources = gathering.gather_sources(folded, feeds)
     evidence = gathering.gather_evidence(folded, sources)
     gathering.resolve_aliases(folded, evidence.aliases)
+    measures = gathering.gather_measures(folded, now, settings)
+    rules = adopted(folded, evidence.aliases)
     return Gathered(
         org=log.org.name,
         now=now,
@@ -67,7 +81,11 @@ def gather(log: Log, position: int, now: datetime, settings: MapSettings) -> Gat
         feeds=feeds,
         sources=sources,
         evidence=evidence,
-        measures=gathering.gather_measures(folded, now, settings),
+        measures=measures,
+        scores=gather_scores(folded, rules, evidence.aliases, now, settings),
+        remits=gathering.gather_remits(folded, measures.activity["cell"].unique().to_list()),
+        references=gathering.gather_references(folded, now - timedelta(settings.retention_days)),
+        decisions=gathering.gather_decisions(folded),
         people=KeyPersonCheck(log.db, folded.live, evidence.aliases, now, settings.retention_days),
         people_batch=max((batch.number for batch in folded.holding(TEAM)), default=None),
     )
@@ -125,7 +143,24 @@ def conclude(given: Gathered) -> Twin:
         people_batch=given.people_batch,
     )
     feeds = pl.DataFrame([astuple(feed) for feed in given.feeds], schema=_FEEDS, orient="row")
+    survey = Survey(
+        given.settings,
+        given.evidence,
+        given.measures,
+        all_cells,
+        links,
+        all_domains,
+        given.feeds,
+        given.sources,
+        given.references,
+    )
+    acts = activity(survey, given.remits)
+    aliases = list(given.evidence.aliases.items())
     tables = {
+        "findings": findings(survey, active, live, acts, given.decisions),
+        "activity": acts.drop("feeds", "records"),
+        "scores": pl.DataFrame(list(map(astuple, given.scores)), schema=_SCORES, orient="row"),
+        "aliases": pl.DataFrame(aliases, {"alias": pl.String, "cell": pl.String}, orient="row"),
         "cells": all_cells,
         "dependencies": links,
         "measured_links": given.measures.links,

@@ -62,8 +62,12 @@ def cells(model: ReadModel) -> list[Row]:
     for fact in query(model, "SELECT * EXCLUDE (received_at) FROM facts ORDER BY cell, attribute"):
         attribute = fact.pop("attribute")
         facts[fact.pop("cell")][attribute] = fact | {"value": typed(attribute, fact["value"])}
+    scores: dict[str, Row] = defaultdict(dict)
+    for score in model.db.dicts("FROM scores ORDER BY cell, dimension"):
+        cell, dimension = score.pop("cell"), score.pop("dimension")
+        scores[cell][dimension] = score
     return [
-        cell | {"facts": facts[cell["id"]], "scores": {}}
+        cell | {"facts": facts[cell["id"]], "scores": scores[cell["id"]]}
         for cell in model.db.dicts("FROM cells ORDER BY id")
     ]
 
@@ -76,12 +80,43 @@ def dependencies(model: ReadModel) -> list[Row]:
     )
 
 
+def findings(
+    model: ReadModel,
+    *,
+    kind: str | None = None,
+    status: str | None = None,
+    cell: str | None = None,
+    limit: int | None = None,
+) -> list[Row]:
+    """The weightiest kinds first."""
+    rows = query(
+        model,
+        """SELECT id, kind, cells, status, summary, sources, domain, decided_by, note, decided_at
+           FROM findings
+           WHERE kind = coalesce($kind, kind) AND status = coalesce($status, status)
+             AND ($cell::VARCHAR IS NULL OR list_contains(cells, $cell))
+           ORDER BY rank LIMIT $limit""",
+        kind=kind,
+        status=status,
+        cell=cell,
+        limit=limit,
+    )
+    for row in rows:
+        decision = {
+            "by": row.pop("decided_by"),
+            "note": row.pop("note"),
+            "at": row.pop("decided_at"),
+        }
+        row["decision"] = decision if decision["at"] else None
+    return rows
+
+
 def whole_map(model: ReadModel) -> Row:
     return headline(model) | {
         "cells": cells(model),
         "dependencies": dependencies(model),
         "domains": model.db.dicts("FROM domains ORDER BY id"),
-        "findings": [],
+        "findings": findings(model),
         "feeds": feeds(model),
     }
 

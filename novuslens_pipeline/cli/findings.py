@@ -1,0 +1,54 @@
+"""`findings`, and `findings resolve`."""
+
+import click
+
+from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.cli.common import (
+    actor_option,
+    json_option,
+    org_option,
+    print_json,
+    say,
+    to_org,
+)
+from novuslens_pipeline.cli.reading import warn_unless_current
+from novuslens_pipeline.cli.rendering import print_findings
+from novuslens_pipeline.projection import views
+from novuslens_pipeline.projection.read_model import open_read_model
+from novuslens_pipeline.twin.vocabulary import FINDING_KINDS
+
+
+@click.group("findings", invoke_without_command=True)
+@click.option("--org", metavar="ORG", callback=to_org, help="The organisation.  [required]")
+@click.option("--kind", type=click.Choice(FINDING_KINDS), help="Only this kind.")
+@click.option("--status", type=click.Choice(["open", "resolved"]), help="Only these.")
+@json_option
+@click.pass_context
+def findings_command(
+    ctx: click.Context, org: Org | None, kind: str | None, status: str | None, as_json: bool
+) -> None:
+    """What needs a decision, the weightiest first."""
+    if ctx.invoked_subcommand:
+        return
+    if not org:
+        raise click.UsageError("Missing option '--org'.")
+    with open_read_model(org) as model:
+        found = views.findings(model, kind=kind, status=status)
+    (print_json if as_json else print_findings)(found)
+    warn_unless_current(org)
+
+
+@findings_command.command("resolve")
+@click.argument("finding", metavar="ID")
+@org_option
+@click.option("--note", required=True, help="What was decided.")
+@actor_option
+def resolve_command(finding: str, org: Org, note: str, actor: str | None) -> None:
+    """Record a decision. It changes no value, and lapses when the cause changes."""
+    from novuslens_pipeline.cli.tending import run_pass
+    from novuslens_pipeline.intake.acts import resolve
+    from novuslens_pipeline.intake.sender import local_sender
+
+    resolve(org, finding, note, local_sender("command", actor))
+    say(f"Recorded the decision on {finding}.")
+    run_pass(org, quiet=True)

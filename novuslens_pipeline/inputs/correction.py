@@ -1,0 +1,190 @@
+"""Corrections by hand. No message repeats a target: somebody may have typed an employee id."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from novuslens_pipeline.base.errors import Fault, Refusal
+from novuslens_pipeline.base.text import counted, fold, scrub
+from novuslens_pipeline.formats.table import NESTED, ROW
+from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
+from novuslens_pipeline.inputs.fields import SOURCE, Field, Kind, TableSpec
+from novuslens_pipeline.inputs.replacement import Record, claim_changes, telemetry_changes
+from novuslens_pipeline.inputs.telemetry import identities
+from novuslens_pipeline.log.records import (
+    CLAIM,
+    COLUMNS,
+    CORRECTION,
+    IDENTITY,
+    IS_TELEMETRY,
+    RECORD_ID_SQL,
+    TELEMETRY_KINDS,
+    as_records,
+)
+from novuslens_pipeline.projection.correction_pass import Folded, among
+from novuslens_pipeline.twin.versions import Amendment
+
+_RECORD_ID = re.compile(r"([1-9][0-9]{0,8})-[0-9a-f]{14}")
+CORRECTIONS = TableSpec(
+    "corrections",
+    (
+        Field("target", Kind.HASHED_ID, "A telemetry id, or a record id from `history`.", True),
+        Field("reason", Kind.TEXT, "Why. It stays in the history.", required=True),
+        Field("replacement", Kind.ANY, "The fields that change. Without it, it is withdrawn."),
+    ),
+)
+
+
+def _by_record_id(folded: Folded, target: str, source: str) -> Record | None:
+    match = _RECORD_ID.fullmatch(target)
+    for batch in (b for b in folded.live if match and b.number == int(match[1])):
+        for record in folded.db.dicts(
+            f"""FROM canonical_log WHERE {among([batch])} AND (kind = '{CLAIM}' OR {IS_TELEMETRY})
+                AND {RECORD_ID_SQL} = $target""",
+            hash=batch.hash,
+            target=target,
+        ):
+            if fold(batch.source) != fold(source):
+                raise _other_source(batch.source)
+            if record["kind"] == CLAIM:
+                record.update(id_high=record["batch"], id_low=record["seq"])
+            return record
+    return None
+
+
+def _other_source(source: str) -> Refusal:
+    return Refusal(
+        f"it is a record of another source, '{source}'", "Correct it in a file with that source"
+    )
+
+
+def _unknown(folded: Folded, target: str) -> Refusal:
+    elsewhere = folded.db.value(
+        f"SELECT min(source) FROM counted WHERE {IS_TELEMETRY} AND key = $target", target=target
+    )
+    if elsewhere:
+        return _other_source(elsewhere)
+    return Refusal(
+        "it is unknown: no record in force has that id",
+        "Find the id with `lens history`. A person is never a target: send a people export",
+    )
+
+
+def _held(folded: Folded, origin: str, wanted: list[Record]) -> dict[tuple[int, int], Record]:
+    """Each wanted record as it now stands or, if it is withdrawn, as it was last sent."""
+    ids = pl.DataFrame(wanted, schema={name: COLUMNS[name] for name in IDENTITY})
+    folded.db.keep("wanted", ids)
+    feed = among([b for b in folded.holding(*TELEMETRY_KINDS) if b.origin == origin])
+    rows = folded.db.dicts(
+        f"""FROM (SELECT *, 0 AS standing FROM canonical_log WHERE {feed}
+                  UNION ALL BY NAME SELECT *, 1 AS standing FROM counted WHERE {feed}
+                  UNION ALL BY NAME SELECT *, 2 AS standing
+                  FROM amended SEMI JOIN live USING (batch))
+            SEMI JOIN wanted USING (id_high, id_low) ORDER BY standing, batch"""
+    )
+    return {(row["id_high"], row["id_low"]): row for row in rows}
+
+
+@dataclass(frozen=True)
+class _Draft:
+    rows: pl.DataFrame
+    source: str
+    sending: Sending
+    declares = ()
+
+    @property
+    def digest(self) -> str:
+        return repr(self.rows.select(*IDENTITY, "reason", "replacement").rows())
+
+    def _changes(self, record: Record, text: str | None) -> Record | None:
+        if text is None:
+            return None
+        try:
+            replacement = msgspec.json.decode(text.removeprefix(NESTED), type=dict[str, Any])
+        except msgspec.DecodeError:
+            raise Refusal("it is not an object", 'Write it as {"field": value}') from None
+        if record["kind"] == CLAIM:
+            return claim_changes(record, replacement, self.sending)
+        return telemetry_changes(record, replacement, self.source, self.sending)
+
+    def _targets(self, ledger: Ledger, faults: list[Fault]) -> list[tuple[Record, Record]]:
+        folded, rows, found = ledger.folded, self.rows.to_dicts(), []
+        by_id = _held(folded, ledger.batch.origin, rows)
+        for row in rows:
+            try:
+                record = by_id.get((row["id_high"], row["id_low"]))
+                record = record or _by_record_id(folded, row["target"], self.source)
+                if not record:
+                    raise _unknown(folded, row["target"])
+                found.append((row, record))
+            except Refusal as refusal:
+                faults += [replace(f, field="target", row=row[ROW]) for f in refusal.faults]
+        held = _held(folded, ledger.batch.origin, [record for _, record in found])
+        return [(row, held.get((r["id_high"], r["id_low"]), r)) for row, r in found]
+
+    def plan(self, ledger: Ledger) -> Plan:
+        faults: list[Fault] = []
+        records, withdrawn = [], 0
+        for row, record in self._targets(ledger, faults):
+            try:
+                changes = self._changes(record, row["replacement"])
+            except Refusal as refusal:
+                for fault in refusal.faults:
+                    field = ": ".join(filter(None, ("replacement", fault.field)))
+                    faults.append(replace(fault, field=field, row=row[ROW]))
+                continue
+            withdrawn += changes is None
+            records.append(
+                {name: record[name] for name in IDENTITY}
+                | {
+                    "attribute": CLAIM if record["kind"] == CLAIM else "telemetry",
+                    "key": scrub(row["target"]),
+                    "detail": msgspec.json.encode(Amendment(row["reason"], changes)).decode(),
+                }
+            )
+        if faults:
+            ordered = sorted(faults, key=lambda fault: fault.row or 0)
+            raise Refusal.of([replace(fault, table="corrections") for fault in ordered])
+        note = f"{counted(len(records) - withdrawn, 'record')} corrected, {withdrawn} withdrawn"
+        seal = self.sending.seal
+        frame = as_records(pl.DataFrame(records, schema=COLUMNS), CORRECTION)
+        return Plan([frame], [Note.open(note)], {"seal": seal.name} if seal else {})
+
+
+def _draft(submission: Submission, sending: Sending) -> _Draft:
+    rows, source = submission.tables["corrections"].rows, submission.top["source"]
+    return _Draft(rows.with_columns(identities(rows["target"], source, sending)), source, sending)
+
+
+CORRECTION_INPUT = Input(
+    name="correction",
+    about="Corrects or withdraws single records of one source. The originals stay in history.",
+    voice="rule",
+    fields=(replace(SOURCE, about="The source whose records these are.", required=True),),
+    tables=(CORRECTIONS,),
+    draft=_draft,
+    rerun=(
+        ("With `replacement`", "Those fields change, and every conclusion is checked again"),
+        ("Without `replacement`", "The record is withdrawn"),
+        (
+            "The record was corrected before",
+            "This one applies on top; it brings a withdrawn one back",
+        ),
+        ("The target is unknown, from another source, or a person", "Refused"),
+        ("The same file as this source's last", "Nothing is written"),
+    ),
+    example={
+        "source": "tickets",
+        "corrections": [
+            {
+                "target": "t-1",
+                "reason": "the clock was wrong",
+                "replacement": {"wait_seconds": 600},
+            },
+            {"target": "t-2", "reason": "it was a load test"},
+        ],
+    },
+)

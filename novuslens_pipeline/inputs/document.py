@@ -1,0 +1,106 @@
+"""A document: a plan, a contract or a notice, and the claims that it makes."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.text import fold
+from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
+from novuslens_pipeline.inputs.fields import SCOPE, Field, Kind
+from novuslens_pipeline.inputs.statements import StatedDraft, statements_table
+from novuslens_pipeline.log.batch import Batch, unretracted
+from novuslens_pipeline.log.records import TEXT, as_records
+
+
+@dataclass(frozen=True)
+class _Draft:
+    stated: StatedDraft
+    text: str | None
+    replaces: str | None
+    declares = ()
+
+    @property
+    def digest(self) -> str:
+        return repr((self.stated.digest, self.text, self.replaces))
+
+    def _predecessor(self, ledger: Ledger) -> Batch:
+        kept = unretracted(ledger.folded.batches)
+        for batch in kept:
+            if batch.voice == "document" and fold(batch.source) == self.replaces:
+                for successor in (later for later in kept if later.replaces == batch.number):
+                    raise Refusal(
+                        f"'{batch.source}' was already replaced, by '{successor.source}'",
+                        "Replace that one",
+                        field="replaces",
+                    )
+                return batch
+        raise Refusal(
+            "no document has that id",
+            "Check it with `lens batches`, or send it first",
+            field="replaces",
+        )
+
+    def plan(self, ledger: Ledger) -> Plan:
+        plan = self.stated.plan(ledger)
+        if plan.already:
+            return plan
+        plan.records.append(as_records(pl.DataFrame({"detail": [self.text]}), TEXT))
+        if self.replaces:
+            predecessor = self._predecessor(ledger)
+            plan.header["replaces"] = predecessor.number
+            plan.notes.append(Note.open(f"replaces '{predecessor.source}', whose claims drop out"))
+        return plan
+
+
+def _draft(submission: Submission, sending: Sending) -> _Draft:
+    top = submission.top
+    if top["replaces"] and not top["reason"]:
+        raise Refusal("'replaces' needs one", "Add it, or give --reason", field="reason")
+    stated = StatedDraft.of(
+        submission.tables["claims"].rows,
+        {"title": top["title"], "reason": top["reason"]},
+        "Give the new version its own id, with `replaces` and `reason`",
+    )
+    return _Draft(stated, top["text"], top["replaces"])
+
+
+DOCUMENT = Input(
+    name="document",
+    about="A plan, contract or notice, and the claims that it makes. They count as shown.",
+    voice="document",
+    fields=(
+        Field("document_id", Kind.LABEL, "Names it, and is its claims' source.", required=True),
+        Field("title", Kind.TEXT, "What it is called.", required=True),
+        Field("date", Kind.TIME, "When it was written or said.", required=True),
+        SCOPE,
+        Field("text", Kind.TEXT, "Its words, kept for the history."),
+        Field("replaces", Kind.ID, "The id of the document that it takes the place of."),
+        Field("reason", Kind.TEXT, "Why it replaces that one."),
+    ),
+    tables=(statements_table("claims", required=False),),
+    draft=_draft,
+    source_field="document_id",
+    date_field="date",
+    rerun=(
+        ("A new `document_id`", "Its claims join the others; the newest shown claim stands"),
+        ("With `replaces` and `reason`", "The predecessor's claims drop out; its history stays"),
+        ("The predecessor is unknown, or already replaced", "Refused"),
+        ("A known id, with the same content", "Nothing is written"),
+        ("A known id, with other content", "Refused"),
+    ),
+    example={
+        "document_id": "dr-plan-1",
+        "title": "Customs recovery plan",
+        "date": "2026-09-01",
+        "claims": [
+            {
+                "cell": "customs",
+                "attribute": "recovery_target_hours",
+                "value": 4,
+                "quote": "Filing resumes within four hours.",
+            },
+            {"cell": "customs", "attribute": "depends_on", "value": "filing-gateway", "weight": 2},
+        ],
+    },
+)

@@ -1,0 +1,64 @@
+"""The log's mappings and figures, gathered for scoring."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+
+from novuslens_pipeline.base.database import Database
+from novuslens_pipeline.base.settings import MapSettings
+from novuslens_pipeline.base.times import window_start
+from novuslens_pipeline.log.batch import Batch
+from novuslens_pipeline.log.records import MAPPING, SCORE
+from novuslens_pipeline.projection.correction_pass import Folded, among
+from novuslens_pipeline.twin.scores import STATISTICS, Adoption, Mapping, Score, adoptions, score
+
+
+def sent_mappings(db: Database, batches: Sequence[Batch]) -> list[tuple[Batch, Mapping]]:
+    holding = {batch.number: batch for batch in batches if MAPPING in batch.kinds}
+    rows = db.rows(
+        f"""SELECT batch, detail FROM canonical_log
+            WHERE {among(list(holding.values()))} AND kind = '{MAPPING}' ORDER BY batch, seq"""
+    )
+    return [(holding[number], msgspec.json.decode(text, type=Mapping)) for number, text in rows]
+
+
+def adopted(folded: Folded, aliases: dict[str, str], *also: Batch) -> list[Adoption]:
+    """`also` is an acquisition that is about to be made."""
+    sent = sent_mappings(folded.db, folded.live)
+    return adoptions(sent, [*folded.holding(SCORE), *also], aliases)
+
+
+def gather_scores(
+    folded: Folded,
+    wanted: Sequence[Adoption],
+    aliases: dict[str, str],
+    now: datetime,
+    settings: MapSettings,
+) -> list[Score]:
+    """Reads the window first, and older records only for a score that has none in it."""
+    scores: list[Score] = []
+    for since in (window_start(now, settings.window_days), datetime.min):
+        if not wanted:
+            break
+        figures = folded.db.frame(
+            f"""SELECT cell, kind, attribute, value, number, happened_at, ended_at, received_at,
+                       batch, seq
+                FROM telemetry
+                WHERE {among(folded.holding(*STATISTICS))} AND kind IN {tuple(STATISTICS)}
+                  AND cell IN (SELECT unnest($cells))
+                  AND (happened_at >= $since OR kind = 'incident')""",
+            cells=[adoption.mapping.scores(aliases)[0] for adoption in wanted],
+            since=since,
+        )
+        by_cell = figures.partition_by("cell", as_dict=True)
+        unscored = []
+        for adoption in wanted:
+            cell = adoption.mapping.scores(aliases)[0]
+            found = score(adoption, cell, by_cell.get((cell,), figures.clear()), now, settings)
+            if found:
+                scores.append(found)
+            else:
+                unscored.append(adoption)
+        wanted = unscored
+    return sorted(scores, key=lambda found: (found.cell, found.dimension))

@@ -1,0 +1,1 @@
+"""What needs a decision. Each finding cites its sources, and goes when its cause goes."""

@@ -1,0 +1,69 @@
+"""Every finding, with the decision that stands on it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
+
+import polars as pl
+
+from novuslens_pipeline.twin.findings import gaps
+from novuslens_pipeline.twin.findings.disputes import disputed_facts
+from novuslens_pipeline.twin.findings.finding import Finding, Survey, short_hash
+from novuslens_pipeline.twin.findings.remit import outside_remit
+from novuslens_pipeline.twin.findings.targets import recovery_targets
+from novuslens_pipeline.twin.vocabulary import FINDING_KINDS
+
+_TABLE = pl.Schema(
+    dict.fromkeys(("id", "kind", "status", "summary", "domain", "cause"), pl.String())
+    | dict.fromkeys(("cells", "sources"), pl.List(pl.String()))
+    | {"size": pl.Float64(), "decided_by": pl.String(), "note": pl.String()}
+    | {"decided_at": pl.Datetime("us")}
+)
+
+
+@dataclass(frozen=True)
+class Decision:
+    cause: str
+    size: float | None
+    by: str
+    note: str
+    at: datetime
+
+
+def _row(finding: Finding, decisions: Mapping[str, Decision]) -> tuple[object, ...]:
+    name, cause = finding.id, short_hash(finding.cause)
+    decision = decisions.get(name)
+    doubled = decision and decision.size and finding.size and finding.size >= 2 * decision.size
+    if decision and (decision.cause != cause or doubled):
+        decision = None
+    return (
+        *(name, finding.kind, "resolved" if decision else "open", finding.summary),
+        *(finding.domain, cause, list(finding.cells), sorted(set(finding.sources)), finding.size),
+        *((decision.by, decision.note, decision.at) if decision else (None, None, None)),
+    )
+
+
+def findings(
+    survey: Survey,
+    active: list[str],
+    live: pl.DataFrame,
+    activity: pl.DataFrame,
+    decisions: Mapping[str, Decision],
+) -> pl.DataFrame:
+    found = chain(
+        recovery_targets(survey, active, live),
+        outside_remit(survey, activity),
+        disputed_facts(survey),
+        gaps.dependencies_on_closed(survey),
+        gaps.stopped_feeds(survey),
+        gaps.slow_handoffs(survey),
+        gaps.missing_owners(survey),
+        gaps.undeclared_dependencies(survey),
+        gaps.unknown_cells(survey),
+    )
+    ordered = sorted(
+        found, key=lambda finding: (FINDING_KINDS.index(finding.kind), finding.subject)
+    )
+    rows = [_row(finding, decisions) for finding in ordered]
+    return pl.DataFrame(rows, schema=_TABLE, orient="row").with_row_index("rank")

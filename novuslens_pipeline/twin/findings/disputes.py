@@ -1,0 +1,97 @@
+"""Where the records disagree."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import polars as pl
+
+from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.twin.evidence import FACT
+from novuslens_pipeline.twin.findings.finding import Finding, Survey
+
+KIND = "disputed-fact"
+Claim = dict[str, Any]
+
+
+def _question(survey: Survey, cell: str, attribute: str, other: str) -> str:
+    name = survey.name(cell)
+    return {
+        v.DEPENDS_ON: f"whether {name} depends on {survey.name(other)}",
+        v.WEIGHT: f"the weight of {name}'s dependency on {survey.name(other)}",
+        v.DOMAIN: f"whether {name} serves the domain {other}",
+        v.DOMAIN_TARGET: f"the {v.TARGET} of the domain {cell}",
+        v.ALLOWED: f"what {name} is allowed to do",
+    }.get(attribute, f"the {attribute.lstrip(':')} of {name}")
+
+
+def _word(claim: Claim) -> str:
+    value = claim["value"]
+    if claim["attribute"] in (v.DEPENDS_ON, v.DOMAIN):
+        value = "yes" if value == v.HOLDS else "no"
+    elif claim["attribute"] == v.WEIGHT:
+        value = value.removesuffix(".0")
+    evidence = f"told by {claim['speaker']}" if claim["speaker"] else "shown"
+    return f"{claim['source']} says {value} ({evidence})"
+
+
+def _finding(survey: Survey, fact: tuple[str, ...], claims: list[Claim], verdict: str) -> Finding:
+    cell, attribute, other = fact
+    of_domain = attribute in v.ABOUT_A_DOMAIN
+    linked = [other] if attribute in (v.DEPENDS_ON, v.WEIGHT) else []
+    words = "; ".join(map(_word, claims))
+    return Finding(
+        KIND,
+        fact,
+        [] if of_domain else [cell, *linked],
+        f"Records disagree on {_question(survey, *fact)}: {words}. {verdict}",
+        [claim["source"] for claim in claims],
+        cause=sorted((c["origin"], c["value"].lower(), c["since_batch"]) for c in claims),
+        domain=cell if of_domain else None,
+    )
+
+
+def _between_claims(survey: Survey, claims: pl.DataFrame) -> Iterator[Finding]:
+    ends = {"from_cell": "cell", "to_cell": "other"}
+    links = survey.measures.links.rename(ends).group_by("cell", "other").agg(measured_by="source")
+    ended = claims.filter(
+        (pl.col("attribute") == v.DEPENDS_ON) & (pl.col("value") == v.ENDS) & pl.col("stands")
+    )
+    measured = ended.join(links, on=["cell", "other"]).select(*FACT, "measured_by")
+    disputed = pl.concat([claims.filter("disputes").select(FACT), measured.select(FACT)])
+    rows = (
+        claims.filter(pl.col("stands") | pl.col("disputes"))
+        .join(disputed, on=FACT, how="semi")
+        .join(survey.sources.select("batch", "speaker"), on="batch")
+        .join(measured, on=FACT, how="left")
+        .sort(*FACT, ~pl.col("stands"), "origin")
+    )
+    for fact, group in groupby(rows.to_dicts(), itemgetter(*FACT)):
+        said = list(group)
+        feeds = sorted(said[0]["measured_by"] or [])
+        verdict = f"{', '.join(feeds)} measured it, which stands." if feeds else "The first stands."
+        finding = _finding(survey, fact, said, verdict)
+        finding.sources = [*finding.sources, *feeds]
+        yield finding
+
+
+def _over_aliases(survey: Survey) -> Iterator[Finding]:
+    stated = survey.evidence.about(v.ALIAS).filter(
+        pl.col("other").is_in(list(survey.evidence.aliases))
+    )
+    shared = stated.filter(pl.col("cell").n_unique().over("other") > 1).sort(
+        "other", "cell", "source"
+    )
+    for alias, group in groupby(shared.to_dicts(), itemgetter("other")):
+        said = list(group)
+        words = "; ".join(f"{c['source']} says {survey.name(c['cell'])}" for c in said)
+        meant = survey.name(survey.evidence.aliases[alias])
+        cells = sorted({claim["cell"] for claim in said})
+        summary = f"Records disagree on which cell '{alias}' means: {words}. It lands on {meant}."
+        yield Finding(KIND, (alias,), cells, summary, [c["source"] for c in said], cause=cells)
+
+
+def disputed_facts(survey: Survey) -> Iterator[Finding]:
+    yield from _between_claims(survey, survey.evidence.claims)
+    yield from _over_aliases(survey)

@@ -1,0 +1,80 @@
+"""A finding, and the map that findings are drawn from."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import polars as pl
+
+from novuslens_pipeline.base.settings import MapSettings
+from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.twin.evidence import Evidence
+from novuslens_pipeline.twin.feeds import Feed
+from novuslens_pipeline.twin.measures import Measures
+
+
+def short_hash(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+@dataclass(slots=True)
+class Finding:
+    kind: str
+    # What it is about. Its id comes from this alone, and so is the same in every pass.
+    subject: tuple[str, ...]
+    cells: Sequence[str]
+    summary: str
+    sources: Sequence[str]
+    # A decision lapses when this changes, or when `size` has doubled.
+    cause: object = None
+    size: float | None = None
+    domain: str | None = None
+
+    @property
+    def id(self) -> str:
+        return short_hash(self.kind, self.subject)
+
+
+@dataclass(frozen=True)
+class Survey:
+    settings: MapSettings
+    evidence: Evidence
+    measures: Measures
+    cells: pl.DataFrame
+    links: pl.DataFrame
+    domains: pl.DataFrame
+    feeds: Sequence[Feed]
+    # The rows of `gather_sources`.
+    sources: pl.DataFrame
+    # cell, source: references from outside the claims, such as a people export's teams.
+    references: pl.DataFrame = field(repr=False)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return dict(self.cells.select("id", "name").iter_rows())
+
+    def name(self, cell: str) -> str:
+        return self._names.get(cell, cell)
+
+    @cached_property
+    def ended(self) -> dict[str, tuple[str, str]]:
+        """Each cell that is closed or retired: which, and on whose word."""
+        rows = self.evidence.standing(v.STATUS).filter(pl.col("value").is_in(v.ENDED))
+        return {cell: (s, by) for cell, s, by in rows.select("cell", "value", "source").rows()}
+
+    @cached_property
+    def link_sources(self) -> pl.DataFrame:
+        stated = self.evidence.about(v.DEPENDS_ON).filter(pl.col("value") == v.HOLDS)
+        return pl.concat(
+            [
+                stated.select("source", from_cell="cell", to_cell="other"),
+                self.measures.links.select("source", "from_cell", "to_cell"),
+            ]
+        )
+
+    def cited(self, links: pl.DataFrame, *, measured: bool = False) -> pl.DataFrame:
+        """These links, each with `sources`: all that give it, or its telemetry alone."""
+        ends = ["from_cell", "to_cell"]
+        given = (self.measures.links if measured else self.link_sources).join(links, ends, "semi")
+        return links.join(given.group_by(ends).agg(sources=pl.col("source").unique()), on=ends)

@@ -1,0 +1,107 @@
+"""Recovery targets that the evidence does not support."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import polars as pl
+
+from novuslens_pipeline.base.text import hours
+from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.twin.findings.finding import Finding, Survey
+from novuslens_pipeline.twin.reach import dependents_of, route, worst_relied_on
+
+
+@dataclass(frozen=True)
+class _Time:
+    hours: float
+    source: str
+    # What is said of a cell that has this time.
+    phrase: str
+
+
+def _targets(survey: Survey, attribute: str) -> dict[str, _Time]:
+    rows = survey.evidence.standing(attribute).join(
+        survey.sources.select("batch", "speaker"), "batch"
+    )
+    return {
+        cell: _Time(
+            float(value),
+            source,
+            f"promises {hours(float(value))}" + (f" (told by {speaker})" if speaker else ""),
+        )
+        for cell, value, source, speaker in rows.select("cell", "value", "source", "speaker").rows()
+    }
+
+
+def _achieved(survey: Survey) -> dict[str, _Time]:
+    rows = survey.measures.recoveries.join(survey.sources.select("batch", "source"), on="batch")
+    return {
+        cell: _Time(took, source, f"took {hours(took)}")
+        for cell, took, source in rows.select("cell", "hours", "source").rows()
+    }
+
+
+def _unsupported(
+    survey: Survey, ids: list[str], live: pl.DataFrame, targets: dict[str, _Time]
+) -> Iterator[Finding]:
+    """One finding for each target, naming the slowest thing that it relies on."""
+    domain_targets = _targets(survey, v.DOMAIN_TARGET)
+    if not (targets or domain_targets):
+        return
+    number = {cell: index for index, cell in enumerate(ids)}
+    slowest = {number[cell]: time for cell, time in targets.items() if cell in number}
+    for cell, time in _achieved(survey).items():
+        if cell in number and time.hours >= slowest.get(number[cell], time).hours:
+            slowest[number[cell]] = time
+    dependents = dependents_of(len(ids), zip(live["start"], live["end"], strict=True))
+    reached = worst_relied_on(dependents, sorted(slowest, key=lambda n: (-slowest[n].hours, n)))
+
+    def finding(name: str, target: _Time, start: int, culprit: int, domain: str | None) -> Finding:
+        steps, cut = route(start, culprit, lambda cell: reached[cell][culprit])
+        cells, time = [ids[step] for step in steps], slowest[culprit]
+        between = [survey.name(cell) for cell in cells[0 if domain else 1 : -1]] + ["..."] * cut
+        through = f", through {' -> '.join(between)}," if between else ""
+        summary = (
+            f"{name} {target.phrase}, but relies{through} on {survey.name(cells[-1])}, "
+            f"which {time.phrase}."
+        )
+        subject = ("domain", domain) if domain else ("cell", ids[start])
+        cause = (target.hours, cells[-1], time.hours)
+        sources = [target.source, time.source]
+        return Finding("target-unsupported", subject, cells, summary, sources, cause, domain=domain)
+
+    for cell, target in targets.items():
+        others = [n for n in reached[number[cell]] if n != number[cell]] if cell in number else []
+        if others and slowest[others[0]].hours > target.hours:
+            yield finding(survey.name(cell), target, number[cell], others[0], None)
+    for domain, name, served in survey.domains.select("id", "name", "cells").rows():
+        starts = [number[cell] for cell in served if cell in number and reached[number[cell]]]
+        pairs = [(start, next(iter(reached[start]))) for start in starts]
+        if pairs and domain in domain_targets:
+            start, culprit = max(pairs, key=lambda p: (slowest[p[1]].hours, p[0] == p[1]))
+            if slowest[culprit].hours > domain_targets[domain].hours:
+                yield finding(f"The domain {name}", domain_targets[domain], start, culprit, domain)
+
+
+def _citing_routes(survey: Survey, findings: list[Finding]) -> list[Finding]:
+    """A route rests on its links, so their sources are cited too."""
+    steps = {step for finding in findings for step in pairwise(finding.cells)}
+    ends = {"from_cell": pl.String, "to_cell": pl.String}
+    cited = survey.cited(pl.DataFrame(list(steps), schema=ends, orient="row")) if steps else None
+    sources = {(start, end): by for start, end, by in cited.rows()} if cited is not None else {}
+    for finding in findings:
+        along = [source for step in pairwise(finding.cells) for source in sources.get(step, ())]
+        finding.sources = [*finding.sources, *along]
+    return findings
+
+
+def recovery_targets(survey: Survey, ids: list[str], live: pl.DataFrame) -> Iterator[Finding]:
+    targets = _targets(survey, v.TARGET)
+    for cell, took in _achieved(survey).items():
+        if cell in targets and cell not in survey.ended and took.hours > targets[cell].hours:
+            target = targets[cell]
+            summary = f"{survey.name(cell)} {target.phrase}, but {took.phrase}."
+            sources, cause = [target.source, took.source], (target.hours, took.hours)
+            yield Finding("target-missed", (cell,), [cell], summary, sources, cause)
+    yield from _citing_routes(survey, list(_unsupported(survey, ids, live, targets)))
