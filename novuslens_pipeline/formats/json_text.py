@@ -29,6 +29,18 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
         raise Refusal("an object in it has the same key twice", "Keep one of the two")
 
 
+def _values(data: bytes | msgspec.Raw) -> Any:
+    """Part of a file whose syntax is sound. Its values may still be beyond reading."""
+    try:
+        return _decoder.decode(data)
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError:
+        raise Refusal(
+            "it holds a number too long to read, or a broken \\u escape", "Export it again"
+        ) from None
+
+
 def _decode(decoder: msgspec.json.Decoder[Any], data: bytes) -> Any:
     try:
         value = decoder.decode(data)
@@ -55,7 +67,7 @@ def _table(array: msgspec.Raw) -> Table:
     """Decoded a slice at a time: a million rows as objects would take most of a gigabyte."""
     rows = msgspec.json.decode(array, type=list[msgspec.Raw])
     slices = [
-        table_of(_decoder.decode(b"[%b]" % b",".join(rows[at : at + ROWS_AT_ONCE])), at + 1)
+        table_of(_values(b"[%b]" % b",".join(rows[at : at + ROWS_AT_ONCE])), at + 1)
         for at in range(0, len(rows), ROWS_AT_ONCE)
     ]
     return stack(slices) if slices else table_of([])
@@ -67,9 +79,11 @@ def json_content(data: bytes, tables: Collection[str]) -> Content:
     content = Content()
     members = _decode(msgspec.json.Decoder(dict[str, msgspec.Raw]), data)
     for key, raw in members.items():
+        if (name := wanted.get(header_key(key))) in content.tables:
+            raise Refusal("it is given twice", "Keep one of the two", field=name)
         if header_key(key) in wanted and memoryview(raw)[0] == ord("["):
             content.tables[wanted[header_key(key)]] = _table(raw)
         else:
-            content.top[key] = _decoder.decode(raw)
+            content.top[key] = _values(raw)
     check_depth(content.top)
     return content

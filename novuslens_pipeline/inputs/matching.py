@@ -73,7 +73,7 @@ def match_columns(spec: TableSpec, table: Table, chosen: dict[str, str]) -> dict
             if is_misspelling(header_key(header), header_key(field.name)):
                 instead = [table.frame[header].is_not_null()]
                 instead += [table.frame[known].is_null() for known in matched[field.name]]
-                rows = table.frame.filter(instead)[ROW]
+                rows = table.frame.filter(*instead)[ROW]
                 if len(rows) and not (table.tabular and matched[field.name]):
                     cause = f"it looks like a misspelling of '{field.name}'"
                     row = None if table.tabular else rows[0]
