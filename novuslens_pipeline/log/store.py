@@ -116,22 +116,35 @@ def _note_head(log: Log) -> None:
         write_head(log.org, log.head)
 
 
+def _require_a_log(db: Database, name: str, path: Path) -> None:
+    version = db.value(f"SELECT max(version) FROM {name}store_format")
+    if version is None:
+        raise Refusal(f"{path} is damaged", RESTORE)
+    require_known_format(version)
+    db.run(f"FROM {name}canonical_log LIMIT 0")
+
+
 def connect(path: Path) -> Database:
     try:
+        # Opening to write would fold a crashed writer's journal into a file that may be newer.
+        if path.with_name(f"{path.name}.wal").exists():
+            with Database() as probe:
+                probe.attach(path, "found", "READ_ONLY")
+                _require_a_log(probe, "found.", path)
         db = Database(path)
+        try:
+            _require_a_log(db, "", path)
+        except BaseException:
+            db.close()
+            raise
     except duckdb.Error as error:
-        if "lock" in str(error).lower().replace("block", ""):
+        if isinstance(error, duckdb.IOException) and "set lock" in str(error):
             raise Refusal(f"Another program has {path} open", "Close it, then try again") from None
         if "No space left" in str(error):
             raise
         raise Refusal(
             f"{path} is damaged, or from a newer NovusLens", f"{RESTORE}, or upgrade"
         ) from None
-    try:
-        require_known_format(db.value("SELECT max(version) FROM store_format"))
-    except BaseException:
-        db.close()
-        raise
     return db
 
 

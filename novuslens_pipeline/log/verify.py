@@ -10,6 +10,10 @@ from novuslens_pipeline.log.chain import FIRST_LINK, ROWS_AT_ONCE, batch_hash, r
 from novuslens_pipeline.log.records import COLUMNS
 from novuslens_pipeline.log.store import RESTORE
 
+_UNUSED_IN_A_HEADER = " AND ".join(
+    f"{name} IS NULL" for name in COLUMNS if name not in ("kind", "value", "detail")
+)
+
 
 def _records(db: Database, number: int, count: int) -> Iterator[pl.DataFrame]:
     for first in range(1, count, ROWS_AT_ONCE):
@@ -26,9 +30,10 @@ def verify_chain(db: Database) -> list[str]:
     """Each batch's hash, or a refusal that names the first batch at fault."""
     hashes: list[str] = []
     for number, count, numbered, stored, header in db.rows(
-        """SELECT batch, count(*),
+        f"""SELECT batch, count(*),
                   count(DISTINCT seq) = count(*) AND min(seq) = 0 AND max(seq) = count(*) - 1,
-                  any_value(value) FILTER (seq = 0 AND kind = 'batch'),
+                  any_value(value) FILTER (
+                      seq = 0 AND kind = 'batch' AND {_UNUSED_IN_A_HEADER}),
                   any_value(detail) FILTER (seq = 0)
            FROM canonical_log GROUP BY batch ORDER BY batch"""
     ):
