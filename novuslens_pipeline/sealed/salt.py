@@ -11,6 +11,7 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import locked, write_atomically
 from novuslens_pipeline.base.home import Home, Org
 from novuslens_pipeline.log.head import read_head
+from novuslens_pipeline.log.store import open_log
 
 
 def _keyed(salt: bytes, text: str) -> str:
@@ -48,12 +49,22 @@ class Seal:
         return pl.DataFrame({"value": values}).select(keyed).to_series()
 
 
+def _sealed_in_the_log(org: Org) -> bool:
+    """For an organisation whose note of its head was lost, or left unfinished by a crash."""
+    if not read_head(org).writing:
+        return False
+    with open_log(org) as log:
+        return log.head.seal is not None
+
+
 def open_seal(org: Org, *, keep: bool = True) -> Seal:
     """With `keep` off, as in a dry run, a first salt is used once and not stored."""
     home = org.home
     in_use = {read_head(other).seal for other in home.orgs()} - {None}
     if not home.salt_file.exists():
-        if in_use:
+        in_use_unnoted = not in_use and any(map(_sealed_in_the_log, home.orgs()))
+        # Another sender may have made the first salt while we waited for its log.
+        if in_use or (in_use_unnoted and not home.salt_file.exists()):
             raise wrong_salt(home, "missing")
         fresh = secrets.token_hex(32).encode()
         if not keep:
