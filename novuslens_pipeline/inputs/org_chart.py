@@ -8,10 +8,12 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.inputs.claims import ClaimsDraft, cell_claims, claims
 from novuslens_pipeline.inputs.contract import Input, Ledger, Plan, Sending, Submission
 from novuslens_pipeline.inputs.fields import ALIASES, DEPENDS_ON, PROVENANCE, Field, Kind, TableSpec
-from novuslens_pipeline.projection.gathering import gather_evidence
+from novuslens_pipeline.projection.gathering import gather_sources
 from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.twin.evidence import FACT, weigh_evidence
 
 LOOP_SHOWN = 30
+_NESTING = [v.PARENT, v.ALIAS, v.LISTED]
 UNITS = TableSpec(
     "units",
     (
@@ -61,18 +63,36 @@ def _loop(parents: dict[str, str], starts: list[str]) -> list[str]:
 
 @dataclass
 class _Draft(ClaimsDraft):
+    def _parents_once_landed(self, ledger: Ledger) -> dict[str, str]:
+        """By the rule that the map uses: an alias or a cleared parent can close a loop too."""
+        batch, folded = ledger.batch, ledger.folded
+        number = len(folded.batches) + 1
+        held = folded.db.frame("FROM source_claims WHERE attribute IN $only", only=_NESTING).join(
+            gather_sources(folded, []).select("batch", "as_of", "voice", "level"), on="batch"
+        )
+        arriving = self.stated.filter(pl.col("attribute").is_in(_NESTING)).select(
+            *FACT,
+            "value",
+            origin=pl.lit(batch.origin),
+            batch=number,
+            since_batch=number,
+            as_of=batch.as_of,
+            since=batch.as_of,
+            voice=pl.lit(batch.voice),
+            level=v.EVIDENCE.index("shown"),
+        )
+        word = ["origin", *FACT]
+        newest = (
+            pl.concat([held, arriving], how="diagonal_relaxed")
+            .sort("as_of", "batch")
+            .with_columns(pl.col("since", "since_batch").first().over(*word, "value"))
+            .unique(word, keep="last")
+        )
+        return dict(weigh_evidence(newest).standing(v.PARENT).select("cell", "value").iter_rows())
+
     def plan(self, ledger: Ledger) -> Plan:
         """A loop may run through units that earlier files placed."""
-        held = gather_evidence(ledger.folded, only=(v.PARENT, v.ALIAS, v.LISTED))
-        aliases = self.stated.filter(pl.col("attribute") == v.ALIAS).select("other", "cell")
-        units = set(self.column("cell", v.LISTED))
-        meant = {
-            a: c for a, c in (held.aliases | dict(aliases.iter_rows())).items() if a not in units
-        }
-        stated = self.stated.filter(pl.col("attribute") == v.PARENT)
-        parents = dict(held.standing(v.PARENT).select("cell", "value").iter_rows())
-        parents |= {unit: meant.get(up, up) for unit, up in stated.select("cell", "value").rows()}
-        if loop := _loop(parents, stated["cell"].to_list()):
+        if loop := _loop(self._parents_once_landed(ledger), sorted(self.column("cell", v.LISTED))):
             shown = loop if len(loop) <= LOOP_SHOWN else [*loop[:LOOP_SHOWN], "...", loop[-1]]
             raise Refusal(
                 f"these units form a loop of parents: {' -> '.join(shown)}",
