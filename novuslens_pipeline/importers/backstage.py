@@ -56,7 +56,7 @@ class _Mapper:
             pairs = [(own, target) for target in entity.refs("dependsOn", "component")]
             pairs += [(own, api) for api in entity.refs("consumesApis", "api")]
             pairs += [(user, own) for user in entity.refs("dependencyOf", "component")]
-            for pair in (pair for pair in pairs if "user" not in (pair[0].kind, pair[1].kind)):
+            for pair in pairs:
                 starts, ends = (self.providers.get(ref, [ref]) for ref in pair)
                 for start in starts:
                     links[start].update(end for end in ends if end != start)

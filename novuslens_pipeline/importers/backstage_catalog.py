@@ -12,6 +12,7 @@ from novuslens_pipeline.formats.reading import read_documents
 from novuslens_pipeline.formats.source import is_blank
 
 _SUFFIXES = (".yaml", ".yml")
+_MAY_NAME_A_USER = ("owner", "members")
 
 
 class Ref(NamedTuple):
@@ -48,7 +49,8 @@ class Entity:
                 kind, _, rest = fold(text).rpartition(":")
                 namespace, _, own_name = rest.rpartition("/")
                 found.append(Ref(kind or default_kind, namespace or self.ref.namespace, own_name))
-        return found
+        # Where a person has no place, the reference would put their id on the map.
+        return [ref for ref in found if ref.kind != "user" or name in _MAY_NAME_A_USER]
 
 
 @dataclass(frozen=True)

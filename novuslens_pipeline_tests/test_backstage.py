@@ -1,0 +1,119 @@
+"""`import backstage`: a catalog as teams, people, services and domains."""
+
+import json
+
+import pytest
+import yaml
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.log.store import open_log
+from novuslens_pipeline_tests.support import by_id, flagged, links
+
+
+def entity(kind, name, namespace="default", **spec):
+    metadata = {"name": name, "namespace": namespace}
+    return {"apiVersion": "backstage.io/v1alpha1", "kind": kind, "metadata": metadata, "spec": spec}
+
+
+def send(bench, *entities):
+    return bench.send("backstage", yaml.safe_dump_all(entities), "catalog.yaml")
+
+
+SMALL_OWNER = (
+    entity("Group", "red"),
+    entity("User", "canary", memberOf=["red", "blue"], profile={"email": "canary@example.org"}),
+    entity("Component", "web", owner="red", dependsOn=["resource:ops/db"]),
+)
+
+
+def test_a_catalog_lands_as_one_batch(bench):
+    bench.set(flag_owners=True)
+    send(
+        bench,
+        *SMALL_OWNER,
+        entity("Group", "blue", parent="red"),
+        entity("Resource", "db", "ops", owner="default/blue", system="default/shop"),
+        entity("Component", "app", consumesApis=["orders", "maps"], dependsOn=["system:billing"]),
+        entity("Component", "orders-impl", providesApis=["orders"]),
+        entity("API", "orders"),
+        entity("API", "maps"),
+        entity("System", "shop", domain="retail"),
+        entity("System", "billing", domain="retail"),
+        entity("Domain", "retail"),
+        entity("Resource", "disk", "ops", dependencyOf=["resource:db"]),
+    )
+    shown = bench.show()
+    cells = by_id(shown["cells"])
+    assert len(bench.hashes()) == 1
+    assert set(links(shown)) == {
+        ("web", "ops/db"),
+        ("ops/db", "ops/disk"),
+        ("app", "orders-impl"),
+        ("app", "maps"),
+        ("app", "billing"),
+    }
+    assert all(cell["declared"] for cell in cells.values())
+    assert not {"shop", "orders"} & set(cells)
+    assert (cells["blue"]["kind"], cells["blue"]["parent"]) == ("team", "red")
+    assert by_id(shown["domains"])["retail"]["cells"] == ["billing", "ops/db"]
+    assert flagged(shown) == ["red"]
+
+
+def test_no_reference_to_a_user_is_stored_or_said(bench):
+    receipt = send(
+        bench,
+        *SMALL_OWNER,
+        entity("Component", "a", owner="user:canary2", dependsOn=["user:canary"]),
+        entity("Component", "b", owner="canary"),
+        entity("Group", "blue", parent="user:canary", members=["canary3"]),
+        entity("Component", "c", system="s"),
+        entity("System", "s", domain="user:canary"),
+    )
+    with open_log(bench.org) as log:
+        stored = repr(log.db.rows("FROM canonical_log"))
+    assert "canary" not in stored + receipt.describe("terminal")
+    assert "left out, for: a, b" in receipt.describe("terminal")
+
+
+@pytest.mark.xfail(strict=True, reason="an unchanged catalog is not applied, people and all")
+def test_an_unchanged_catalog_starts_retention_again(bench):
+    bench.set(flag_owners=True)
+    send(bench, *SMALL_OWNER)
+    bench.clock(300)
+    send(bench, *SMALL_OWNER)
+    bench.clock(400)
+    assert flagged(bench.show()) == ["red"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a: [canary",
+        "a: 1\na: canary",
+        "canary: 1",
+        "[" * 200 + "]" * 200,
+        "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
+        json.dumps(entity("User", "")),
+    ],
+    ids=["open list", "key twice", "no entities", "deep", "aliases", "no name"],
+)
+def test_a_faulty_file_in_a_folder_is_refused_without_its_name_on_a_page(bench, text):
+    with pytest.raises(Refusal) as refused:
+        bench.send_file("backstage", bench.write(text, "catalog/canary.yaml").parent)
+    assert "canary" not in str(refused.value)
+    assert not bench.org.exists()
+
+
+def test_the_acme_sample(bench, samples):
+    bench.send_file("backstage", samples / "backstage" / "acme")
+    shown = bench.show()
+    assert shown["critical_path"]["cells"] == ["www-artist", "artist-lookup", "artists-db"]
+    bench.send_file("backstage", samples / "backstage" / "acme")
+    assert bench.show() == shown
+
+
+def test_the_bank_sample(bench, samples):
+    bench.send_file("backstage", samples / "backstage" / "bank")
+    shown = bench.show()
+    assert {"team", "service"} <= {cell["kind"] for cell in shown["cells"]}
+    assert shown["critical_path"]["exact"]
