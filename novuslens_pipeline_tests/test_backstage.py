@@ -104,6 +104,15 @@ def test_a_faulty_file_in_a_folder_is_refused_without_its_name_on_a_page(bench, 
     assert not bench.org.exists()
 
 
+def test_a_location_is_followed_only_inside_the_catalogs_folder(bench):
+    bench.write(entity("Component", "inside"), "catalog/parts/a.yaml")
+    bench.write(entity("Component", "outside"), "b.yaml")
+    targets = ["./parts/*.yaml", "../b.yaml", "./**x/a.yaml", "x" * 5000]
+    root = bench.write(entity("Location", "all", targets=targets), "catalog/all.yaml")
+    assert "not followed" in bench.send_file("backstage", root).describe("terminal")
+    assert set(by_id(bench.show()["cells"])) == {"inside"}
+
+
 def test_the_acme_sample(bench, samples):
     bench.send_file("backstage", samples / "backstage" / "acme")
     shown = bench.show()

@@ -83,7 +83,7 @@ def test_the_window_is_whole_utc_days_after_the_day_it_happened(bench):
     bench.set(window_days=10)
     receipt = send(
         bench,
-        handoff("a", "b", "2026-09-21T00:00:00Z"),
+        handoff("a", "b", "2026-09-21t00:00:00z"),
         handoff("b", "c", "2026-09-20T23:59:59.999Z"),
         handoff("c", "d", "2026-09-21T01:00:00+02:00"),
         handoff("d", "e", "2026-09-20T23:00:00-02:00"),

@@ -54,7 +54,7 @@ def times(text: pl.Series, options: Options) -> pl.Series:
         unread = parsed.is_null() & text.is_not_null()
         if not unread.any():
             break
-        rest = text.filter(unread).str.replace(r"^(\d{4}-\d\d-\d\d) ", "${1}T")
+        rest = text.filter(unread).str.to_uppercase().str.replace(r"^(\d{4}-\d\d-\d\d) ", "${1}T")
         read = rest.str.to_datetime(spelling, strict=False, time_unit="us")
         parsed.scatter(unread.arg_true(), read.dt.replace_time_zone(None))
     return parsed.set(~parsed.dt.year().is_between(1900, 8000).fill_null(True), None)

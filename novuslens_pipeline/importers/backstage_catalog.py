@@ -105,7 +105,11 @@ def _targets(location: Entity, beside: Path, root: Path) -> tuple[list[Path], bo
         if "://" in target or pattern == root or not pattern.is_relative_to(root):
             unread = True
             continue
-        found = [path for path in root.glob(str(pattern.relative_to(root))) if path.is_file()]
+        try:
+            found = [path for path in root.glob(str(pattern.relative_to(root))) if path.is_file()]
+        except (ValueError, OSError):
+            unread = True
+            continue
         files += sorted(found)
         unread |= not found and "*" not in target
     return files, unread
