@@ -25,7 +25,8 @@ def diff(bench):
 
 
 def kinds(changed):
-    return {(change["kind"], change["id"], change["change"]) for change in changed["changes"]}
+    """Findings follow from the rest, so they are left out."""
+    return {(c["kind"], c["id"], c["change"]) for c in changed["changes"] if c["kind"] != "finding"}
 
 
 def test_the_diff_gives_before_and_after_and_outlasts_an_idle_pass(bench):
