@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 import dagster as dg
+from dagster._core.scheduler.instigation import TickStatus
 
 from novuslens_pipeline.base.files import is_locked, locked
 from novuslens_pipeline.base.home import Home, Org, is_org_name
@@ -23,6 +24,7 @@ _UNFINISHED = [
 # How long a run may be without its lock: while it starts up, and once it has started.
 _GRACE_SECONDS = {dg.DagsterRunStatus.STARTING: 90, dg.DagsterRunStatus.NOT_STARTED: 90}
 _STARTED_GRACE_SECONDS = 15
+_IDLE_TICKS_KEPT_SECONDS = 900
 
 
 def unfinished_runs(instance: dg.DagsterInstance) -> Sequence[dg.RunRecord]:
@@ -52,6 +54,15 @@ def fail_orphans(instance: dg.DagsterInstance, home: Home, *, at_once: bool = Fa
             if current and current.status == run.status:
                 instance.report_run_failed(run, "Its process ended. Nothing was half written.")
             lock.unlink(missing_ok=True)
+
+
+def purge_idle_ticks(instance: dg.DagsterInstance) -> None:
+    """Dagster keeps them for a day at least, which at these sensors' pace is some 200 MB."""
+    before = time.time() - _IDLE_TICKS_KEPT_SECONDS
+    for state in instance.all_instigator_state():
+        if state.origin.location_name == LOCATION:
+            origin, selector = state.instigator_origin_id, state.selector_id
+            instance.purge_ticks(origin, selector, before, [TickStatus.SKIPPED])
 
 
 def offer_organisations(instance: dg.DagsterInstance, home: Home) -> None:

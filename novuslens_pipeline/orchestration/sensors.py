@@ -17,6 +17,7 @@ from novuslens_pipeline.orchestration.housekeeping import (
     OURS_TAG,
     fail_orphans,
     offer_organisations,
+    purge_idle_ticks,
     unfinished_runs,
     withdraw_unborn,
 )
@@ -155,6 +156,7 @@ def pass_sensors(projection: dg.AssetsDefinition, seconds: int) -> list[dg.Senso
         home = Home.from_environment()
         note_tick(home, load_settings(home))
         fail_orphans(context.instance, home)
+        purge_idle_ticks(context.instance)
         offer_organisations(context.instance, home)
         withdraw_unborn(context.instance, home)
         work = {org.name: _failed_work(org) for org in _orgs_where(home, needs_pass)}
