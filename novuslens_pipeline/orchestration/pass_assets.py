@@ -73,15 +73,19 @@ def _key_person_flags(model: ReadModel, result: PassResult) -> Metadata:
 
 def _snapshot_diff(model: ReadModel, result: PassResult) -> Metadata:
     """What changed from the read model before to this one."""
-    lines = []
+    diff = read_changes(model, ROWS_SHOWN + 1)
+    lines = ["A people export was applied."] if diff["people_export_applied"] else []
+    lines += [
+        f"{change['kind']} {change['change']}: {change['id']}: {describe_change(change)}"
+        for change in diff["changes"]
+    ]
     if result.changed:
-        diff = read_changes(model, ROWS_SHOWN + 1)
-        lines = ["A people export was applied."] if diff["people_export_applied"] else []
-        lines += [
-            f"{change['kind']} {change['change']}: {change['id']}: {describe_change(change)}"
-            for change in diff["changes"]
-        ]
-    return {"changes": bullets(lines, "Nothing changed in this pass.")}
+        return {"changes": bullets(lines, "Nothing changed in this pass.")}
+    # The page shows only the newest pass, and an idle one should not hide the last change.
+    return {
+        "changes": bullets([], "Nothing changed in this pass."),
+        "last change": bullets(lines, "None yet."),
+    }
 
 
 _REPORTS: dict[str, Callable[[ReadModel, PassResult], Metadata]] = {

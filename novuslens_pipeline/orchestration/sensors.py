@@ -139,6 +139,15 @@ def _has_unseen_batch(org: Org, rest_seconds: int) -> bool:
     )
 
 
+def _is_between_ticks(home: Home, seconds: int) -> bool:
+    """Sensors run side by side, and two that looked at once would each ask for the same pass."""
+    try:
+        since = time.time() - home.heartbeat_file.stat().st_mtime
+    except FileNotFoundError:
+        return False
+    return _EVERY_LOOK < since < seconds - 2 * _DAEMON_SLACK_SECONDS
+
+
 def pass_sensors(projection: dg.AssetsDefinition, seconds: int) -> list[dg.SensorDefinition]:
     job = dg.define_asset_job(PASS_JOB, [projection], run_tags={OURS_TAG: "pass"})
 
@@ -171,8 +180,11 @@ def pass_sensors(projection: dg.AssetsDefinition, seconds: int) -> list[dg.Senso
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def arrival(context: dg.SensorEvaluationContext) -> Requests:
-        rest = seconds - _HEAD_START_SECONDS
-        behind = _orgs_where(Home.from_environment(), lambda org: _has_unseen_batch(org, rest))
+        home, rest = Home.from_environment(), seconds - _HEAD_START_SECONDS
+        if not _is_between_ticks(home, seconds):
+            yield dg.SkipReason("This is left to projection_sensor.")
+            return
+        behind = _orgs_where(home, lambda org: _has_unseen_batch(org, rest))
         due = _due(context, {org.name: "arrival" for org in behind}, *_PASS_SENSORS)
         yield from _request(context, due, "No new batch is waiting for a pass.")
 
