@@ -63,6 +63,10 @@ class Refusal(Exception):
         return self.describe(rows=False)
 
 
+class Unknown(Refusal):
+    """What was asked for is not there."""
+
+
 class SchemaRefusal(Refusal):
     """The rows do not fit the input's schema."""
 

@@ -27,6 +27,8 @@ COMMANDS = {
     "impact": "reading",
     "history": "looking_back",
     "batches": "looking_back",
+    "report": "handing_over",
+    "export": "handing_over",
     "verify": "tending",
     "rebuild": "tending",
 }

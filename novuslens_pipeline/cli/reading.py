@@ -25,13 +25,12 @@ from novuslens_pipeline.cli.rendering import (
     print_status,
 )
 from novuslens_pipeline.projection.changes import read_changes
-from novuslens_pipeline.projection.impact import impact, most_relied_on
+from novuslens_pipeline.projection.impact import RANKED_SHOWN, impact, most_relied_on
 from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
 from novuslens_pipeline.projection.status import passes_running, status
 from novuslens_pipeline.projection.views import headline, whole_map
 
 CHANGES_SHOWN = 200
-RANKED_SHOWN = 20
 
 
 def warn_unless_current(org: Org) -> None:
@@ -43,7 +42,7 @@ def warn_unless_current(org: Org) -> None:
 
 def show_now(org: Org) -> None:
     with open_read_model(org) as model:
-        state = status(org)
+        state = status(org, model)
         print_status(state)
         print_passes(state["passes_running"])
         print_map(model)

@@ -45,8 +45,8 @@ def print_conclusions(model: ReadModel) -> None:
                     names[link["to_cell"]],
                     f"{link['weight']:.2f}",
                     link["evidence"] + (", stale" if link["stale"] else ""),
-                    link["handoffs"] or None,
-                    link["calls"] or None,
+                    f"{link['handoffs']:,}" if link["handoffs"] else None,
+                    f"{link['calls']:,}" if link["calls"] else None,
                 )
                 for link in views.path_links(model)
             ],

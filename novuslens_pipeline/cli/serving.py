@@ -3,6 +3,7 @@
 import click
 
 from novuslens_pipeline.base.home import EXAMPLES, Home
+from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.cli.common import heading, say
 from novuslens_pipeline.cli.reading import show_now
 from novuslens_pipeline.cli.sending import deliver
@@ -34,12 +35,15 @@ def demo_command() -> None:
 @click.command("up")
 @click.option("--demo", is_flag=True, help="Load the example organisation first.")
 def up_command(demo: bool) -> None:
-    """Run the Dagster UI and the daemon until interrupted."""
+    """Run the map, the Dagster UI and the daemon until interrupted."""
     from novuslens_pipeline.orchestration import supervisor
 
     home = Home.from_environment()
     supervisor.require_not_running(home)
     servers = supervisor.dagster_servers(home, with_ui=True)
+    port = load_settings(home).map_port
+    supervisor.require_free(port, "map_port")
+    servers.insert(0, supervisor.Server("Map", ["novuslens_pipeline.web.app:serve"], port))
     if demo:
         _load_example(home)
         click.echo()

@@ -41,16 +41,17 @@ def _moment(summary: Summary | None) -> dict[str, Any] | None:
     return {"records_as_of": received and iso(received), "projected_at": iso(summary.projected_at)}
 
 
-def record_changes(db: Database, before: str | None, after: str) -> bool:
-    """Write the tables `changes` and `compared` into `after`. Says whether anything differs."""
+def record_changes(db: Database, before: str | None, after: str, into: str = "") -> bool:
+    """Write the tables `changes` and `compared`, by default into `after`. True if any differ."""
+    into = into or after
     db.run(
-        f"""CREATE OR REPLACE TABLE {after}.changes
+        f"""CREATE OR REPLACE TABLE {into}.changes
             (kind VARCHAR, id VARCHAR, before JSON, after JSON)"""
     )
     for kind, query in _COMPARED.items():
         earlier = query.format(before) if before else f"FROM ({query.format(after)}) LIMIT 0"
         db.run(
-            f"""INSERT INTO {after}.changes
+            f"""INSERT INTO {into}.changes
                 SELECT $kind, id, to_json(was.item), to_json(now.item)
                 FROM ({earlier}) AS was(id, item)
                 FULL JOIN ({query.format(after)}) AS now(id, item) USING (id)
@@ -61,10 +62,10 @@ def record_changes(db: Database, before: str | None, after: str) -> bool:
     applied = (now.people_batch or 0) > ((was and was.people_batch) or 0)
     compared = {"from": _moment(was), "to": _moment(now), "people_export_applied": applied}
     db.run(
-        f"CREATE OR REPLACE TABLE {after}.compared AS SELECT $compared AS compared",
+        f"CREATE OR REPLACE TABLE {into}.compared AS SELECT $compared AS compared",
         compared=msgspec.json.encode(compared).decode(),
     )
-    return applied or bool(db.value(f"SELECT count(*) FROM {after}.changes"))
+    return applied or bool(db.value(f"SELECT count(*) FROM {into}.changes"))
 
 
 def read_changes(model: ReadModel, limit: int | None = None) -> dict[str, Any]:
@@ -109,6 +110,8 @@ def describe_change(change: dict[str, Any]) -> str:
             for path in (msgspec.convert(side, CriticalPath) for side in (before, after) if side)
         ]
         return paths[0] if len(paths) == 1 else f"was {paths[0]}; now {paths[1]}"
+    if before and after and before.get("summary") != after.get("summary"):
+        return f"{after['summary']} (Before: {before['summary']})"
     if before and after:
         return "; ".join(
             f"{name}: {_plain(before[name])} -> {_plain(value)}"

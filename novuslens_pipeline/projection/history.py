@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.errors import Unknown
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.base.text import fold
@@ -175,7 +175,7 @@ def history(org: Org, name: str, limit: int | None = None) -> Entry:
         found = _about(folded, name, ids, limit and limit + 1)
         if not found.height:
             # The id is not repeated: somebody may have typed a person's.
-            raise Refusal(
+            raise Unknown(
                 f"'{org.name}' has no record about that id",
                 "Give a cell, document, interview or telemetry id. People have no history",
             )

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.errors import Unknown
 from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.twin.reach import affected_by, dependents_of, riding_on, route
 
 Row = dict[str, Any]
+RANKED_SHOWN = 20
 
 
 def find_cell(model: ReadModel, name: str) -> str | None:
@@ -39,7 +40,7 @@ def impact(model: ReadModel, names: Sequence[str]) -> Row:
     if None in lost:
         # The name is not repeated: somebody may have typed a person's id.
         which = f"Cell {lost.index(None) + 1} of those given" if lost[1:] else "That cell"
-        raise Refusal(f"{which} is not on the map", "Give its id, as `lens show --json` has it")
+        raise Unknown(f"{which} is not on the map", "Give its id, as `lens show --json` has it")
     cells, links = _graph(model)
     number = {cell["id"]: index for index, cell in enumerate(cells)}
     reached = affected_by(dependents_of(len(cells), links), [number[cell] for cell in lost])

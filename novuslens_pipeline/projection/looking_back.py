@@ -30,11 +30,17 @@ def model_at(org: Org, moment: datetime, since: datetime | None = None) -> Itera
         raise Refusal("The start is after the end", "Swap the two times")
     with Database() as db:
         _project_into(db, "model", org, moment)
-        if since:
-            _project_into(db, "earlier", org, since)
-            record_changes(db, "earlier", "model")
         db.run("USE model")
+        if since:
+            compare_with(ReadModel(db), org, since)
         yield ReadModel(db)
+
+
+def compare_with(model: ReadModel, org: Org, since: datetime) -> None:
+    """Hide the model's own last change behind what has changed since then."""
+    _project_into(model.db, "earlier", org, since)
+    record_changes(model.db, "earlier", "model", into="memory")
+    model.db.run("SET search_path = 'memory.main,model.main'")
 
 
 def changes_between(

@@ -1,7 +1,7 @@
 """Whether the published map is current. It waits for no writer."""
 
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from novuslens_pipeline.base.errors import Refusal
@@ -10,7 +10,7 @@ from novuslens_pipeline.base.home import Home, Org
 from novuslens_pipeline.base.settings import Settings, load_settings
 from novuslens_pipeline.base.times import iso
 from novuslens_pipeline.log.head import read_head
-from novuslens_pipeline.projection.read_model import NoMap, open_read_model
+from novuslens_pipeline.projection.read_model import NoMap, ReadModel, open_read_model
 from novuslens_pipeline.projection.views import feeds
 from novuslens_pipeline.twin.feeds import STOPPED
 from novuslens_pipeline.twin.summary import Summary
@@ -57,18 +57,22 @@ def needs_pass(org: Org) -> bool:
     return True
 
 
-def status(org: Org) -> dict[str, Any]:
-    summary, stopped = None, []
+def status(
+    org: Org, shown: ReadModel | None = None, *, looking_back: bool = False
+) -> dict[str, Any]:
+    """Of the published map, or of the one `shown`: a pass may have been published since."""
+    summary, stopped, why = None, [], None
     try:
-        with open_read_model(org) as model:
+        with nullcontext(shown) if shown else open_read_model(org) as model:
             summary = model.summary
             stopped = [feed for feed in feeds(model) if feed["state"] in STOPPED]
-        why = why_pending(org, summary, load_settings(org))
+        why = None if looking_back else why_pending(org, summary, load_settings(org))
     except NoMap as missing:
         why = missing.faults[0].cause
-    state = "pending" if why else "current"
+    state = "past" if looking_back else "pending" if why else "current"
     with suppress(FileNotFoundError):
-        state, why = "failed", org.failure_file.read_text()
+        if not looking_back:
+            state, why = "failed", org.failure_file.read_text()
     oldest = summary.oldest_source if summary else None
     return {
         "org": org.name,
@@ -76,6 +80,7 @@ def status(org: Org) -> dict[str, Any]:
         "why": why,
         "records_as_of": iso(summary.records_as_of) if summary and summary.records_as_of else None,
         "projected_at": iso(summary.projected_at) if summary else None,
+        "batch": summary.position if summary else None,
         "oldest_source": oldest and {"source": oldest.source, "as_of": iso(oldest.as_of)},
         "stopped_feeds": stopped,
         "passes_running": passes_running(org.home),

@@ -87,6 +87,7 @@ def findings(
     status: str | None = None,
     cell: str | None = None,
     limit: int | None = None,
+    offset: int = 0,
 ) -> list[Row]:
     """The weightiest kinds first."""
     rows = query(
@@ -95,11 +96,12 @@ def findings(
            FROM findings
            WHERE kind = coalesce($kind, kind) AND status = coalesce($status, status)
              AND ($cell::VARCHAR IS NULL OR list_contains(cells, $cell))
-           ORDER BY rank LIMIT $limit""",
+           ORDER BY rank LIMIT $limit OFFSET $offset""",
         kind=kind,
         status=status,
         cell=cell,
         limit=limit,
+        offset=offset,
     )
     for row in rows:
         decision = {

@@ -1,0 +1,104 @@
+"""What the read model knows about one cell or link, and how it knows."""
+
+from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.projection.views import Row, findings, query, typed
+from novuslens_pipeline.twin import vocabulary as v
+
+LISTED_AT_MOST = 30
+_CITED = """SELECT cell, attribute, other, value, evidence, stands, disputes, source, scope, quote,
+                   speaker, title, stale AND happened_at IS NULL AS stale, received_at,
+                   coalesce(happened_at, CASE WHEN dated THEN as_of END) AS date
+            FROM claims JOIN sources USING (batch)"""
+
+
+def _neighbours(model: ReadModel, cell: str, own_end: str, other_end: str) -> list[Row]:
+    return model.db.dicts(
+        f"""SELECT id, name, from_cell, to_cell, weight, evidence, count(*) OVER () AS total
+            FROM dependencies JOIN cells ON id = {other_end} WHERE {own_end} = $cell
+            ORDER BY weight DESC, id LIMIT {LISTED_AT_MOST}""",
+        cell=cell,
+    )
+
+
+def cell_details(model: ReadModel, cell: str) -> Row:
+    facts: dict[str, list[Row]] = {}
+    for claim in query(
+        model,
+        f"""{_CITED} WHERE cell = $cell AND attribute NOT IN $elsewhere
+            ORDER BY attribute NOT IN ('{v.LISTED}', '{v.SEEN}'), ltrim(attribute, ':'), other,
+                     NOT stands, source""",
+        cell=cell,
+        elsewhere=[v.DEPENDS_ON, v.WEIGHT, v.KIND, *v.ABOUT_A_DOMAIN],
+    ):
+        attribute, other = claim["attribute"], claim["other"]
+        if attribute in (v.LISTED, v.SEEN):
+            attribute, claim["value"], claim["stands"] = "declared by", claim["source"], True
+        elif other:
+            claim["value"] = other + (" (ended)" if claim["value"] == v.ENDS else "")
+        else:
+            claim["value"] = typed(attribute.lstrip(":"), claim["value"])
+        facts.setdefault(attribute.lstrip(":").replace("_", " "), []).append(claim)
+    own = model.db.dicts("FROM cells WHERE id = $cell", cell=cell)[0]
+    return own | {
+        "facts": facts,
+        "relies_on": _neighbours(model, cell, "from_cell", "to_cell"),
+        "relied_on_by": _neighbours(model, cell, "to_cell", "from_cell"),
+        "scores": model.db.dicts("FROM scores WHERE cell = $cell ORDER BY dimension", cell=cell),
+        "activity": query(model, "FROM activity WHERE cell = $cell ORDER BY action", cell=cell),
+        "findings": findings(model, cell=cell, limit=LISTED_AT_MOST),
+        "has_members": bool(
+            model.db.rows("FROM cells WHERE $c IN (parent, owner) LIMIT 1", c=cell)
+        ),
+    }
+
+
+def link_details(model: ReadModel, start: str, end: str) -> Row | None:
+    ends = {"start": start, "end": end}
+    found = model.db.dicts(
+        """SELECT dependencies.*, a.name AS from_name, b.name AS to_name,
+                  log2(1 + handoffs) AS from_handoffs, log10(1 + calls) AS from_calls
+           FROM dependencies JOIN cells a ON a.id = from_cell JOIN cells b ON b.id = to_cell
+           WHERE from_cell = $start AND to_cell = $end""",
+        **ends,
+    )
+    if not found:
+        return None
+    claims = query(
+        model,
+        f"""{_CITED} WHERE cell = $start AND other = $end
+            AND attribute IN ('{v.DEPENDS_ON}', '{v.WEIGHT}')
+            ORDER BY attribute DESC, NOT stands, source""",
+        **ends,
+    )
+    for claim in claims:
+        words = {v.HOLDS: "the link holds", v.ENDS: "the link has ended"}
+        claim["value"] = words.get(claim["value"], f"weight {claim['value'].removesuffix('.0')}")
+    measured = "FROM measured_links WHERE from_cell = $start AND to_cell = $end ORDER BY source"
+    return found[0] | {
+        "claims": claims,
+        "measured": query(model, measured, **ends),
+        "findings": [f for f in findings(model, cell=start) if f["cells"] == [start, end]],
+    }
+
+
+def search(model: ReadModel, text: str) -> list[Row]:
+    return model.db.dicts(
+        f"""SELECT id, name, kind, count(*) OVER () AS total FROM cells
+            WHERE contains(id, $text) OR contains(lower(name), $text)
+               OR id IN (SELECT cell FROM aliases WHERE contains(alias, $text))
+            ORDER BY $text NOT IN (id, lower(name)), length(name), id LIMIT {LISTED_AT_MOST}""",
+        text=text,
+    )
+
+
+def agents(model: ReadModel) -> list[Row]:
+    rows = model.db.dicts(
+        """SELECT id, name, status, owner, value AS allowed, source
+           FROM cells JOIN facts ON cell = id AND attribute = 'allowed' AND kind = 'agent'
+           ORDER BY id"""
+    )
+    acts = query(model, "FROM activity ORDER BY action")
+    for row in rows:
+        row["allowed"] = typed("allowed", row["allowed"])
+        row["activity"] = [act for act in acts if act["cell"] == row["id"]]
+    return rows

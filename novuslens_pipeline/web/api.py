@@ -1,0 +1,64 @@
+"""The reads as JSON, in the shapes that the commands give with `--json`."""
+
+from starlette.responses import Response
+
+from novuslens_pipeline.projection import views
+from novuslens_pipeline.projection.batches import list_batches
+from novuslens_pipeline.projection.changes import read_changes
+from novuslens_pipeline.projection.doubts import verify_next
+from novuslens_pipeline.projection.history import history
+from novuslens_pipeline.projection.impact import RANKED_SHOWN, impact, most_relied_on
+from novuslens_pipeline.projection.looking_back import changes_between
+from novuslens_pipeline.projection.read_model import open_read_model
+from novuslens_pipeline.projection.status import passes_running, status
+from novuslens_pipeline.web.visit import Visit, json_response
+
+
+def get_orgs(visit: Visit) -> Response:
+    orgs = [status(org) for org in visit.orgs()]
+    return json_response({"passes_running": passes_running(visit.home), "orgs": orgs})
+
+
+def get_map(visit: Visit) -> Response:
+    with visit.model() as model:
+        response = json_response(views.whole_map(model))
+        state = status(visit.org, model, looking_back=bool(visit.time("as_of")))
+    response.headers["NovusLens-State"] = state["state"]
+    return response
+
+
+def get_status(visit: Visit) -> Response:
+    return json_response(status(visit.org))
+
+
+def get_diff(visit: Visit) -> Response:
+    start, end = visit.time("from"), visit.time("to")
+    if start or end:
+        return json_response(changes_between(visit.org, start, end))
+    with open_read_model(visit.org) as model:
+        return json_response(read_changes(model))
+
+
+def get_findings(visit: Visit) -> Response:
+    with visit.model() as model:
+        found = views.findings(model, kind=visit.asked("kind"), status=visit.asked("status"))
+    return json_response(found)
+
+
+def get_impact(visit: Visit) -> Response:
+    cells = visit.request.query_params.getlist("cell")
+    with visit.model() as model:
+        return json_response(impact(model, cells) if cells else most_relied_on(model, RANKED_SHOWN))
+
+
+def get_verify_next(visit: Visit) -> Response:
+    with visit.model() as model:
+        return json_response(verify_next(model))
+
+
+def get_history(visit: Visit) -> Response:
+    return json_response(history(visit.org, visit.asked("id") or ""))
+
+
+def get_batches(visit: Visit) -> Response:
+    return json_response(list_batches(visit.org))

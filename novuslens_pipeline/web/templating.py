@@ -1,0 +1,56 @@
+"""Jinja, set up so that everything a template prints is escaped."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from novuslens_pipeline.base.text import counted, hours, printable
+from novuslens_pipeline.base.times import brief
+from novuslens_pipeline.projection.changes import describe_change
+from novuslens_pipeline.web.drawing import LINE_HEIGHT, outline
+
+STATIC = Path(__file__).parent / "static"
+
+
+def _safe_in_xml(value: Any) -> Any:
+    """A control character in a name would make a drawing unreadable as SVG."""
+    is_plain = isinstance(value, str) and not isinstance(value, Markup)
+    return printable(value) if is_plain else "" if value is None else value
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(str, value)) or "nothing"
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+_environment = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=_safe_in_xml,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_environment.filters |= {
+    "brief": brief,
+    "day": lambda moment: moment[:10],
+    "weight": "{:.2f}".format,
+    "number": lambda number: f"{number:,}" if isinstance(number, int) else f"{number:g}",
+    "hours": hours,
+    "plain": _plain,
+    "counted": counted,
+    "described": describe_change,
+}
+_environment.globals |= {"outline": outline, "LINE_HEIGHT": LINE_HEIGHT}
+
+
+def render(template: str, /, **values: Any) -> str:
+    return _environment.get_template(template).render(**values)
+
+
+def styles(*names: str) -> Markup:
+    """Our own style sheets, to go inside a file that must stand alone."""
+    return Markup("".join((STATIC / name).read_text("utf-8") for name in names))
