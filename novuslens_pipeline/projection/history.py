@@ -1,6 +1,7 @@
 """Every record about one id, with what became of it. Never people."""
 
 from collections.abc import Iterator
+from math import inf
 from typing import Any
 
 import msgspec
@@ -65,44 +66,48 @@ def _with_other_versions(folded: Folded, found: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([found.filter(~is_telemetry), versions]).sort("batch", "happened_at", "seq")
 
 
+def _story(versions: list[Entry], corrected_in: list[int], outcome: str) -> list[Entry]:
+    """The fate of each version of one record, as they arrived. The last to apply has `outcome`."""
+    held = versions[0]
+    frozen_at = min((number for number in corrected_in if number > held["batch"]), default=inf)
+    standing = {"status": "superseded"}
+    fates = [standing]
+    for version in versions[1:]:
+        applies = version["as_of"] >= held["as_of"] and version["batch"] < frozen_at
+        if version["content"] == held["content"]:
+            fates.append({"status": "repeat"})
+        elif applies:
+            standing = {"status": "superseded", "kind": r.CORRECTION, "reason": "restated"}
+            fates.append(standing)
+        else:
+            fates.append({"status": "not applied"})
+        held = version if applies else held
+    standing["status"] = outcome
+    return fates
+
+
+def _by_identity(rows: pl.DataFrame) -> dict[tuple[int, int], list[Entry]]:
+    grouped: dict[tuple[int, int], list[Entry]] = {}
+    for row in rows.sort("batch").to_dicts():
+        grouped.setdefault((row["id_high"], row["id_low"]), []).append(row)
+    return grouped
+
+
 def _fates(
     folded: Folded, rows: pl.DataFrame, by_hand: pl.DataFrame
 ) -> dict[tuple[int, int], Entry]:
+    """What became of each claim and telemetry record in force, by its place in the log."""
     dates = folded.db.frame("SELECT batch, as_of FROM live")
-    versions = rows.filter(pl.col("id_high").is_not_null()).join(dates, on="batch").sort("batch")
+    versions = rows.filter(pl.col("id_high").is_not_null()).join(dates, on="batch")
     settled = settle(versions, by_hand)
-    status = dict.fromkeys(settled.as_sent.select("batch", "seq").rows(), "recorded")
-    status |= dict.fromkeys(settled.amended.select("batch", "seq").rows(), "corrected")
-    counting = set(settled.counted.select(r.IDENTITY).rows())
-    frozen = {
-        (high, low): n
-        for high, low, n in by_hand.sort("batch", descending=True)
-        .select(*r.IDENTITY, "batch")
-        .rows()
-    }
-    newest: dict[tuple[int, int], Entry] = {}
-    fates = {}
-    for row in versions.with_columns(content=content_hash()).to_dicts():
-        identity, place = (row["id_high"], row["id_low"]), (row["batch"], row["seq"])
-        held = newest.setdefault(identity, row)
-        fate = {"status": status.get(place, "superseded" if identity in counting else "withdrawn")}
-        if held is not row:
-            applies = (
-                row["as_of"] >= held["as_of"]
-                and not held["batch"] < frozen.get(identity, 0) < row["batch"]
-            )
-            if row["content"] == held["content"]:
-                fate = {"status": "repeat"}
-            elif applies:
-                fate = {
-                    "status": status.get(place, "recorded"),
-                    "kind": r.CORRECTION,
-                    "reason": "restated",
-                }
-            else:
-                fate = {"status": "not applied"}
-            newest[identity] = row if applies else held
-        fates[place] = fate
+    outcomes = dict.fromkeys(settled.as_sent.select(r.IDENTITY).rows(), "recorded")
+    outcomes |= dict.fromkeys(settled.amended.select(r.IDENTITY).rows(), "corrected")
+    amendments = _by_identity(by_hand)
+    fates: dict[tuple[int, int], Entry] = {}
+    for identity, sent in _by_identity(versions.with_columns(content=content_hash())).items():
+        corrected_in = [amendment["batch"] for amendment in amendments.get(identity, ())]
+        story = _story(sent, corrected_in, outcomes.get(identity, "withdrawn"))
+        fates |= {(row["batch"], row["seq"]): fate for row, fate in zip(sent, story, strict=True)}
     return fates
 
 
@@ -173,7 +178,7 @@ def history(org: Org, name: str, limit: int | None = None) -> Entry:
         cell = aliases.get(name, name)
         ids = [cell, *(alias for alias, meant in aliases.items() if meant == cell)]
         found = _about(folded, name, ids, limit and limit + 1)
-        if not found.height:
+        if not (name and found.height):
             # The id is not repeated: somebody may have typed a person's.
             raise Unknown(
                 f"'{org.name}' has no record about that id",
