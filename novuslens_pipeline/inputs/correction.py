@@ -24,8 +24,8 @@ from novuslens_pipeline.log.records import (
     TELEMETRY_KINDS,
     as_records,
 )
-from novuslens_pipeline.projection.correction_pass import Folded, among
-from novuslens_pipeline.twin.versions import Amendment
+from novuslens_pipeline.projection.correction_pass import Folded, among, corrections
+from novuslens_pipeline.twin.versions import Amendment, settle
 
 _RECORD_ID = re.compile(r"([1-9][0-9]{0,8})-[0-9a-f]{14}")
 CORRECTIONS = TableSpec(
@@ -74,16 +74,19 @@ def _unknown(folded: Folded, target: str) -> Refusal:
 
 
 def _held(folded: Folded, origin: str, wanted: list[Record]) -> dict[tuple[int, int], Record]:
-    """Each wanted record as it now stands or, if it is withdrawn, as it was last sent."""
+    """Each wanted record as it stands or, for withdrawn telemetry, as it would come back."""
     ids = pl.DataFrame(wanted, schema={name: COLUMNS[name] for name in IDENTITY})
     folded.db.keep("wanted", ids)
     feed = among([b for b in folded.holding(*TELEMETRY_KINDS) if b.origin == origin])
-    rows = folded.db.dicts(
-        f"""FROM (SELECT *, 0 AS standing FROM canonical_log WHERE {feed}
-                  UNION ALL BY NAME SELECT *, 1 AS standing FROM counted WHERE {feed}
-                  UNION ALL BY NAME SELECT *, 2 AS standing
-                  FROM amended SEMI JOIN live USING (batch))
-            SEMI JOIN wanted USING (id_high, id_low) ORDER BY standing, batch"""
+    versions = folded.db.frame(
+        f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN live USING (batch)
+            SEMI JOIN wanted USING (id_high, id_low) WHERE {feed}"""
+    )
+    by_hand = corrections(folded, of_claims=False)
+    rows = settle(versions, by_hand, withdrawn_too=True).counted.to_dicts()
+    rows += folded.db.dicts(
+        f"""FROM amended SEMI JOIN live USING (batch) SEMI JOIN wanted USING (id_high, id_low)
+            WHERE kind = '{CLAIM}'"""
     )
     return {(row["id_high"], row["id_low"]): row for row in rows}
 
@@ -128,7 +131,11 @@ class _Draft:
     def plan(self, ledger: Ledger) -> Plan:
         faults: list[Fault] = []
         records, withdrawn = [], 0
-        for row, record in self._targets(ledger, faults):
+        # A second row about one record is checked against what the first made of it.
+        amended: dict[tuple[int, int], Record] = {}
+        for row, held in self._targets(ledger, faults):
+            identity = (held["id_high"], held["id_low"])
+            record = amended.get(identity, held)
             try:
                 changes = self._changes(record, row["replacement"])
             except Refusal as refusal:
@@ -136,6 +143,7 @@ class _Draft:
                     field = ": ".join(filter(None, ("replacement", fault.field)))
                     faults.append(replace(fault, field=field, row=row[ROW]))
                 continue
+            amended[identity] = record | (changes or {})
             withdrawn += changes is None
             records.append(
                 {name: record[name] for name in IDENTITY}

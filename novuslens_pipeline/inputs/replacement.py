@@ -5,6 +5,7 @@ from typing import Any
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.table import table_of
+from novuslens_pipeline.formats.values import scrubbed
 from novuslens_pipeline.inputs.checking import check_table
 from novuslens_pipeline.inputs.coercion import names_a_person
 from novuslens_pipeline.inputs.contract import Sending
@@ -43,7 +44,10 @@ def telemetry_changes(record: Record, replacement: Record, source: str, sending:
     # The case is held only as a hash, so a stand-in goes through the check.
     held = {name: record.get(column, "case") for name, column in columns.items()}
     held |= {"kind": record["kind"], "id": record["key"]}
-    made = log_columns(_checked(RECORDS, held, replacement, sending), source, sending)
+    checked = _checked(RECORDS, held, replacement, sending)
+    if scrubbed(checked["id"]).item() != record["key"]:
+        raise Refusal("a record's id cannot change", "Withdraw it, and send another")
+    made = log_columns(checked, source, sending)
     changed = [columns[name] for name in replacement if name in columns]
     if "link" in changed:
         changed = [*(column for column in changed if column != "link"), "link_high", "link_low"]
@@ -67,5 +71,5 @@ def claim_changes(record: Record, replacement: Record, sending: Sending) -> Reco
     made = statement_claims(_checked(_CLAIM, held, replacement, sending))
     if made["attribute"].item() == OWNER and names_a_person(made["value"]).item():
         raise Refusal("the owner is a person", "Name their team")
-    columns = ("cell", "attribute", "other", "value", "number", "detail")
-    return {name: made[name].item() for name in columns if made[name].item() != record[name]}
+    # All of it: a withdrawn claim is checked as it was sent, and must come back as it was checked.
+    return made.select("cell", "attribute", "other", "value", "number", "detail").to_dicts()[0]

@@ -130,16 +130,17 @@ def _fold_telemetry(folded: Folded, changed: Sequence[Batch]) -> None:
 
 def _fold_claim_corrections(folded: Folded, changed: Sequence[Batch]) -> list[Batch]:
     """Returns the batches whose claims are corrected. A claim is known by its place in the log."""
-    if not any(CORRECTION in batch.kinds for batch in changed):
-        return []
     db = folded.db
     targets = db.frame(
         f"""SELECT DISTINCT id_high, id_low FROM canonical_log
             WHERE {among([b for b in folded.batches if CORRECTION in b.kinds])}
               AND kind = '{CORRECTION}' AND attribute = '{CLAIM}'"""
     )
-    db.keep("targets", targets)
     corrected = [folded.batches[number - 1] for number in targets[IDENTITY[0]].unique()]
+    # A corrected batch may itself go or come back, as a replaced document does.
+    if not corrected or not any(CORRECTION in b.kinds or b in corrected for b in changed):
+        return []
+    db.keep("targets", targets)
     versions = db.frame(
         f"""SELECT canonical_log.* REPLACE (targets.id_high AS id_high, targets.id_low AS id_low),
                    as_of
@@ -167,17 +168,19 @@ def _fold_claims(folded: Folded, changed: Sequence[Batch], corrected: Sequence[B
     db.run(
         f"""INSERT INTO source_claims
         WITH stated AS (
-            SELECT origin, cell, attribute, other, value, number, detail, batch, as_of
+            SELECT origin, cell, attribute, other, value, number, detail, batch, seq, as_of
             FROM counted WHERE {among(sent)} AND kind = '{CLAIM}' AND {touched}),
         said AS (
             SELECT * EXCLUDE (number) FROM stated
-            UNION ALL SELECT origin, cell, '{WEIGHT}', other, number::VARCHAR, detail, batch, as_of
+            UNION ALL SELECT origin, cell, '{WEIGHT}', other, number::VARCHAR, detail,
+                             batch, seq, as_of
             FROM stated WHERE number IS NOT NULL),
         turns AS (
             SELECT *, row_number() OVER word AS turn,
                    lower(value) IS DISTINCT FROM lag(lower(value)) OVER word AS begins
             FROM said
-            WINDOW word AS (PARTITION BY origin, cell, attribute, other ORDER BY as_of, batch))
+            WINDOW word AS (
+                PARTITION BY origin, cell, attribute, other ORDER BY as_of, batch, seq))
         SELECT origin, cell, attribute, other, arg_max(value, turn), arg_max_null(detail, turn),
                arg_max(batch, turn), max(as_of) FILTER (begins),
                arg_max(batch, turn) FILTER (begins), count(*) FILTER (begins) > 1

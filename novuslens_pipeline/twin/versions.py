@@ -35,7 +35,9 @@ def content_hash() -> pl.Expr:
     return pl.struct(CONTENT).hash()
 
 
-def _amend(record: dict[str, Any], amendments: list[str]) -> dict[str, Any] | None:
+def _amend(
+    record: dict[str, Any], amendments: list[str], withdrawn_too: bool
+) -> dict[str, Any] | None:
     withdrawn = False
     for text in amendments:
         changes = msgspec.json.decode(text, type=Amendment).changes
@@ -43,10 +45,12 @@ def _amend(record: dict[str, Any], amendments: list[str]) -> dict[str, Any] | No
         for name, value in (changes or {}).items():
             is_time = value is not None and COLUMNS[name] == pl.Datetime
             record[name] = datetime.fromisoformat(value) if is_time else value
-    return None if withdrawn else record
+    return None if withdrawn and not withdrawn_too else record
 
 
-def settle(versions: pl.DataFrame, corrections: pl.DataFrame) -> Settled:
+def settle(
+    versions: pl.DataFrame, corrections: pl.DataFrame, *, withdrawn_too: bool = False
+) -> Settled:
     """`versions` are log rows with their batch's `as_of`; `corrections` are correction rows.
 
     The newest version by date and then arrival counts, until a hand correction freezes it.
@@ -73,7 +77,7 @@ def settle(versions: pl.DataFrame, corrections: pl.DataFrame) -> Settled:
         .select(versions.columns)
     )
     amended = [
-        _amend(record, record.pop("amendments"))
+        _amend(record, record.pop("amendments"), withdrawn_too)
         for record in standing.join(by_hand.drop("frozen_at"), on=IDENTITY).to_dicts()
     ]
     return Settled(
