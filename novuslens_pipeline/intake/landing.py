@@ -125,6 +125,19 @@ def _header(delivery: Delivery, prepared: Prepared, received_at: datetime) -> Ba
     )
 
 
+def _repeated(batch: Batch, live: list[Batch]) -> Batch | None:
+    """The file that this one says again, if nothing since could give it a new effect."""
+    if batch.voice == "export":
+        earlier = [b for b in live if (b.origin, b.input) == (batch.origin, batch.input)]
+    elif batch.voice == "rule":
+        # Any source may have revised a mapping since, and a feed may have sent a target anew.
+        earlier = [b for b in live if b.origin == batch.origin or b.input == batch.input]
+    else:
+        return None
+    last = earlier[-1] if earlier else None
+    return last if last and (last.origin, last.digest) == (batch.origin, batch.digest) else None
+
+
 def _plan(log: Log, delivery: Delivery, prepared: Prepared, batch: Batch) -> Plan:
     if batch.seal and log.head.seal not in (None, batch.seal):
         raise wrong_salt(delivery.org.home, "changed")
@@ -132,13 +145,10 @@ def _plan(log: Log, delivery: Delivery, prepared: Prepared, batch: Batch) -> Pla
     now = prepared.sending.reading.now
     ledger = Ledger(catch_up(log), batch, load_settings(delivery.org), now, arriving)
     whole = Plan(notes=list(prepared.notes))
-    own = [b for b in ledger.folded.live if (b.origin, b.input) == (batch.origin, batch.input)]
-    if batch.voice in ("export", "rule") and own and own[-1].digest == batch.digest:
+    if last := _repeated(batch, ledger.folded.live):
         # A people export is applied even so, since it starts retention again.
         if prepared.first is not PEOPLE and not delivery.options.fields.get("again"):
-            return Plan(
-                already=f"it is the same as this source's last file, batch {own[-1].number}"
-            )
+            return Plan(already=f"it is the same as this source's last file, batch {last.number}")
         whole.header["repeat"] = True
     for draft in prepared.drafts:
         part = draft.plan(ledger)
