@@ -18,8 +18,9 @@ from novuslens_pipeline.twin import vocabulary as v
 LINKS = (v.DEPENDS_ON, v.DOMAIN)
 _NAMES_AN_ID = (*LINKS, v.OWNER, v.PARENT, v.ACCOUNT, v.STATUS)
 _STATUSES = (v.ACTIVE, *v.ENDED)
-# An achieved time is only ever measured. What someone says of it is kept under its own name.
-CLAIMED_ACHIEVED = "recovery_achieved_hours_claimed"
+# What is said of these is kept under a name of its own, so that it never stands in their place.
+_RESERVED = {v.ACHIEVED: "is only ever measured", "allowed": "comes only from the agent inventory"}
+_CLAIMED = {name: f"{name}_claimed" for name in _RESERVED}
 
 
 def _attribute() -> pl.Expr:
@@ -92,9 +93,7 @@ def statements_table(name: str, *, required: bool) -> TableSpec:
 
 
 def statement_claims(rows: pl.DataFrame) -> pl.DataFrame:
-    rows = rows.with_columns(
-        attribute=_attribute().replace(v.ACHIEVED, CLAIMED_ACHIEVED), named=folded(rows["value"])
-    )
+    rows = rows.with_columns(attribute=_attribute().replace(_CLAIMED), named=folded(rows["value"]))
     attribute = pl.col("attribute")
     is_link = attribute.is_in(LINKS)
     value = (
@@ -137,8 +136,9 @@ class StatedDraft:
             ).rows()
         ]
         texts = [counted(len(found), "claim") + (f": {listing(found)}" if found else "")]
-        if CLAIMED_ACHIEVED in stated["attribute"]:
-            texts.append(f"{v.ACHIEVED} is only ever measured: kept as {CLAIMED_ACHIEVED}")
+        for name, why in _RESERVED.items():
+            if _CLAIMED[name] in stated["attribute"]:
+                texts.append(f"{name} {why}: kept as {_CLAIMED[name]}")
         return [Note.open(text) for text in texts]
 
     def plan(self, ledger: Ledger) -> Plan:
@@ -152,7 +152,13 @@ class StatedDraft:
                     self.mend_known_id,
                     field=f"{batch.voice}_id",
                 )
-        domains = f"SELECT cell FROM source_claims WHERE attribute = '{v.DOMAIN_NAME}'"
-        references = set(self.claims.references()) - set(ledger.folded.db.column(domains))
+        domains = ledger.folded.db.column(
+            f"""SELECT DISTINCT if(attribute = '{v.DOMAIN}', other, cell) FROM source_claims
+                WHERE attribute IN ('{v.DOMAIN}', '{v.DOMAIN_NAME}')"""
+        )
+        references = {*self.claims.references()} - {
+            *domains,
+            *self.claims.column("other", v.DOMAIN),
+        }
         notes = self._notes() + self.claims.notes + ledger.undeclared(references)
         return Plan([self.claims.records], notes, dict(self.header))

@@ -21,7 +21,8 @@ def dependencies(evidence: Evidence, measures: Measures) -> pl.DataFrame:
     holding = evidence.about(v.DEPENDS_ON).filter(pl.col("value") == v.HOLDS).rename(_ENDS)
     stated = holding.filter("stands").select(*LINK, "level")
     fresh = holding.filter(~pl.col("stale")).select(*LINK, fresh=True).unique()
-    weights = evidence.standing(v.WEIGHT).rename(_ENDS)
+    # A link that was ended takes its stated weight with it, even if telemetry keeps it on the map.
+    weights = evidence.standing(v.WEIGHT).rename(_ENDS).join(stated, on=LINK, how="semi")
     measured = measures.links.group_by(LINK).agg(pl.col("handoffs", "calls").sum())
     handoffs, calls = pl.col("handoffs").fill_null(0), pl.col("calls").fill_null(0)
     stated_weight = pl.col("value").cast(pl.Float64).fill_null(1.0)

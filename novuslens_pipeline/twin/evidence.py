@@ -58,7 +58,9 @@ def _land(claims: pl.DataFrame, aliases: dict[str, str]) -> pl.DataFrame:
         newest = claims.sort("as_of", "batch", "value")
         claims = newest.unique(["origin", *FACT], keep="last", maintain_order=True)
     cells = claims.filter(_is(v.LISTED, v.SEEN))["cell"].implode()
-    domains = claims.filter(_is(v.DOMAIN_NAME))["cell"].implode()
+    # A document may put a cell in a domain that no taxonomy names.
+    served = claims.filter(_is(v.DOMAIN) & (pl.col("value") == v.HOLDS))["other"]
+    domains = pl.concat([claims.filter(_is(v.DOMAIN_NAME))["cell"], served]).implode()
     of_domain = _is(v.TARGET) & pl.col("cell").is_in(domains) & ~pl.col("cell").is_in(cells)
     return claims.with_columns(
         attribute=pl.when(of_domain).then(pl.lit(v.DOMAIN_TARGET)).otherwise("attribute")
