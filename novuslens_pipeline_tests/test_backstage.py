@@ -75,7 +75,6 @@ def test_no_reference_to_a_user_is_stored_or_said(bench):
     assert "left out, for: a, b" in receipt.describe("terminal")
 
 
-@pytest.mark.xfail(strict=True, reason="an unchanged catalog is not applied, people and all")
 def test_an_unchanged_catalog_starts_retention_again(bench):
     bench.set(flag_owners=True)
     send(bench, *SMALL_OWNER)

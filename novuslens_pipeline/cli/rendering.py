@@ -44,7 +44,9 @@ def print_conclusions(model: ReadModel) -> None:
                     names[link["from_cell"]],
                     names[link["to_cell"]],
                     f"{link['weight']:.2f}",
-                    link["evidence"] + (", stale" if link["stale"] else ""),
+                    link["evidence"]
+                    + (f" (speaker: {link['speaker']})" if link["speaker"] else "")
+                    + (", stale" if link["stale"] else ""),
                     f"{link['handoffs']:,}" if link["handoffs"] else None,
                     f"{link['calls']:,}" if link["calls"] else None,
                 )

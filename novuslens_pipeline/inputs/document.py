@@ -8,6 +8,7 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
 from novuslens_pipeline.inputs.fields import SCOPE, Field, Kind
+from novuslens_pipeline.inputs.naming import with_ids_for_names
 from novuslens_pipeline.inputs.statements import StatedDraft, statements_table
 from novuslens_pipeline.log.batch import Batch, unretracted
 from novuslens_pipeline.log.records import TEXT, as_records
@@ -18,6 +19,8 @@ class _Draft:
     stated: StatedDraft
     text: str | None
     replaces: str | None
+    # The claims as sent, if they may name cells by name. The digest is of these.
+    by_name: pl.DataFrame | None
     declares = ()
 
     @property
@@ -42,7 +45,11 @@ class _Draft:
         )
 
     def plan(self, ledger: Ledger) -> Plan:
-        plan = self.stated.plan(ledger)
+        stated = self.stated
+        if self.by_name is not None:
+            rows = with_ids_for_names(self.by_name, ledger)
+            stated = StatedDraft.of(rows, stated.header, stated.mend_known_id)
+        plan = stated.plan(ledger)
         if plan.already:
             return plan
         plan.records.append(as_records(pl.DataFrame({"detail": [self.text]}), TEXT))
@@ -54,15 +61,15 @@ class _Draft:
 
 
 def _draft(submission: Submission, sending: Sending) -> _Draft:
-    top = submission.top
+    top, rows = submission.top, submission.tables["claims"].rows
     if top["replaces"] and not top["reason"]:
         raise Refusal("'replaces' needs one", "Add it, or give --reason", field="reason")
     stated = StatedDraft.of(
-        submission.tables["claims"].rows,
+        rows,
         {"title": top["title"], "reason": top["reason"]},
         "Give the new version its own id, with `replaces` and `reason`",
     )
-    return _Draft(stated, top["text"], top["replaces"])
+    return _Draft(stated, top["text"], top["replaces"], rows if top["match_names"] else None)
 
 
 DOCUMENT = Input(
@@ -77,6 +84,8 @@ DOCUMENT = Input(
         Field("text", Kind.TEXT, "Its words, kept for the history."),
         Field("replaces", Kind.ID, "The id of the document that it takes the place of."),
         Field("reason", Kind.TEXT, "Why it replaces that one."),
+        Field("cell", Kind.ID, "For Markdown, text, PDF or DOCX: the cell that it is about."),
+        Field("match_names", Kind.SWITCH, "A cell's name means that cell. Default: only in prose."),
     ),
     tables=(statements_table("claims", required=False),),
     draft=_draft,

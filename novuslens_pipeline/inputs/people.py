@@ -134,7 +134,7 @@ def _skipped_notes(unknown: pl.DataFrame, table: Checked) -> list[Note]:
 
 
 @dataclass(frozen=True)
-class _Draft:
+class PeopleDraft:
     top: dict[str, Any]
     teams: pl.DataFrame
     members: pl.DataFrame
@@ -214,7 +214,7 @@ def _digest(top: dict[str, Any], teams: pl.DataFrame, people: pl.DataFrame, seal
     return seal.digest(repr((top["export_id"], bool(top["complete"]), teams.rows(), sums.rows())))
 
 
-def _draft(submission: Submission, sending: Sending) -> _Draft:
+def _draft(submission: Submission, sending: Sending) -> PeopleDraft:
     top, table = submission.top, submission.tables["people"]
     if top["complete"] and not top["export_id"]:
         raise Refusal(
@@ -234,7 +234,7 @@ def _draft(submission: Submission, sending: Sending) -> _Draft:
     valid = _one_row_each(people.filter(~invalid))
     placed = valid.join(teams, on="team", how="left", maintain_order="left")
     unknown = placed.filter(pl.col("cell").is_null())
-    return _Draft(
+    return PeopleDraft(
         top=top,
         teams=teams,
         members=placed.drop_nulls("cell").drop(ROW, "spelt"),

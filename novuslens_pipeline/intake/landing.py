@@ -22,7 +22,7 @@ from novuslens_pipeline.formats.values import folded, scrubbed
 from novuslens_pipeline.inputs.claims import ClaimsDraft, claims
 from novuslens_pipeline.inputs.coercion import Reading
 from novuslens_pipeline.inputs.contract import Draft, Input, Ledger, Note, Plan, Sending
-from novuslens_pipeline.inputs.people import PEOPLE
+from novuslens_pipeline.inputs.people import PeopleDraft
 from novuslens_pipeline.intake.readers import Reader
 from novuslens_pipeline.intake.sender import Sender
 from novuslens_pipeline.log.batch import Batch
@@ -145,12 +145,14 @@ def _plan(log: Log, delivery: Delivery, prepared: Prepared, batch: Batch) -> Pla
     now = prepared.sending.reading.now
     ledger = Ledger(catch_up(log), batch, load_settings(delivery.org), now, arriving)
     whole = Plan(notes=list(prepared.notes))
+    drafts = prepared.drafts
     if last := _repeated(batch, ledger.folded.live):
-        # A people export is applied even so, since it starts retention again.
-        if prepared.first is not PEOPLE and not delivery.options.fields.get("again"):
+        # Its people are applied even so, since that starts their retention again.
+        drafts = [draft for draft in drafts if isinstance(draft, PeopleDraft)]
+        if not drafts:
             return Plan(already=f"it is the same as this source's last file, batch {last.number}")
         whole.header["repeat"] = True
-    for draft in prepared.drafts:
+    for draft in drafts:
         part = draft.plan(ledger)
         if part.already:
             return part

@@ -8,10 +8,13 @@ from typing import Any
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.formats.prose_files import is_prose
 from novuslens_pipeline.formats.reading import read_content
 from novuslens_pipeline.importers.contract import Imported, Importer
+from novuslens_pipeline.importers.prose_document import prose_content
 from novuslens_pipeline.importers.registry import IMPORTERS
 from novuslens_pipeline.inputs.contract import Input
+from novuslens_pipeline.inputs.document import DOCUMENT
 from novuslens_pipeline.inputs.fields import Field
 from novuslens_pipeline.inputs.matching import refuse_people
 from novuslens_pipeline.inputs.people import PEOPLE
@@ -59,6 +62,9 @@ class Reader(Importer):
 
 
 def _read_input(described: Input, path: Path, options: Options) -> Imported:
+    if described is DOCUMENT and is_prose(path):
+        content, notes = prose_content(path, options)
+        return Imported([(described, content)], notes)
     content = read_content(path, options, [spec.name for spec in described.tables])
     if described is not PEOPLE:
         refuse_people(content)

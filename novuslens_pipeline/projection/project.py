@@ -111,6 +111,18 @@ def _claims(given: Gathered) -> pl.DataFrame:
     return pl.concat([stated, achieved], how="diagonal")
 
 
+def _with_speakers(links: pl.DataFrame, given: Gathered) -> pl.DataFrame:
+    """Who told us of a link, or of its weight, where nothing stronger says so."""
+    told = (
+        given.evidence.about(v.DEPENDS_ON, v.WEIGHT)
+        .filter("stands")
+        .join(given.sources.select("batch", "speaker").drop_nulls(), on="batch")
+        .group_by(from_cell="cell", to_cell="other")
+        .agg(pl.col("speaker").unique().sort().str.join(", "))
+    )
+    return links.join(told, on=["from_cell", "to_cell"], how="left", maintain_order="left")
+
+
 def conclude(given: Gathered) -> Twin:
     links = dependencies(given.evidence, given.measures)
     all_cells = cells(given.evidence, links)
@@ -162,7 +174,7 @@ def conclude(given: Gathered) -> Twin:
         "scores": pl.DataFrame(list(map(astuple, given.scores)), schema=_SCORES, orient="row"),
         "aliases": pl.DataFrame(aliases, {"alias": pl.String, "cell": pl.String}, orient="row"),
         "cells": all_cells,
-        "dependencies": links,
+        "dependencies": _with_speakers(links, given),
         "measured_links": given.measures.links,
         "domains": all_domains,
         "claims": _claims(given),

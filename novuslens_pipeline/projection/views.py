@@ -66,8 +66,16 @@ def cells(model: ReadModel) -> list[Row]:
     for score in model.db.dicts("FROM scores ORDER BY cell, dimension"):
         cell, dimension = score.pop("cell"), score.pop("dimension")
         scores[cell][dimension] = score
+    told: dict[str, Row] = defaultdict(dict)
+    for cell, domain, speaker in model.db.rows(
+        f"""SELECT cell, other, speaker FROM claims JOIN sources USING (batch)
+            WHERE attribute = '{v.DOMAIN}' AND value = '{v.HOLDS}' AND stands AND evidence = 'told'
+            ORDER BY ALL"""
+    ):
+        told[cell][domain] = speaker
+    more = {"domains_told_by": told, "facts": facts, "scores": scores}
     return [
-        cell | {"facts": facts[cell["id"]], "scores": scores[cell["id"]]}
+        cell | {name: held[cell["id"]] for name, held in more.items()}
         for cell in model.db.dicts("FROM cells ORDER BY id")
     ]
 
@@ -75,7 +83,7 @@ def cells(model: ReadModel) -> list[Row]:
 def dependencies(model: ReadModel) -> list[Row]:
     return model.db.dicts(
         """SELECT from_cell AS "from", to_cell AS "to", weight, evidence, handoffs, calls,
-                  stated_weight, median_wait_seconds, stale
+                  stated_weight, median_wait_seconds, stale, speaker
            FROM dependencies ORDER BY from_cell, to_cell"""
     )
 

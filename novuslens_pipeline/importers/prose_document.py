@@ -1,0 +1,129 @@
+"""A document in prose, as the `document` input."""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.text import EMAIL_MARK, fold, listing, number_text, scrub
+from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.formats.prose import Block, Grid, Heading, Paragraph, Prose
+from novuslens_pipeline.formats.prose_files import read_prose
+from novuslens_pipeline.formats.table import Content, table_of
+from novuslens_pipeline.formats.values import times
+from novuslens_pipeline.importers.prose_claims import Mention, find_mentions, labelled_mentions
+from novuslens_pipeline.importers.prose_values import hours_of, is_hedged, name_of, plain_words
+from novuslens_pipeline.inputs.contract import Note
+from novuslens_pipeline.twin import vocabulary as v
+
+Row = dict[str, Any]
+LONGEST_QUOTE = 400
+_FRONT_FIELDS = ("document_id", "title", "date", "scope", "replaces", "reason", "cell", "claims")
+_DATE_LABELS = ("date", "last updated", "updated", "effective date", "issued", "approved")
+
+
+def _front(prose: Prose) -> Row:
+    fields = {}
+    for key, values in prose.front.items():
+        name = plain_words(key).replace(" ", "_")
+        name = "document_id" if name == "id" else name
+        if name in _FRONT_FIELDS:
+            if any(value != values[0] for value in values):
+                raise Refusal("the front matter gives it twice", "Keep one", field=name)
+            fields[name] = values[0]
+    return fields
+
+
+def _pairs(blocks: list[Block]) -> list[tuple[str, str]]:
+    pairs = []
+    for block in blocks:
+        if isinstance(block, Grid):
+            pairs += [(row[0], row[1]) for row in block.rows if len(row) == 2]
+        elif isinstance(block, Paragraph):
+            pairs += [line.partition(":")[::2] for line in block.lines]
+    return [(plain_words(label), value.strip()) for label, value in pairs]
+
+
+def _own_date(blocks: list[Block], options: Options) -> str | None:
+    """A labelled, whole date. A month alone would need a guess at the day."""
+    pairs = _pairs(blocks)
+    for wanted in _DATE_LABELS:
+        stated = {value for label, value in pairs if label == wanted}
+        whole = {value for value in stated if len(re.findall(r"\d+|[^\W\d]{3,}", value)) >= 3}
+        if len(whole) == 1 and times(pl.Series(list(whole)), options).null_count() == 0:
+            return whole.pop()
+    return None
+
+
+def _own_title(blocks: list[Block]) -> str | None:
+    first = [b.text for b in blocks[:1] if isinstance(b, Paragraph) and len(b.text) < 80]
+    return next(
+        (b.text for b in blocks if isinstance(b, Heading) and b.text), next(iter(first), None)
+    )
+
+
+def _value(mention: Mention) -> str | None:
+    # A name beside an address is a person's. The input reports the mark, and leaves it out.
+    if EMAIL_MARK in scrub(mention.value):
+        return EMAIL_MARK if mention.attribute == v.OWNER else None
+    if is_hedged(f"{mention.under} {mention.quote}"):
+        return None
+    if mention.attribute == v.TARGET:
+        hours = hours_of(mention.value, mention.label)
+        return None if hours is None else number_text(hours)
+    return name_of(mention.value)
+
+
+def _claims(mentions: list[Mention], cell: str | None) -> tuple[list[Row], list[Note]]:
+    found: dict[tuple[str, str], dict[str, Row]] = {}
+    unplain = set()
+    for mention in mentions:
+        value, subject = _value(mention), name_of(mention.subject) if mention.subject else cell
+        if value and not (mention.subject or cell):
+            raise Refusal(
+                "it states values, but not what they are about",
+                "Name its subject with --cell, or with `cell:` in its front matter",
+            )
+        if not (value and subject):
+            unplain.add(mention.attribute)
+            continue
+        row = {"cell": subject, "attribute": mention.attribute, "value": value}
+        quoted = row | {"quote": scrub(mention.quote)[:LONGEST_QUOTE]}
+        found.setdefault((fold(subject), mention.attribute), {}).setdefault(fold(value), quoted)
+    torn = [key for key, rows in found.items() if len(rows) > 1 and key[1] != v.DEPENDS_ON]
+    texts = [f"not taken, as it gives several values: {a} of {subject}" for subject, a in torn]
+    if unplain:
+        texts.append(f"not taken where hedged, empty or not plain: {listing(sorted(unplain))}")
+    rows = [row for key, rows in found.items() if key not in torn for row in rows.values()]
+    return rows, [Note.open(text) for text in texts]
+
+
+def prose_content(path: Path, options: Options) -> tuple[Content, list[Note]]:
+    prose = read_prose(path, options)
+    top = _front(prose)
+    stated = top.pop("claims", None) or []
+    if not isinstance(stated, list):
+        raise Refusal("it is not a list", "Write one claim on each line", field="claims")
+    own_cell = top.pop("cell", None)
+    cell = options.fields.get("cell") or (own_cell if isinstance(own_cell, str) else None)
+    mentions = list(find_mentions(prose.blocks, cell))
+    for key, values in prose.front.items():
+        for value in (x for each in values for x in (each if isinstance(each, list) else [each])):
+            if isinstance(value, str):
+                mentions += labelled_mentions(key, value, f"{key}: {value}")
+    rows, notes = _claims(mentions, cell)
+    stated = [{"cell": cell} | row if isinstance(row, dict) else row for row in stated]
+    title = options.fields.get("title") or top.get("title") or _own_title(prose.blocks)
+    # Plans hold contact lists, so only the quotes are kept. The hash tells editions apart.
+    words = " ".join(repr(prose.blocks).split())
+    defaults = {
+        "title": title,
+        "document_id": title and plain_words(scrub(str(title))).replace(" ", "-")[:80],
+        "date": None if "date" in top | options.fields else _own_date(prose.blocks, options),
+        "text": f"Its text is not kept. SHA-256: {hashlib.sha256(words.encode()).hexdigest()}",
+        "match_names": True,
+    }
+    return Content(defaults | top, {"claims": table_of([*stated, *rows])}), notes
