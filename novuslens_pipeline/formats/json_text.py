@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import msgspec
@@ -22,6 +22,7 @@ ROWS_AT_ONCE = 20_000
 # The fast parser keeps the last of a repeated key. Files small enough to be typed get a check.
 TYPED_BY_HAND_BYTES = 2_000_000
 _decoder = msgspec.json.Decoder(float_hook=str)
+_skimmer = msgspec.json.Decoder(msgspec.Raw)
 
 
 def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
@@ -63,7 +64,7 @@ def decode_json(data: bytes) -> Any:
     return value
 
 
-def _table(array: msgspec.Raw) -> Table:
+def _table(array: bytes | msgspec.Raw) -> Table:
     """Decoded a slice at a time: a million rows as objects would take most of a gigabyte."""
     rows = msgspec.json.decode(array, type=list[msgspec.Raw])
     slices = [
@@ -71,6 +72,37 @@ def _table(array: msgspec.Raw) -> Table:
         for at in range(0, len(rows), ROWS_AT_ONCE)
     ]
     return stack(slices) if slices else table_of([])
+
+
+def json_list(data: bytes) -> Table:
+    _decode(_skimmer, data)
+    return _table(data)
+
+
+def json_pieces(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """Each value of a file that holds one or several, with the line that it starts on."""
+    view, start, line = memoryview(data), 0, 1
+    while start < len(data):
+        end = len(data)
+        try:
+            _skimmer.decode(view[start:])
+        except (ValueError, RecursionError) as error:
+            # Any other fault is met again, and reported, by whoever decodes the piece.
+            if after := re.search(r"trailing characters \(byte (\d+)\)", str(error)):
+                following = start + int(after[1]) - 1
+                end = following if data[following] in b"{[" else end
+        yield line, data[start:end]
+        line += data.count(b"\n", start, end)
+        start = end
+
+
+def decode_piece(line: int, piece: bytes) -> Any:
+    try:
+        return decode_json(piece)
+    except Refusal as refusal:
+        fault = refusal.faults[0]
+        row = line + (fault.row or 1) - 1 if fault.row or line > 1 else None
+        raise Refusal(fault.cause, fault.mend, row=row) from None
 
 
 def json_content(data: bytes, tables: Collection[str]) -> Content:

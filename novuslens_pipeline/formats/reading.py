@@ -1,32 +1,164 @@
-"""The ways in for inputs and importers: a file as content, as a table, or as documents."""
+"""The ways in for inputs and importers: a file as content, as a table, or as documents.
+
+A file's format is told from what it holds. Its name only settles a doubt.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.formats.delimited import delimited_table
-from novuslens_pipeline.formats.json_text import decode_json, json_content
+from novuslens_pipeline.base.text import fold
+from novuslens_pipeline.formats.delimited import delimited_slices
+from novuslens_pipeline.formats.json_lines import json_line_slices, numbered
+from novuslens_pipeline.formats.json_text import decode_piece, json_content, json_list, json_pieces
 from novuslens_pipeline.formats.options import Options
-from novuslens_pipeline.formats.source import read_utf8
-from novuslens_pipeline.formats.table import Content, Table
+from novuslens_pipeline.formats.source import read_bytes, read_utf8, text_of
+from novuslens_pipeline.formats.table import Content, Table, header_key, stack, table_of
+from novuslens_pipeline.formats.values import folded
+from novuslens_pipeline.formats.workbook import is_zip, workbook_table
 from novuslens_pipeline.formats.yaml_text import yaml_documents
 
+Syntax = Literal["json", "yaml", "delimited"]
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[{\]"]|$))')
+_YAML_LINE = re.compile(rb"""---\s|%YAML|-\s|\s+\S|["']?[\w .$/-]+["']?:\s""")
+_ONE_A_LINE = re.compile(rb"\s*\{[^\n]*\}[ \t\r]*\n\s*\{")
+# Under such a name, a lone object is a row.
+_LINES = (".jsonl", ".ndjson")
 
-def read_content(path: Path, options: Options, tables: Sequence[str]) -> Content:
-    """One of our own inputs. `tables` names its lists, the main one first."""
-    data = read_utf8(path)
-    if not re.match(rb"\s*\{", data):
-        raise Refusal("it is not a JSON object", f'Send {{"{tables[0]}": [...]}}')
-    return json_content(data, tables)
+
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_table(path: Path, options: Options) -> Table:
-    return delimited_table(read_utf8(path))
+def _syntax(path: Path, data: bytes) -> Syntax:
+    suffix = suffix_of(path)
+    if re.match(rb"\s*<[?!a-zA-Z]", data):
+        raise Refusal("it is XML or HTML", "Export it as CSV, XLSX or JSON")
+    if suffix in (".yaml", ".yml") and not _ONE_A_LINE.match(data):
+        return "yaml"
+    if _JSON.match(data):
+        return "json"
+    if suffix in (".csv", ".tsv"):
+        return "delimited"
+    if re.match(rb"\s*([\[{]|/[/*])", data):
+        return "json"
+    lines = (line + b"\n" for line in data[:65536].splitlines() if line.strip()[:1] not in b"#")
+    return "yaml" if all(map(_YAML_LINE.match, islice(lines, 3))) else "delimited"
+
+
+def _yaml(data: bytes, tables: Sequence[str]) -> Content | Table:
+    documents = yaml_documents(data)
+    if len(documents) == 1 and isinstance(documents[0], list):
+        return replace(table_of(documents[0]), loose=True)
+    if not documents or not all(isinstance(document, dict) for document in documents):
+        raise Refusal("it holds no mapping and no list", "Check that it is the right file")
+    wanted = {header_key(name): name for name in tables}
+    if len(documents) > 1:
+        if any(header_key(key) in wanted for document in documents for key in document):
+            raise Refusal("it holds several YAML documents", "Send each as a file of its own")
+        return replace(table_of(documents), loose=True)
+    content = Content()
+    for key, value in documents[0].items():
+        if (name := wanted.get(header_key(key))) in content.tables:
+            raise Refusal("it is given twice", "Keep one of the two", field=name)
+        if name and isinstance(value, list):
+            content.tables[name] = table_of(value)
+        elif not (name and value == ""):
+            content.top[key] = value
+    return content
+
+
+def _json(path: Path, data: bytes, tables: Sequence[str]) -> Content | Iterable[Table]:
+    if _ONE_A_LINE.match(data):
+        return json_line_slices(data)
+    pieces = list(json_pieces(data))
+    if len(pieces) > 1:
+        return [numbered([(line, decode_piece(line, piece)) for line, piece in pieces])]
+    if re.match(rb"\s*\[", data):
+        return [replace(json_list(data), loose=True)]
+    content = json_content(data, tables)
+    if not content.tables and suffix_of(path) in _LINES:
+        return [numbered([(1, content.top)])]
+    return content
+
+
+def _kept(table: Table, where: dict[str, list[str]]) -> Table:
+    frame = table.frame
+    for header, wanted in where.items():
+        found = [name for name in table.headers if header_key(name) == header_key(header)]
+        if len(found) > 1 or (table.tabular and not found):
+            raise Refusal("no one column has the header given", "Check --where HEADER=VALUE")
+        if not found:
+            return replace(table, frame=frame.clear())
+        frame = frame.filter(folded(frame[found[0]].fill_null("")).is_in(list(map(fold, wanted))))
+    return replace(table, frame=frame)
+
+
+def _filtered(slices: Iterable[Table], options: Options, notes: tuple[str, ...]) -> Iterator[Table]:
+    notes += ("only the rows that match --where were read",) * bool(options.where)
+    rows = 0
+    for table in slices:
+        kept = _kept(table, options.where)
+        rows += kept.frame.height
+        yield replace(kept, notes=notes + table.notes)
+    if options.where and not rows:
+        raise Refusal("no row has the value given", "Check --where HEADER=VALUE")
+
+
+def _open(
+    path: Path, options: Options, tables: Sequence[str], headers: Collection[str]
+) -> Content | Iterator[Table]:
+    known = set(map(header_key, (*headers, *options.columns.values(), *options.where))) - {""}
+    data = read_bytes(path)
+    if is_zip(data):
+        return _filtered([workbook_table(data, options.sheet, known)], options, ())
+    data, notes = text_of(data, options.encoding)
+    found: Content | Table | Iterable[Table]
+    match _syntax(path, data):
+        case "json":
+            found = _json(path, data, tables)
+        case "yaml":
+            found = _yaml(data, tables)
+        case "delimited":
+            found = delimited_slices(data, options.separator, known)
+    if not isinstance(found, Content):
+        return _filtered([found] if isinstance(found, Table) else found, options, notes)
+    for name in found.tables.keys() & tables[:1]:
+        found.tables[name] = stack(list(_filtered([found.tables[name]], options, notes)))
+    return found
+
+
+def read_content(
+    path: Path, options: Options, tables: Sequence[str], headers: Collection[str] = ()
+) -> Content:
+    """One of our own inputs. `tables` names its lists, and a lone table is the first of them."""
+    found = _open(path, options, tables, headers)
+    return found if isinstance(found, Content) else Content(tables={tables[0]: stack(list(found))})
+
+
+def table_slices(path: Path, options: Options, headers: Collection[str] = ()) -> Iterator[Table]:
+    """A table in parts of bounded size. `headers` are those expected: they tell it from a title."""
+    found = _open(path, options, (), headers)
+    if isinstance(found, Content):
+        lists = [value for value in found.top.values() if isinstance(value, list)]
+        if len(lists) != 1:
+            raise Refusal("it is not one table", "Send CSV, XLSX, JSON Lines or a list of objects")
+        return _filtered([replace(table_of(lists[0]), loose=True)], options, ())
+    return found
+
+
+def read_table(path: Path, options: Options, headers: Collection[str] = ()) -> Table:
+    return stack(list(table_slices(path, options, headers)))
 
 
 def read_documents(path: Path, options: Options) -> list[Any]:
-    """Another tool's JSON or YAML, as plain values."""
-    data = read_utf8(path)
-    return [decode_json(data)] if path.suffix.lower() == ".json" else yaml_documents(data)
+    """Another tool's JSON, JSON Lines, JSON values end to end, or YAML, as plain values."""
+    data = read_utf8(path, options.encoding)
+    is_json = _syntax(path, data) == "json"
+    if is_json or (suffix_of(path) in (".json", *_LINES) and _syntax(path, data) != "yaml"):
+        return [decode_piece(line, piece) for line, piece in json_pieces(data)]
+    return yaml_documents(data)

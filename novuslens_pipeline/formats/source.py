@@ -1,19 +1,27 @@
-"""A file's bytes, as UTF-8."""
+"""A file's bytes: unpacked, within the size limit, and as UTF-8."""
 
-import codecs
+import gzip
 import hashlib
+import io
+import zlib
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.formats.encoding import as_utf8
 
 LARGEST_FILE = 2 * 1024**3
+# The most that one packed byte can stand for.
+_DEFLATE_RATIO = 1032
 
 
-def too_large() -> Refusal:
-    return Refusal("it is larger than 2 GiB", "Split it into smaller files")
+def too_large(*, unpacked: bool = False) -> Refusal:
+    cause = "it is larger than 2 GiB" + " once unpacked" * unpacked
+    return Refusal(cause, "Split it into smaller files")
 
 
-def read_bytes(path: Path) -> bytes:
+def _stored_bytes(path: Path) -> bytes:
     if path.is_dir():
         raise Refusal("it is a folder", "Name one file")
     try:
@@ -28,16 +36,40 @@ def read_bytes(path: Path) -> bytes:
         raise Refusal("it may not be read", "Give this user read access to it") from None
 
 
-def read_utf8(path: Path) -> bytes:
-    data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
+def _unpacked(packed: bytes) -> Iterator[bytes]:
+    size = 0
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as stream:
+            while block := stream.read(1 << 20):
+                if (size := size + len(block)) > LARGEST_FILE:
+                    raise too_large(unpacked=True)
+                yield block
+    except (EOFError, OSError, zlib.error):
+        raise Refusal("its gzip data is cut short or damaged", "Copy it again, whole") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, unpacked if it is gzip."""
+    data = _stored_bytes(path)
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    if len(data) * _DEFLATE_RATIO > LARGEST_FILE:
+        # Measured before any of it is kept. The size that gzip records cannot be relied on.
+        deque(_unpacked(data), maxlen=0)
+    whole = io.BytesIO()
+    whole.writelines(_unpacked(data))
+    return whole.getvalue()
+
+
+def text_of(data: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
+    data, notes = as_utf8(data, encoding)
     if not data or data.isspace():
         raise Refusal("it is empty", "Export it again")
-    if not data.isascii():
-        try:
-            data.decode()
-        except UnicodeDecodeError:
-            raise Refusal("it is not UTF-8 text", "Save it as UTF-8") from None
-    return data
+    return data, notes
+
+
+def read_utf8(path: Path, encoding: str | None = None) -> bytes:
+    return text_of(read_bytes(path), encoding)[0]
 
 
 def is_blank(path: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
@@ -16,6 +16,7 @@ EXPLICIT_NULL = "\x00"
 NESTED = "\x01"
 DEEPEST = 100
 WIDEST = 2000
+SLICE_BYTES = 16 * 1024**2
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,19 @@ class Table:
     frame: pl.DataFrame
     # True for a sheet with a header row, false for a list of JSON or YAML objects.
     tabular: bool = False
+    # True for objects under their writer's own keys, as in JSON Lines or a bare list.
+    loose: bool = False
+    # False where `1.234` may as well be a thousand and more, as in a file with semicolons.
+    point_is_decimal: bool = True
+    # What the reader assumed or passed over. These hold no value, row number or count.
+    notes: tuple[str, ...] = ()
+    # For a side file: its name, and the columns chosen for it in place of `--column`.
+    file: str | None = None
+    chosen: dict[str, str] | None = None
+
+    @property
+    def has_own_headers(self) -> bool:
+        return self.tabular or self.loose
 
     @property
     def headers(self) -> list[str]:
@@ -46,6 +60,10 @@ def header_key(header: str) -> str:
 
 def too_deep() -> Refusal:
     return Refusal(f"it is nested more than {DEEPEST} levels deep", "Send a flatter file")
+
+
+def too_wide() -> Refusal:
+    return Refusal(f"it has more than {WIDEST} columns or different fields", "Send fewer")
 
 
 def check_depth(value: Any, allowed: int = DEEPEST) -> None:
@@ -89,10 +107,16 @@ def table_of(rows: Sequence[Any], first_row: int = 1) -> Table:
         )
     names: set[str] = set().union(*rows) - {ROW}
     if len(names) > WIDEST:
-        raise Refusal(f"its entries have more than {WIDEST} different fields", "Send fewer")
+        raise too_wide()
     numbers = pl.int_range(first_row, first_row + len(rows), eager=True).alias(ROW)
     return Table(pl.DataFrame([numbers, *(_column(name, rows) for name in sorted(names))]))
 
 
 def stack(tables: Sequence[Table]) -> Table:
-    return Table(pl.concat([table.frame for table in tables], how="diagonal"))
+    """Slices of one table as a whole. No column is copied."""
+    frame = pl.concat([table.frame for table in tables], how="diagonal_relaxed", rechunk=False)
+    notes = tuple(dict.fromkeys(note for table in tables for note in table.notes))
+    whole = replace(tables[0], frame=frame, notes=notes)
+    if len(whole.headers) > WIDEST:
+        raise too_wide()
+    return whole

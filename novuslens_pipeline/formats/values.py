@@ -2,19 +2,19 @@
 
 import polars as pl
 
+from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import EMAIL_MARK, EMAIL_PATTERN, fold
+from novuslens_pipeline.formats.dates import read_times
 from novuslens_pipeline.formats.options import Options
 
-_TIME_FORMATS = (
-    "%Y-%m-%dT%H:%M:%SZ",
-    "%Y-%m-%dT%H:%M:%S%.f%#z",
-    "%Y-%m-%dT%H:%M:%S%.f",
-    "%Y-%m-%dT%H:%M%#z",
-    "%Y-%m-%dT%H:%M",
-    "%Y-%m-%d",
-)
-_SWITCHES = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(
-    ("false", "no", "n", "0"), False
+DECIMALS = {"point": ".", "comma": ","}
+_GAP = r"[ \u00a0\u202f'\u2019]"
+_WRITTEN = {
+    ".": rf"^[-+]?(\d*|[1-9]\d{{0,2}}((,|{_GAP})\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})(\.\d*)?$",
+    ",": rf"^[-+]?(\d*|[1-9]\d{{0,2}}((\.|{_GAP})\d{{3}})+)(,\d*)?$",
+}
+_SWITCHES = dict.fromkeys(("true", "yes", "y", "1", "on", "wahr", "vrai"), True) | dict.fromkeys(
+    ("false", "no", "n", "0", "off", "falsch", "faux"), False
 )
 
 
@@ -39,8 +39,40 @@ def scrubbed(text: pl.Series) -> pl.Series:
     return text.str.replace_all(EMAIL_PATTERN, EMAIL_MARK)
 
 
+def _fits(text: pl.Series, mark: str) -> pl.Series:
+    return text.str.replace(r"[eE][-+]?\d+$", "").str.contains(_WRITTEN[mark])
+
+
+def decimal_mark(columns: list[pl.Series], point_is_decimal: bool) -> str | None:
+    """The mark that these columns show between them. `1,234` alone shows none."""
+    if point_is_decimal and not any(text.str.contains(",", literal=True).any() for text in columns):
+        return "."
+    marked = [text.filter(text.str.contains("[.,]")).str.strip_chars() for text in columns]
+    if not any(map(len, marked)):
+        return "."
+    point, comma = (_fits(pl.concat(marked), mark) for mark in ".,")
+    shown = [mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()]
+    return shown[0] if len(shown) == 1 else None
+
+
 def numbers(text: pl.Series, options: Options, tabular: bool) -> pl.Series:
+    mark = (options.decimal or decimal_mark([text], False)) if tabular else "."
+    if mark is None and (_fits(text, ".") != _fits(text, ",")).any():
+        raise Refusal(
+            "some of its numbers have a decimal point, and some a decimal comma",
+            "Write them all one way; --decimal point or comma shows the rows that differ",
+        )
+    if mark is None and (text.str.contains("[.,]") & _fits(text, ".")).any():
+        raise Refusal(
+            "its numbers do not show whether a comma or a point marks decimals or thousands",
+            "Give --decimal point or --decimal comma",
+        )
     parsed = text.cast(pl.Float64, strict=False)
+    if tabular and mark and (mark == "," or parsed.null_count() > text.null_count()):
+        text = text.str.replace("\u2212", "-", literal=True)
+        plain = text.str.replace_all(f"{_GAP}|[{'.' if mark == ',' else ','}]", "")
+        parsed = plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        parsed = parsed.set(~_fits(text, mark).fill_null(True), None)
     return parsed.set(~parsed.is_finite().fill_null(True), None)
 
 
@@ -49,12 +81,5 @@ def switches(text: pl.Series) -> pl.Series:
 
 
 def times(text: pl.Series, options: Options) -> pl.Series:
-    parsed = pl.Series(text.name, dtype=pl.Datetime("us")).extend_constant(None, len(text))
-    for spelling in _TIME_FORMATS:
-        unread = parsed.is_null() & text.is_not_null()
-        if not unread.any():
-            break
-        rest = text.filter(unread).str.to_uppercase().str.replace(r"^(\d{4}-\d\d-\d\d) ", "${1}T")
-        read = rest.str.to_datetime(spelling, strict=False, time_unit="us")
-        parsed.scatter(unread.arg_true(), read.dt.replace_time_zone(None))
-    return parsed.set(~parsed.dt.year().is_between(1900, 8000).fill_null(True), None)
+    """UTC times. Refuses a column whose day and month cannot be told apart."""
+    return read_times(text, options.date_order)

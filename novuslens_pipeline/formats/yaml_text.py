@@ -18,7 +18,9 @@ _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 class _Builder:
     def __init__(self, events: Iterator[Any]) -> None:
         self.events = events
-        self.anchors: dict[str, tuple[Any, int]] = {}
+        # Each anchor's value, what it expands to, and how many levels it has.
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.deepest = 0
         self.expanded_bytes = 0
 
     def build(self, event: Any, depth: int) -> Any:
@@ -28,12 +30,16 @@ class _Builder:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise Refusal("an alias names no finished anchor", "Mend the YAML", row=line)
-            value, size = self.anchors[event.anchor]
+            value, size, levels = self.anchors[event.anchor]
+            self.deepest = max(self.deepest, depth + levels)
+            if self.deepest > DEEPEST:
+                raise too_deep()
             self.expanded_bytes += size
             if self.expanded_bytes > LARGEST_FILE:
                 raise Refusal("its aliases expand past 2 GiB", "Write it without the aliases")
             return value
         self.expanded_bytes += _BYTES_A_VALUE
+        outer, self.deepest = self.deepest, depth + (not isinstance(event, yaml.ScalarEvent))
         if isinstance(event, yaml.ScalarEvent):
             self.expanded_bytes += len(event.value)
             value = None if event.implicit[0] and event.value in _NULLS else event.value
@@ -44,7 +50,8 @@ class _Builder:
         else:
             value = self._mapping(list(self._children(depth)), line)
         if event.anchor:
-            self.anchors[event.anchor] = (value, self.expanded_bytes - before)
+            self.anchors[event.anchor] = (value, self.expanded_bytes - before, self.deepest - depth)
+        self.deepest = max(outer, self.deepest)
         return value
 
     def _children(self, depth: int) -> Iterator[Any]:
@@ -55,6 +62,8 @@ class _Builder:
     def _mapping(items: list[Any], line: int) -> dict[str, Any]:
         own: dict[str, Any] = {}
         for key, value in zip(items[::2], items[1::2], strict=True):
+            if isinstance(key, dict | list):
+                key = f"(key {len(own)} is not text)"
             if str(key) in own:
                 raise Refusal("a mapping has the same key twice", "Keep one of the two", row=line)
             own[str(key)] = value
@@ -73,7 +82,7 @@ def yaml_documents(data: bytes) -> list[Any]:
             for event in builder.events
             if isinstance(event, yaml.DocumentStartEvent)
         ]
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         raise Refusal(
             "it is not valid YAML", "Mend it, or export it again", row=mark and mark.line + 1

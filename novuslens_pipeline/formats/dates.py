@@ -1,0 +1,197 @@
+"""Dates and times as people spell them, a column at a time. What cannot be read becomes null."""
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import Refusal
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+_TIME = pl.Datetime("us")
+_ISO = (
+    "%Y-%m-%dT%H:%M:%SZ",
+    "%Y-%m-%dT%H:%M:%S%.f%#z",
+    "%Y-%m-%d %H:%M:%S%.f",
+    "%Y-%m-%dT%H:%M:%S%.f",
+    "%Y-%m-%d",
+)
+_MONTH_NAMES = (
+    "jan january januar janv janvier ene enero",
+    "feb february februar févr février febrero",
+    "mar march mär mrz märz mars marzo",
+    "apr april avr avril abr abril",
+    "may mai mayo",
+    "jun june juni juin junio",
+    "jul july juli juil juillet julio",
+    "aug august août ago agosto",
+    "sep sept september septembre septiembre",
+    "oct october okt oktober octobre octubre",
+    "nov november novembre noviembre",
+    "dec december dez dezember déc décembre dic diciembre",
+)
+_MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+# Abbreviations that mean one thing. CST, IST and BST each mean several.
+_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
+_ZONE_HOURS |= {"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+_SPELT = (
+    r"^(?<a>[0-9]{1,4}|\pL{3,10})(?:st|nd|rd|th)?(?<mark>[-/., ]+)(?:of |de )?"
+    r"(?<b>[0-9]{1,2}|\pL{3,10})(?:st|nd|rd|th)?[-/., ]+(?:de )?(?<c>[0-9]{1,4})"
+    r"(?:(?:t|,? (?:at |- )?)(?<hour>[0-9]{1,2})(?:[:.](?<minute>[0-9]{2})"
+    r"(?:[:.](?<second>[0-9]{2})(?:[.,](?<part>[0-9]{1,9}))?)?)? ?(?:(?<half>[ap])\.?m\.?)?)?"
+    r" ?(?<zone>[a-z]{1,4})? ?(?:(?<sign>[-+])(?<hours>[0-9]{1,2}):?(?<minutes>[0-9]{2})?"
+    r"(?: [a-z]{3,4}| \(.*\)|\[.*\])?)?$"
+)
+_RESPELT = (
+    (r"\s+", " "),
+    (_WEEKDAY, ""),
+    (r"^(\d{4})(\d\d)(\d\d)[t ]?(\d\d)(\d\d)(\d\d)", "${1}-${2}-${3} ${4}:${5}:${6}"),
+    (r"^(\d{4})(\d\d)(\d\d)$", "${1}-${2}-${3}"),
+    (r"^(\d{4})年(\d+)月(\d+)日", "${1}-${2}-${3}"),
+    # As `date` prints it, with the year last.
+    (r"^(\pL+ \d+) (\d+:\d+:\d+(?: \pL+)?) (\d{4})$", "${1} ${3} ${2}"),
+)
+_EXCEL_DAYS_BEFORE_1970 = 25569
+
+
+def _number(name: str) -> pl.Expr:
+    return pl.col(name).cast(pl.Int64, strict=False)
+
+
+def _is_word(name: str) -> pl.Expr:
+    return pl.col(name).str.contains(r"^\pL")
+
+
+def _day(year: str, month: str, day: str) -> pl.Expr:
+    digits = pl.col(year).str.len_chars()
+    century = pl.when(digits == 4).then(0).when(_number(year) < 70).then(2000).otherwise(1900)
+    named = pl.col(month).replace_strict(_MONTHS, default=None, return_dtype=pl.Int64)
+    parts = pl.when(digits % 2 == 0).then(_number(year) + century), named.fill_null(_number(month))
+    text = pl.concat_str(*parts, _number(day), separator="-")
+    return text.str.to_datetime("%Y-%m-%d", strict=False, time_unit="us")
+
+
+def _days() -> dict[str, pl.Expr]:
+    return {"dmy": _day("c", "b", "a"), "mdy": _day("c", "a", "b"), "ymd": _day("a", "b", "c")}
+
+
+def _parts(text: pl.Series) -> pl.DataFrame:
+    text = text.str.to_lowercase()
+    for spelling, plain in _RESPELT:
+        text = text.str.replace_all(spelling, plain)
+    return text.str.extract_groups(_SPELT).struct.unnest()
+
+
+def _order(parts: pl.DataFrame) -> str:
+    """The one order in which every all-number date is a date."""
+    doubtful = parts.filter(~_is_word("a"), ~_is_word("b"), pl.col("a").str.len_chars() < 3)
+    days = doubtful.select(**_days())
+    # A year is seldom first with two digits: only with hyphens, or where the last part varies more.
+    short = (doubtful["c"].str.len_chars() == 2).all()
+    varies = doubtful["c"].n_unique() > doubtful["a"].n_unique()
+    if not (short and (varies or (doubtful["mark"] == "-").all())):
+        days = days.drop("ymd")
+    days = days.filter(pl.any_horizontal(pl.all().is_not_null()))
+    fitting = [order for order in days.columns if not days[order].null_count()]
+    if fitting and all(days[order].equals(days[fitting[0]]) for order in fitting):
+        return fitting[0]
+    # Nowhere is the month put first with dots.
+    if fitting == ["dmy", "mdy"] and doubtful["mark"].str.starts_with(".").all():
+        return "dmy"
+    if not fitting:
+        raise Refusal(
+            "some of its dates have the day first, and some the month",
+            "Write them all one way; --date-order dmy or mdy shows the rows that differ",
+        )
+    raise Refusal(
+        "its dates do not show which part is the day and which the month",
+        "Give " + " or ".join(f"--date-order {order}" for order in fitting),
+    )
+
+
+def _spelt(text: pl.Series, order: str | None) -> pl.Series:
+    parts, days = _parts(text), _days()
+    day = (
+        pl.when(pl.col("a").str.contains(r"^\d{4}$"))
+        .then(days["ymd"])
+        .when(_is_word("a"))
+        .then(days["mdy"])
+        .when(_is_word("b"))
+        .then(days["ymd" if order == "ymd" else "dmy"])
+        .otherwise(days[order or _order(parts)])
+    )
+    hour, minute, second, hours, minutes = (
+        _number(name).fill_null(0) for name in ("hour", "minute", "second", "hours", "minutes")
+    )
+    half, zone = pl.col("half"), pl.col("zone").fill_null("z")
+    sound = (hour < 24) & (minute < 60) & (second < 61) & (hours < 15) & (minutes < 60)
+    sound &= (
+        pl.when(half.is_null())
+        .then(pl.col("hour").is_null() | pl.col("minute").is_not_null())
+        .otherwise(hour < 13)
+    )
+    sound &= pl.col("sign").is_null() | (
+        pl.col("hour").is_not_null() & zone.is_in(["z", "utc", "gmt"])
+    )
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
+    ahead = zone.replace_strict(_ZONE_HOURS, default=None, return_dtype=pl.Int64) * 60
+    ahead += (hours * 60 + minutes) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    micros = pl.col("part").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
+    micros += ((hour * 60 + minute - ahead) * 60 + second) * 1_000_000
+    return parts.select(pl.when(sound).then(day.cast(pl.Int64) + micros).cast(_TIME)).to_series()
+
+
+def _counted(text: pl.Series) -> pl.Series:
+    """Excel's days, or seconds to nanoseconds since 1970. Their ranges do not overlap."""
+    number = pl.col("text").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    digits = pl.col("text").str.extract(r"^([0-9]+)(?:[.,][0-9]+)?$")
+    whole, length = digits.cast(pl.Int64, strict=False), digits.str.len_chars()
+    seconds = ((number - _EXCEL_DAYS_BEFORE_1970) * 86400).round().cast(pl.Int64, strict=False)
+    micros = (
+        pl.when(whole.is_between(20_000, 80_000))
+        .then(seconds * 1_000_000)
+        .when(length == 10)
+        .then((number * 1e6).round().cast(pl.Int64, strict=False))
+        .when(length == 13)
+        .then(whole * 1000)
+        .when(length == 16)
+        .then(whole)
+        .when(length == 19)
+        .then(whole // 1000)
+    )
+    return text.to_frame("text").select(micros.cast(_TIME)).to_series()
+
+
+def _in_range(parsed: pl.Series) -> pl.Series:
+    return parsed.set(~parsed.dt.year().is_between(1900, 8000).fill_null(True), None)
+
+
+def _iso(text: pl.Series) -> pl.Series:
+    parsed = pl.Series(text.name, dtype=_TIME).extend_constant(None, len(text))
+    # polars would take `01-02-03` for the year 1.
+    unread = text.str.contains(r"^\d{4}-").fill_null(False)
+    for spelling in _ISO:
+        if not unread.any():
+            break
+        read = text.filter(unread).str.to_datetime(spelling, strict=False, time_unit="us")
+        parsed.scatter(unread.arg_true(), read.dt.replace_time_zone(None))
+        unread &= parsed.is_null()
+    return parsed
+
+
+def date_order(columns: list[pl.Series]) -> str | None:
+    """The order that these columns show between them, if they show one."""
+    doubtful = [text.filter(text.str.contains(r"^\D*\d\d?[-/. ]+\d\d?[-/. ]")) for text in columns]
+    if not any(map(len, doubtful)):
+        return None
+    try:
+        return _order(_parts(pl.concat(doubtful).unique().str.strip_chars()))
+    except Refusal:
+        return None
+
+
+def read_times(text: pl.Series, order: str | None) -> pl.Series:
+    text = text.cast(pl.String)
+    parsed = _iso(text)
+    for read in (_counted, lambda rest: _spelt(rest, order)):
+        if (unread := parsed.is_null() & text.is_not_null()).any():
+            parsed.scatter(unread.arg_true(), read(text.filter(unread).str.strip_chars()))
+    return _in_range(parsed)

@@ -1,0 +1,170 @@
+"""One sheet of an XLSX workbook. A row's number is the one that Excel shows."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+from xml.etree import ElementTree
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.text import fold, listing
+from novuslens_pipeline.formats import layout
+from novuslens_pipeline.formats.source import LARGEST_FILE, too_large
+from novuslens_pipeline.formats.table import ROW, Table
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
+
+# A sheet is held as a full grid, at this many bytes a cell, however few are filled.
+_BYTES_A_CELL = 32
+_FILLED = re.compile(rb'<(?:\w+:)?c (?:[^>]*? )?r="([A-Z]{1,7})(\d{1,12})"[^>]*(?<!/)>')
+_ERROR = re.compile(rb'<(?:\w+:)?c (?=[^>]*\bt="e")[^>]*?\br="([A-Z]{1,7})(\d{1,12})"')
+_BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
+
+Errors = list[tuple[int, int]]
+
+
+def is_zip(data: bytes) -> bool:
+    return data.startswith(b"PK\x03\x04")
+
+
+def _unreadable() -> Refusal:
+    return Refusal(
+        "it is not an XLSX workbook, or it is cut short or damaged",
+        "Save it again as XLSX or CSV; unpack a ZIP archive first",
+    )
+
+
+def _column_index(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1
+
+
+def _blocks(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    """XML in blocks that end between tags. `zipfile` fails a member that understates its size."""
+    rest = b""
+    with archive.open(member) as stream:
+        while block := stream.read(1 << 20):
+            whole, _, tail = (rest + block).rpartition(b">")
+            rest = tail[-4096:]
+            yield whole + b">"
+
+
+def _survey(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Errors:
+    """Refuses a grid too large to hold, and finds the formula errors, which would read as blank."""
+    rows, columns, errors = 0, 0, []
+    for block in _blocks(archive, member):
+        if cells := _FILLED.findall(block):
+            letters, numbers = map(set, zip(*cells, strict=True))
+            columns = max(columns, *(_column_index(each) + 1 for each in letters))
+            rows = max(rows, *map(int, numbers))
+        if rows * columns * _BYTES_A_CELL > LARGEST_FILE:
+            raise Refusal(
+                "a sheet in it is larger than 2 GiB once unpacked",
+                "Clear any stray cells far from the table, or save the sheet as CSV",
+            )
+        if b't="e"' in block:
+            errors += [(int(row), _column_index(at)) for at, row in _ERROR.findall(block)]
+    return errors
+
+
+def _errors_by_sheet(data: bytes) -> dict[str, Errors]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > LARGEST_FILE:
+                raise too_large(unpacked=True)
+            book, links = (
+                ElementTree.fromstring(archive.open(name).read(1 << 24))
+                for name in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
+            )
+            found = {m.filename: _survey(archive, m) for m in archive.infolist()}
+    except (*_BROKEN, ElementTree.ParseError, LookupError):
+        raise _unreadable() from None
+    parts = {
+        link.get("Id"): "xl/" + link.get("Target", "").lstrip("/").removeprefix("xl/")
+        for link in links
+    }
+    return {
+        sheet.get("name", ""): found.get(parts.get(link, ""), [])
+        for sheet in book.iterfind(".//{*}sheet")
+        for key, link in sheet.items()
+        if key.endswith("}id")
+    }
+
+
+def _grid(book: "ExcelReader", name: str) -> tuple[pl.DataFrame, bool]:
+    """Every cell as text, and whether the sheet is visible."""
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+    return sheet.to_polars(), sheet.visible == "visible"
+
+
+def _with_errors(book: "ExcelReader", name: str, grid: pl.DataFrame, errors: Errors) -> None:
+    if not errors:
+        return
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=1, dtypes="string")
+    for column in sheet.selected_columns:
+        rows = {row - 1 for row, at in errors if at == column.absolute_index and row <= grid.height}
+        if rows:
+            grid.replace_column(
+                column.index, grid[:, column.index].scatter(sorted(rows), "#ERROR!")
+            )
+
+
+def _table(grid: pl.DataFrame, known: Collection[str]) -> tuple[int, Table] | None:
+    """How many fields the sheet's header names, and its table."""
+    if grid.is_empty():
+        return None
+    numbers = pl.int_range(1, grid.height + 1, eager=True).alias(ROW)
+    used = grid.select(pl.any_horizontal(pl.all().str.contains(r"\S"))).to_series().arg_true()
+    rows = [grid.row(at) for at in used.head(layout.HEAD_ROWS)]
+    if not rows:
+        return None
+    at = layout.find_header(rows, known)
+    grid.columns = layout.header_names(rows[at])
+    found = layout.body(grid.with_columns(numbers).slice(used[at] + 1), last=True)
+    notes = layout.title_notes(rows[:at]) + found.notes
+    return layout.recognised(rows[at], known), replace(found, notes=notes)
+
+
+def _chosen(names: list[str], sheet: str) -> str:
+    for name in names:
+        if fold(name) == fold(sheet):
+            return name
+    if sheet.isdecimal() and 0 < int(sheet[:9]) <= len(names):
+        return names[int(sheet) - 1]
+    raise Refusal("it has no sheet of that name", "Give --sheet a sheet's name or its number")
+
+
+def workbook_table(data: bytes, sheet: str | None, known: Collection[str]) -> Table:
+    import fastexcel
+
+    errors = _errors_by_sheet(data)
+    tables: dict[int, tuple[int, Table]] = {}
+    try:
+        book = fastexcel.read_excel(data)
+        names = book.sheet_names
+        for name in [_chosen(names, sheet)] if sheet else names:
+            grid, visible = _grid(book, name)
+            _with_errors(book, name, grid, errors.get(name, []))
+            if (visible or sheet) and (found := _table(grid, known)):
+                tables[names.index(name) + 1] = found
+    except (fastexcel.FastExcelError, pl.exceptions.PolarsError):
+        raise _unreadable() from None
+    if not tables:
+        raise Refusal("it is empty", "Export it again, or name another --sheet")
+    # A cover or a sheet of notes names no field, or one by chance.
+    least = min(2, max(score for score, _ in tables.values()))
+    likely = [number for number, (score, _) in tables.items() if score >= least]
+    if len(likely) > 1:
+        # By number, since a sheet may be named after a person.
+        raise Refusal(
+            f"sheets {listing([str(number) for number in likely])} could each be the table",
+            "Choose one with --sheet NAME or --sheet NUMBER",
+        )
+    table = tables[likely[0]][1]
+    which = (f"read sheet {likely[0]} of {len(names)}",) if len(names) > 1 else ()
+    return replace(table, notes=which + table.notes)
