@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.errors import Refusal, Unknown
 from novuslens_pipeline.base.files import write_atomically
 
 FORMAT_VERSION = 1
@@ -54,6 +54,20 @@ class Home:
     @property
     def heartbeat_file(self) -> Path:
         return self.path / "heartbeat"
+
+    @property
+    def accounts_file(self) -> Path:
+        return self.path / "accounts.sqlite"
+
+    @property
+    def profile_file(self) -> Path:
+        """There once the home has run as customer."""
+        return self.path / "profile"
+
+    def remember_customer(self) -> None:
+        if not self.profile_file.exists():
+            self.create()
+            write_atomically(self.profile_file, b"customer\n")
 
     def lock_file(self, name: str) -> Path:
         return self.path / "locks" / f"{name}.lock"
@@ -114,16 +128,24 @@ class Org:
     def inbox(self) -> Path:
         return self.home.inbox / self.name
 
+    @property
+    def removal_mark(self) -> Path:
+        return self.home.path / f"removing-{self.name}"
+
     def lock_file(self, purpose: str) -> Path:
         return self.home.lock_file(f"{self.name}.{purpose}")
 
     def exists(self) -> bool:
         return self.log_file.exists()
 
+    def missing(self) -> Unknown:
+        """Also the answer to somebody with no role in it, who must not learn that it exists."""
+        return Unknown(
+            f"There is no organisation '{self.name}'",
+            "See `lens orgs list`. A steward makes one with `lens orgs create`",
+        )
+
     def require(self) -> "Org":
         if not self.exists():
-            raise Refusal(
-                f"There is no organisation '{self.name}'",
-                "Check the name with `lens status`, or send it a first file",
-            )
+            raise self.missing()
         return self

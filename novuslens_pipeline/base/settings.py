@@ -14,6 +14,8 @@ from novuslens_pipeline.base.times import parse_time, utc_now
 
 Days = Annotated[int, Meta(ge=0, le=36500)]
 Port = Annotated[int, Meta(ge=1, le=65535)]
+LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
+_OF_THE_INSTALLATION = ("profile", "session_hours", "public_url", "oidc_")
 _SWITCHES = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
@@ -29,13 +31,26 @@ class MapSettings(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Settings(MapSettings, frozen=True, kw_only=True):
-    profile: Literal["development"] = "development"
+    profile: Literal["development", "customer"] = "development"
     projection_seconds: Annotated[int, Meta(ge=1, le=86400)] = 30
     project_always: bool = False
     dagster_port: Port = 3000
     map_port: Port = 8300
     dagster_home: str | None = None
     now: str | None = None
+    session_hours: Annotated[float, Meta(gt=0, le=8760)] = 12.0
+    public_url: Annotated[str, Meta(pattern=r"^https?://[^/@?#\s]+/?$")] | None = None
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: str | None = None
+
+    @property
+    def is_customer(self) -> bool:
+        return self.profile == "customer"
+
+    @property
+    def map_url(self) -> str:
+        return (self.public_url or f"http://127.0.0.1:{self.map_port}").rstrip("/")
 
     def clock(self) -> datetime:
         return parse_time(self.now, "The setting 'now'") if self.now else utc_now()
@@ -75,6 +90,7 @@ def load_settings(scope: Home | Org) -> Settings:
     if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
         raise Refusal(f"'orgs' in {home.settings_file} holds no tables", "Write [orgs.<name>]")
     values = {name: _checked(name, value, "novuslens.toml") for name, value in stated.items()}
+    was_customer = home.profile_file.exists() or values.get("profile") == "customer"
     for name in Settings.__struct_fields__:
         variable = f"NOVUSLENS_{name.upper()}"
         if os.environ.get(variable):
@@ -82,5 +98,17 @@ def load_settings(scope: Home | Org) -> Settings:
     for org_name, table in tables.items():
         if isinstance(scope, Org) and org_name.lower() == scope.name:
             origin = f"[orgs.{org_name}] of novuslens.toml"
+            for name in (name for name in table if name.startswith(_OF_THE_INSTALLATION)):
+                raise Refusal(f"'{name}' in {origin} is for the whole installation", "Move it up")
             values |= {name: _checked(name, value, origin) for name, value in table.items()}
+    if was_customer and values.setdefault("profile", "customer") != "customer":
+        raise Refusal(
+            f"{home.path} is a customer's home, and does not open in the development profile",
+            "Leave the setting 'profile' out, and sign in with `lens login`",
+        )
+    if values.get("profile") == "customer" and values.get("now"):
+        raise Refusal(
+            "The setting 'now' is refused in the customer profile",
+            "Leave it out. `--as-of` shows the map at an earlier time",
+        )
     return Settings(**values)

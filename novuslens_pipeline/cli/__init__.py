@@ -8,6 +8,7 @@ import click
 
 from novuslens_pipeline import __version__
 from novuslens_pipeline.base.errors import Refusal, describe_failure
+from novuslens_pipeline.cli.gate import guarded
 
 # Each command's module, imported only when it is called: a read has no need of Dagster or polars.
 COMMANDS = {
@@ -31,6 +32,12 @@ COMMANDS = {
     "export": "handing_over",
     "verify": "tending",
     "rebuild": "tending",
+    "backup": "stewarding",
+    "restore": "stewarding",
+    "orgs": "stewarding",
+    "accounts": "accounts",
+    "login": "accounts",
+    "logout": "accounts",
 }
 
 
@@ -42,7 +49,7 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = resolve_name(f"{__name__}.{COMMANDS[cmd_name]}:{cmd_name}_command")
-        return command
+        return guarded(command, cmd_name)
 
     def invoke(self, ctx: click.Context) -> None:
         try:

@@ -11,6 +11,7 @@ from novuslens_pipeline.cli.common import (
     say,
     to_org,
 )
+from novuslens_pipeline.cli.gate import sender
 from novuslens_pipeline.cli.reading import warn_unless_current
 from novuslens_pipeline.cli.rendering import print_findings
 from novuslens_pipeline.projection import views
@@ -43,12 +44,11 @@ def findings_command(
 @org_option
 @click.option("--note", required=True, help="What was decided.")
 @actor_option
-def resolve_command(finding: str, org: Org, note: str, actor: str | None) -> None:
+def resolve_command(finding: str, org: Org, note: str) -> None:
     """Record a decision. It changes no value, and lapses when the cause changes."""
     from novuslens_pipeline.cli.tending import run_pass
     from novuslens_pipeline.intake.acts import resolve
-    from novuslens_pipeline.intake.sender import local_sender
 
-    resolve(org, finding, note, local_sender("command", actor))
+    resolve(org, finding, note, sender())
     say(f"Recorded the decision on {finding}.")
     run_pass(org, quiet=True)

@@ -17,6 +17,7 @@ from novuslens_pipeline.cli.common import (
     to_org,
     to_time,
 )
+from novuslens_pipeline.cli.gate import actor
 from novuslens_pipeline.cli.rendering import (
     print_changes,
     print_impact,
@@ -122,12 +123,12 @@ def impact_command(cells: tuple[str, ...], org: Org, as_json: bool) -> None:
 def status_command(org: Org | None, as_json: bool) -> None:
     """How fresh each map is, and whether passes are running."""
     home = Home.from_environment()
-    states = [status(each) for each in ([org] if org else home.orgs())]
+    states = [status(each) for each in ([org] if org else actor().visible(home))]
     if as_json:
         print_json(states[0] if org else {"passes_running": passes_running(home), "orgs": states})
         return
     for state in states:
         print_status(state)
     if not states:
-        say(f"There is no organisation in {home.path} yet. `lens demo` loads an example.")
+        say(f"There is no organisation in {home.path} to show. Send a file, or try `lens demo`.")
     print_passes(passes_running(home))

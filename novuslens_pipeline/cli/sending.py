@@ -10,12 +10,12 @@ import click
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.cli.common import actor_option, org_option, progress, say
+from novuslens_pipeline.cli.gate import sender
 from novuslens_pipeline.cli.tending import run_pass
 from novuslens_pipeline.inputs.fields import Field, Kind
 from novuslens_pipeline.intake.acts import acquire
 from novuslens_pipeline.intake.landing import Delivery
 from novuslens_pipeline.intake.readers import READERS, Reader
-from novuslens_pipeline.intake.sender import local_sender
 
 INPUTS = {name: reader for name, reader in READERS.items() if not reader.is_import}
 FORMATS = {name: reader for name, reader in READERS.items() if reader.is_import}
@@ -63,7 +63,6 @@ def _send(
     reader: Reader,
     path: Path,
     org: Org,
-    actor: str | None,
     dry_run: bool,
     project: bool,
     **flags: Any,
@@ -72,9 +71,7 @@ def _send(
         options = reader.options({k: v for k, v in flags.items() if v not in (None, ())})
     except Refusal as refusal:
         raise click.UsageError(str(refusal)) from None
-    deliver(
-        Delivery(org, reader, path.absolute(), local_sender("command", actor), options, dry_run)
-    )
+    deliver(Delivery(org, reader, path.absolute(), sender(), options, dry_run))
     if project and not dry_run:
         try:
             run_pass(org)
@@ -110,11 +107,11 @@ def import_command(name: str, **given: Any) -> None:
 @click.option("--fixture", "path", metavar="FILE", type=Path, help="Telemetry to send first.")
 @click.option("--source", metavar="TEXT", help="That file's source, if it does not say.")
 @actor_option
-def acquire_command(org: Org, path: Path | None, source: str | None, actor: str | None) -> None:
+def acquire_command(org: Org, path: Path | None, source: str | None) -> None:
     """Score with the newest calibration."""
     if path:
-        _send(INPUTS["telemetry"], path, org, actor, dry_run=False, project=False, source=source)
-    scored = acquire(org, local_sender("command", actor))
+        _send(INPUTS["telemetry"], path, org, dry_run=False, project=False, source=source)
+    scored = acquire(org, sender())
     for mapping, score in scored:
         value = f"{score.value:g}{' (stale)' * score.stale}" if score else "no figures, no score"
         rule = f"mapping {mapping.id}, revision {mapping.revision}"

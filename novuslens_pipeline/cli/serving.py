@@ -5,20 +5,20 @@ import click
 from novuslens_pipeline.base.home import EXAMPLES, Home
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.cli.common import heading, say
+from novuslens_pipeline.cli.gate import sender
 from novuslens_pipeline.cli.reading import show_now
 from novuslens_pipeline.cli.sending import deliver
 from novuslens_pipeline.cli.tending import run_pass
 from novuslens_pipeline.intake.acts import acquire
 from novuslens_pipeline.intake.example import EXAMPLE_ORG, example_deliveries
-from novuslens_pipeline.intake.sender import local_sender
 
 
 def _load_example(home: Home) -> None:
     org = home.org(EXAMPLE_ORG)
     say(f"Loading the example organisation '{org.name}' into {home.path}", bold=True)
-    for delivery in example_deliveries(home, local_sender("command")):
+    for delivery in example_deliveries(home, sender()):
         deliver(delivery)
-    acquire(org, local_sender("command"))
+    acquire(org, sender())
     run_pass(org, quiet=True)
     click.echo()
     show_now(org)
@@ -34,13 +34,16 @@ def demo_command() -> None:
 
 @click.command("up")
 @click.option("--demo", is_flag=True, help="Load the example organisation first.")
-def up_command(demo: bool) -> None:
+@click.option("--dagster-ui", is_flag=True, help="Start it in the customer profile too.")
+def up_command(demo: bool, dagster_ui: bool) -> None:
     """Run the map, the Dagster UI and the daemon until interrupted."""
     from novuslens_pipeline.orchestration import supervisor
 
     home = Home.from_environment()
     supervisor.require_not_running(home)
-    servers = supervisor.dagster_servers(home, with_ui=True)
+    servers = supervisor.dagster_servers(
+        home, with_ui=dagster_ui or not load_settings(home).is_customer
+    )
     port = load_settings(home).map_port
     supervisor.require_free(port, "map_port")
     servers.insert(0, supervisor.Server("Map", ["novuslens_pipeline.web.app:serve"], port))

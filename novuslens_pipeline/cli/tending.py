@@ -5,9 +5,9 @@ import click
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.cli.common import actor_option, org_option, progress, say
+from novuslens_pipeline.cli.gate import sender
 from novuslens_pipeline.cli.rendering import print_conclusions
 from novuslens_pipeline.intake.acts import retract
-from novuslens_pipeline.intake.sender import local_sender
 from novuslens_pipeline.projection.publishing import verify
 from novuslens_pipeline.projection.read_model import open_read_model
 
@@ -42,9 +42,9 @@ def rebuild_command(org: Org) -> None:
 @org_option
 @click.option("--reason", required=True, help="Why. It stays in the history.")
 @actor_option
-def retract_command(batch: int, org: Org, reason: str, actor: str | None) -> None:
+def retract_command(batch: int, org: Org, reason: str) -> None:
     """Take back a file that was sent in error."""
-    taken = retract(org, batch, reason, local_sender("command", actor))
+    taken = retract(org, batch, reason, sender())
     say(f"Retracted batch {batch} ({taken.input}, source '{taken.source}'). History keeps it.")
     run_pass(org, quiet=True)
 
@@ -56,4 +56,5 @@ def verify_command(org: Org) -> None:
     with progress(f"Verifying {org.name}"):
         hashes = verify(org)
     say(f"The log of '{org.name}' is whole: {counted(len(hashes), 'batch', 'batches')}.")
-    say(f"Newest hash: {hashes[-1]}")
+    if hashes:
+        say(f"Newest hash: {hashes[-1]}")

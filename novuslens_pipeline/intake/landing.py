@@ -23,10 +23,11 @@ from novuslens_pipeline.inputs.claims import ClaimsDraft, claims
 from novuslens_pipeline.inputs.coercion import Reading
 from novuslens_pipeline.inputs.contract import Draft, Input, Ledger, Note, Plan, Sending
 from novuslens_pipeline.inputs.people import PeopleDraft
+from novuslens_pipeline.intake.admission import admit
 from novuslens_pipeline.intake.readers import Reader
 from novuslens_pipeline.intake.sender import Sender
 from novuslens_pipeline.log.batch import Batch
-from novuslens_pipeline.log.store import Log, open_or_begin_log
+from novuslens_pipeline.log.store import Log, open_log, open_or_begin_log
 from novuslens_pipeline.projection.correction_pass import catch_up
 from novuslens_pipeline.sealed.salt import wrong_salt
 from novuslens_pipeline.twin.vocabulary import SEEN
@@ -83,6 +84,8 @@ def _sightings(seen: dict[str, str]) -> ClaimsDraft:
 
 def prepare(delivery: Delivery) -> Prepared:
     reader, options = delivery.reader, delivery.options
+    paths = filter(None, (delivery.path, options.teams, options.claims))
+    admit(delivery.org, reader, delivery.sender, paths)
     reading = Reading(options, load_settings(delivery.org).clock())
     sending = Sending(delivery.org, reading, delivery.dry_run, partial(file_digest, delivery.path))
     delivery.progress("reading")
@@ -165,7 +168,8 @@ def _plan(log: Log, delivery: Delivery, prepared: Prepared, batch: Batch) -> Pla
 def commit(delivery: Delivery, prepared: Prepared) -> Receipt:
     name, org = delivery.path.name, delivery.org
     delivery.progress("comparing with the log")
-    with open_or_begin_log(org, keep=not delivery.dry_run) as log:
+    may_begin = not load_settings(org).is_customer
+    with open_or_begin_log(org, keep=not delivery.dry_run) if may_begin else open_log(org) as log:
         batch = _header(delivery, prepared, log.receipt_time(load_settings(org).clock()))
         with log.db.transaction(keep=not delivery.dry_run):
             plan = _plan(log, delivery, prepared, batch)

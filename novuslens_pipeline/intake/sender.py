@@ -4,7 +4,15 @@ import getpass
 import os
 from dataclasses import dataclass
 
+from novuslens_pipeline.base.home import Home
+from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.base.text import printable
+
+COMMAND = "command"
+MAP = "map"
+FOLDER = "folder"
+DAGSTER_UI = "dagster-ui"
+UNSIGNED_ROUTES = (FOLDER, DAGSTER_UI)
 
 
 @dataclass(frozen=True)
@@ -13,9 +21,13 @@ class Sender:
     route: str
 
 
-def local_sender(route: str, actor: str | None = None) -> Sender:
+def system_user() -> str:
     try:
-        name = actor or getpass.getuser()
+        return printable(getpass.getuser())
     except (KeyError, OSError):
-        name = f"uid {os.getuid()}"
-    return Sender(printable(name), route)
+        return f"uid {os.getuid()}"
+
+
+def route_sender(home: Home, route: str) -> Sender:
+    """For a way in that has no sign-in. A customer's log then claims to know only the route."""
+    return Sender(route if load_settings(home).is_customer else system_user(), route)

@@ -168,7 +168,7 @@ def _existing(org: Org) -> Iterator[Log]:
 
 
 @contextmanager
-def open_or_begin_log(org: Org, *, keep: bool = True) -> Iterator[Log]:
+def open_or_begin_log(org: Org, *, keep: bool = True, empty_too: bool = False) -> Iterator[Log]:
     """For a new organisation, a draft that becomes its log only if a batch lands in it."""
     if not keep and not org.exists():
         with Database() as db:
@@ -181,6 +181,8 @@ def open_or_begin_log(org: Org, *, keep: bool = True) -> Iterator[Log]:
             with _existing(org) as log:
                 yield log
             return
+        if org.removal_mark.exists():
+            raise Refusal(f"'{org.name}' is being removed", "Finish that with `lens orgs remove`")
         if read_head(org).batch:
             raise Refusal(f"The log of '{org.name}' is missing", RESTORE)
         org.path.mkdir(parents=True, exist_ok=True)
@@ -192,13 +194,19 @@ def open_or_begin_log(org: Org, *, keep: bool = True) -> Iterator[Log]:
                 log = Log(org, db)
                 yield log
                 db.run("CHECKPOINT")
-            if log.batches:
+            if log.batches or empty_too:
                 move_into_place(draft, org.log_file)
                 _note_head(log)
         finally:
             _discard_drafts(org)
             with suppress(OSError):
                 org.path.rmdir()
+
+
+def create_log(org: Org) -> None:
+    with open_or_begin_log(org, empty_too=True):
+        if org.exists():
+            raise Refusal(f"There is already an organisation '{org.name}'", "Choose another name")
 
 
 def _discard_drafts(org: Org) -> None:

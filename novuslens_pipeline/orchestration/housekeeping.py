@@ -29,10 +29,10 @@ _IDLE_TICKS_KEPT_SECONDS = 900
 
 def unfinished_runs(instance: dg.DagsterInstance) -> Sequence[dg.RunRecord]:
     records = instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED))
-    return [record for record in records if _is_ours(record.dagster_run)]
+    return [record for record in records if is_ours(record.dagster_run)]
 
 
-def _is_ours(run: dg.DagsterRun) -> bool:
+def is_ours(run: dg.DagsterRun) -> bool:
     """The instance may be shared with other projects, whose runs are not ours to touch."""
     origin = run.remote_job_origin
     return OURS_TAG in run.tags or (origin is not None and origin.location_name == LOCATION)
@@ -81,7 +81,7 @@ def withdraw_if_unborn(instance: dg.DagsterInstance, org: Org) -> None:
     """
     if org.exists() or holds_files(org):
         return
-    runs = [r for r in instance.get_runs(dg.RunsFilter(tags={ORG_TAG: org.name})) if _is_ours(r)]
+    runs = [r for r in instance.get_runs(dg.RunsFilter(tags={ORG_TAG: org.name})) if is_ours(r)]
     if runs and all(run.is_finished for run in runs) and _WITHDRAWN_TAG not in runs[0].tags:
         instance.add_run_tags(runs[0].run_id, {_WITHDRAWN_TAG: "true"})
         instance.delete_dynamic_partition(PARTITIONS, org.name)

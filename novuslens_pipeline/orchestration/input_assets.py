@@ -13,7 +13,7 @@ from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.intake.inbox import REFUSED, SETTLE_SECONDS, folders
 from novuslens_pipeline.intake.landing import Delivery, Receipt, land
 from novuslens_pipeline.intake.readers import Reader
-from novuslens_pipeline.intake.sender import Sender, local_sender
+from novuslens_pipeline.intake.sender import DAGSTER_UI, FOLDER, Sender, route_sender
 from novuslens_pipeline.intake.taking import Outcome, take_waiting
 from novuslens_pipeline.orchestration.markdown import bullets
 from novuslens_pipeline.orchestration.resources import (
@@ -44,7 +44,7 @@ def _attempt(delivery: Delivery) -> Outcome:
 
 
 def _from_dagster_ui(org: Org, reader: Reader, config: FileConfig) -> Iterator[Outcome]:
-    sender = local_sender("dagster-ui")
+    sender = route_sender(org.home, DAGSTER_UI)
     here = Path(os.environ.get(STARTED_IN, "."))
     path = (here / Path(config.path).expanduser()).absolute() if config.path else None
     own = [folder for folder in folders(org.home, reader) if folder.org == org]
@@ -77,7 +77,7 @@ def _outcomes(
             caller.error = outcome
         yield outcome
     elif SENSOR_TAG in context.run.tags and not context.run.parent_run_id:
-        yield from _from_folders(org, reader, local_sender("folder"))
+        yield from _from_folders(org, reader, route_sender(org.home, FOLDER))
     else:
         yield from _from_dagster_ui(org, reader, config)
 

@@ -12,6 +12,8 @@ from novuslens_pipeline.base.home import Home, Org
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.intake.inbox import Folder, folders
 from novuslens_pipeline.intake.readers import Reader
+from novuslens_pipeline.intake.sender import FOLDER, route_sender
+from novuslens_pipeline.intake.taking import take_waiting
 from novuslens_pipeline.log.head import read_head
 from novuslens_pipeline.orchestration.housekeeping import (
     OURS_TAG,
@@ -95,9 +97,14 @@ def folder_sensor(reader: Reader, taking: dg.AssetsDefinition) -> dg.SensorDefin
     )
     def watch(context: dg.SensorEvaluationContext) -> Requests:
         work, remarks = {}, ["No file is waiting."]
-        for folder in folders(Home.from_environment(), reader):
+        home = Home.from_environment()
+        for folder in folders(home, reader):
             try:
-                if waiting := _waiting_work(folder):
+                waiting = _waiting_work(folder)
+                if waiting and not folder.org.exists() and load_settings(home).is_customer:
+                    # Refused here, with a receipt: a run would bring back its partition.
+                    list(take_waiting(folder, route_sender(home, FOLDER)))
+                elif waiting:
                     work[folder.org.name] = hashlib.sha256(waiting).hexdigest()[:16]
             except OSError as error:
                 remarks.append(f"{folder.org.name}: {describe_failure(error)}")

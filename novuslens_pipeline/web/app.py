@@ -1,6 +1,7 @@
 """The map's server."""
 
 import sys
+from urllib.parse import urlencode, urlsplit
 
 import uvicorn
 from starlette.applications import Starlette
@@ -8,20 +9,28 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from novuslens_pipeline.access.policy import Forbidden, Need, NotSignedIn, developer, require
+from novuslens_pipeline.access.sessions import SignInRefused, signed_in
 from novuslens_pipeline.base.errors import Refusal, Unknown, describe_failure
 from novuslens_pipeline.base.home import Home, is_org_name
-from novuslens_pipeline.base.settings import load_settings
+from novuslens_pipeline.base.settings import LOOPBACK_NAMES, Settings, load_settings
+from novuslens_pipeline.intake.sender import system_user
 from novuslens_pipeline.projection.read_model import NoMap
 from novuslens_pipeline.web.guards import Guards
 from novuslens_pipeline.web.routes import ENDPOINTS, Endpoint
+from novuslens_pipeline.web.signing_in import sign_in_page
 from novuslens_pipeline.web.templating import STATIC
 from novuslens_pipeline.web.visit import Visit, json_response
 
+LARGEST_UPLOAD_BYTES = 10_000_000
 _NOT_FOUND = "There is no such organisation or page."
+# Until a request is admitted, it is taken to be a stranger's.
+_SHUT = Settings(profile="customer")
+_CODES = {NoMap: 503, Unknown: 404, Forbidden: 403, NotSignedIn: 401}
 
 
 def _problem(visit: Visit, code: int, text: str) -> Response:
@@ -30,44 +39,79 @@ def _problem(visit: Visit, code: int, text: str) -> Response:
     return visit.page("problem.html", code, text=text)
 
 
-def _answer(endpoint: Endpoint, visit: Visit) -> Response:
+def _admit(endpoint: Endpoint, visit: Visit) -> None:
+    """The one place where a request is let through."""
+    # Read for each request, so that a home which has turned customer is at once shut.
+    visit.settings = load_settings(visit.home)
+    if visit.settings.is_customer:
+        visit.home.remember_customer()
+        visit.identity = signed_in(visit.home, visit.token)
+    else:
+        visit.identity = developer(system_user())
     name = visit.request.path_params.get("org")
-    try:
-        if name is not None and not (is_org_name(name.lower()) and visit.org.exists()):
-            return _problem(visit, 404, _NOT_FOUND)
-        return endpoint.handle(visit)
-    except NoMap as missing:
-        if endpoint.method == "GET" and endpoint.path.startswith("/orgs/"):
-            return visit.org_page("no_map.html", None, text=str(missing))
-        return _problem(visit, 503, str(missing))
-    except Refusal as refusal:
-        return _problem(visit, 404 if isinstance(refusal, Unknown) else 400, str(refusal))
-    except Exception as error:
-        print(describe_failure(error), file=sys.stderr, flush=True)
-        return _problem(visit, 500, "Something went wrong. The server's log says where.")
+    if name is None:
+        require(visit.identity, endpoint.need)
+        return
+    require(visit.identity, Need.SIGN_IN)
+    if not (is_org_name(name.lower()) and visit.org in visit.orgs()):
+        raise Unknown(_NOT_FOUND.rstrip("."), "Check the address")
+    require(visit.identity, endpoint.need, visit.org)
+
+
+def _refused(endpoint: Endpoint, visit: Visit, refusal: Refusal) -> Response:
+    is_page = endpoint.method == "GET" and not endpoint.path.startswith("/api/")
+    if isinstance(refusal, SignInRefused):
+        return sign_in_page(visit, refusal)
+    if isinstance(refusal, NotSignedIn) and is_page:
+        return RedirectResponse(f"/login?{urlencode({'next': visit.request.url.path})}", 303)
+    if isinstance(refusal, NoMap) and is_page:
+        return visit.org_page("no_map.html", None, text=str(refusal))
+    return _problem(visit, _CODES.get(type(refusal), 400), str(refusal))
+
+
+async def _read_form(visit: Visit) -> None:
+    length = visit.request.headers.get("content-length", "0")
+    chunked = "transfer-encoding" in visit.request.headers
+    if chunked or not length.isdecimal() or int(length) > LARGEST_UPLOAD_BYTES:
+        raise Refusal("That is too large, or does not say its size", "Send up to 10 MB at a time")
+    visit.form = await visit.request.form(max_files=1, max_fields=20)
 
 
 def _route(home: Home, endpoint: Endpoint) -> Route:
     async def handle(request: Request) -> Response:
-        visit = Visit(request, home)
-        if request.method == "POST":
-            visit.form = await request.form(max_files=0, max_fields=20)
-        return await run_in_threadpool(_answer, endpoint, visit)
+        visit = Visit(request, home, _SHUT)
+        try:
+            await run_in_threadpool(_admit, endpoint, visit)
+            if request.method == "POST":
+                await _read_form(visit)
+            return await run_in_threadpool(endpoint.handle, visit)
+        except Refusal as refusal:
+            return await run_in_threadpool(_refused, endpoint, visit, refusal)
+        except HTTPException:
+            raise
+        except Exception as error:
+            print(describe_failure(error), file=sys.stderr, flush=True)
+            return _problem(visit, 500, "Something went wrong. The server's log says where.")
+        finally:
+            await visit.form.close()
 
     return Route(endpoint.path, handle, methods=[endpoint.method])
 
 
 def build_app(home: Home) -> Starlette:
-    def refused(request: Request, error: Exception) -> Response:
+    def unanswerable(request: Request, error: Exception) -> Response:
         code = error.status_code if isinstance(error, HTTPException) else 500
         text = _NOT_FOUND if code == 404 else "That request cannot be answered."
-        return _problem(Visit(request, home), code, text)
+        return _problem(Visit(request, home, _SHUT), code, text)
 
+    settings = load_settings(home)
+    # Without sign-in, nothing but loopback may reach the map, through a proxy or otherwise.
+    public = [urlsplit(settings.map_url).hostname or ""] if settings.is_customer else []
     routes = [_route(home, endpoint) for endpoint in ENDPOINTS]
     return Starlette(
         routes=[*routes, Mount("/static", StaticFiles(directory=STATIC))],
-        middleware=[Middleware(Guards)],
-        exception_handlers={HTTPException: refused},
+        middleware=[Middleware(Guards, hosts=(*LOOPBACK_NAMES, *public))],
+        exception_handlers={HTTPException: unanswerable},
     )
 
 

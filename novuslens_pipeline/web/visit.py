@@ -12,19 +12,25 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
+from novuslens_pipeline.access.policy import Identity
 from novuslens_pipeline.base.home import Home, Org
+from novuslens_pipeline.base.settings import Settings
 from novuslens_pipeline.base.times import iso, parse_time
-from novuslens_pipeline.intake.sender import Sender, local_sender
+from novuslens_pipeline.intake.sender import MAP, Sender
 from novuslens_pipeline.projection.looking_back import model_at
 from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
 from novuslens_pipeline.projection.status import status
 from novuslens_pipeline.web.templating import render
+
+SESSION_COOKIE = "novuslens_session"
 
 
 @dataclass
 class Visit:
     request: Request
     home: Home
+    settings: Settings
+    identity: Identity | None = None
     form: FormData = field(default_factory=FormData)
 
     @property
@@ -33,10 +39,17 @@ class Visit:
 
     @property
     def sender(self) -> Sender:
-        return local_sender("map")
+        assert self.identity
+        return Sender(self.identity.name, MAP)
+
+    @property
+    def token(self) -> str | None:
+        """A browser's cookie or, for a script, the token that `lens login` saved."""
+        scheme, _, token = self.request.headers.get("authorization", "").partition(" ")
+        return token if scheme.lower() == "bearer" else self.request.cookies.get(SESSION_COOKIE)
 
     def orgs(self) -> list[Org]:
-        return self.home.orgs()
+        return self.identity.visible(self.home) if self.identity else []
 
     def asked(self, name: str) -> str | None:
         return self.request.query_params.get(name, "").strip() or None
@@ -67,7 +80,12 @@ class Visit:
         return link
 
     def page(self, template: str, code: int = 200, /, **values: Any) -> Response:
-        return HTMLResponse(render(template, **values), code)
+        return HTMLResponse(
+            render(
+                template, account=self.identity, is_customer=self.settings.is_customer, **values
+            ),
+            code,
+        )
 
     def org_page(
         self, template: str, model: ReadModel | None, code: int = 200, /, **values: Any
@@ -79,6 +97,9 @@ class Visit:
             "as_of": as_of and iso(as_of),
             "status": status(self.org, model, looking_back=bool(as_of)),
             "link": self.linker(),
+            "may_write": not as_of
+            and self.identity
+            and self.identity.has("operator", self.org.name),
             "tab_link": self.linker(),
         }
         return self.page(template, code, **(common | values))

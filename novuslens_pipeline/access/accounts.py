@@ -1,0 +1,164 @@
+"""Managing accounts. A steward of some organisations sees and changes only what lies in those."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from novuslens_pipeline.access.hashing import password_hash, token_hash
+from novuslens_pipeline.access.policy import EVERY_ORG, Forbidden, Identity, NotSignedIn
+from novuslens_pipeline.access.sessions import identity_of
+from novuslens_pipeline.access.store import Store, open_store, record
+from novuslens_pipeline.base.errors import Refusal, Unknown
+from novuslens_pipeline.base.home import Home
+
+_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,62}")
+
+
+def _place(org: str) -> str:
+    return "all organisations" if org == EVERY_ORG else org
+
+
+def has_accounts(home: Home) -> bool:
+    with open_store(home, write=False) as store:
+        return store.execute("SELECT 1 FROM accounts").fetchone() is not None
+
+
+def _require_steward_of(actor: Identity, orgs: Iterable[str]) -> None:
+    if not all(actor.has("steward", org) for org in list(orgs) or [EVERY_ORG]):
+        raise Forbidden(
+            "That reaches beyond the organisations that you are a steward of",
+            "Name yours with --org, or ask a steward of all",
+        )
+
+
+def _existing(store: Store, name: str) -> Identity:
+    if not store.execute("SELECT 1 FROM accounts WHERE name = ?", (name.lower(),)).fetchone():
+        raise Unknown("There is no such account", "See `lens accounts list`")
+    return identity_of(store, name.lower())
+
+
+def _keep_a_steward(store: Store) -> None:
+    """One who can use the commands, which OpenID Connect does not reach."""
+    if not store.execute(
+        """SELECT 1 FROM grants JOIN accounts ON name = account
+           WHERE org = ? AND role = 'steward' AND password_hash IS NOT NULL""",
+        (EVERY_ORG,),
+    ).fetchone():
+        raise Refusal(
+            "There must be a steward of all organisations who has a password",
+            "Make one first: `lens accounts add NAME --role steward --password-stdin`",
+        )
+
+
+def _grant(store: Store, who: str, name: str, role: str, orgs: Sequence[str]) -> None:
+    for org in orgs or [EVERY_ORG]:
+        store.execute("INSERT OR REPLACE INTO grants VALUES (?, ?, ?)", (name, org, role))
+        record(store, who, "granted a role", f"{name}: {role} in {_place(org)}", org)
+    _keep_a_steward(store)
+
+
+def add_account(
+    home: Home,
+    actor: Identity | None,
+    name: str,
+    role: str,
+    orgs: Sequence[str] = (),
+    *,
+    password: str | None = None,
+    subject: str | None = None,
+) -> None:
+    """Without an actor, only the very first account can be made."""
+    name = name.lower()
+    if not _NAME.fullmatch(name):
+        raise Refusal(
+            "That is not a name for an account",
+            "Use letters, digits, '.', '-' and '_'. Pages show it, so it may not be an email",
+        )
+    hashes = (
+        None if password is None else password_hash(password),
+        subject and token_hash(subject),
+    )
+    with open_store(home) as store:
+        if actor:
+            _require_steward_of(actor, orgs)
+        elif store.execute("SELECT 1 FROM accounts").fetchone():
+            raise NotSignedIn
+        if not store.execute(
+            "INSERT OR IGNORE INTO accounts VALUES (?, ?, ?)", (name, *hashes)
+        ).rowcount:
+            raise Refusal("An account has that name or subject", "Use `lens accounts grant` on it")
+        who = actor.name if actor else name
+        record(store, who, "added an account", name)
+        _grant(store, who, name, role, orgs)
+
+
+def grant(home: Home, actor: Identity, name: str, role: str, orgs: Sequence[str]) -> None:
+    _require_steward_of(actor, orgs)
+    with open_store(home) as store:
+        _grant(store, actor.name, _existing(store, name).name, role, orgs)
+
+
+def revoke(home: Home, actor: Identity, name: str, orgs: Sequence[str]) -> None:
+    _require_steward_of(actor, orgs)
+    with open_store(home) as store:
+        account = _existing(store, name)
+        for org in orgs or [EVERY_ORG]:
+            if org not in account.roles:
+                raise Refusal(
+                    f"It has no role of its own in {_place(org)}", "See `lens accounts list`"
+                )
+            store.execute("DELETE FROM grants WHERE account = ? AND org = ?", (account.name, org))
+            record(store, actor.name, "revoked a role", f"{account.name} in {_place(org)}", org)
+        _keep_a_steward(store)
+
+
+def remove_account(home: Home, actor: Identity, name: str) -> None:
+    with open_store(home) as store:
+        account = _existing(store, name)
+        _require_steward_of(actor, account.roles)
+        store.execute("DELETE FROM accounts WHERE name = ?", (account.name,))
+        _keep_a_steward(store)
+        record(store, actor.name, "removed an account", account.name)
+
+
+def set_password(home: Home, actor: Identity, name: str, password: str) -> None:
+    """Anyone may change their own. It ends every session of that account."""
+    hashed, name = password_hash(password), name.lower()
+    with open_store(home) as store:
+        if name != actor.name:
+            _require_steward_of(actor, identity_of(store, name).roles)
+        _existing(store, name)
+        store.execute("UPDATE accounts SET password_hash = ? WHERE name = ?", (hashed, name))
+        store.execute("DELETE FROM sessions WHERE account = ?", (name,))
+        store.execute("DELETE FROM failures WHERE name_hash = ?", (token_hash(name),))
+        record(store, actor.name, "changed a password", name)
+
+
+def list_accounts(home: Home, actor: Identity) -> list[dict[str, Any]]:
+    listed = []
+    with open_store(home, write=False) as store:
+        for name, password, subject in store.execute(
+            "SELECT * FROM accounts ORDER BY name"
+        ).fetchall():
+            held = identity_of(store, name).roles
+            roles = {org: role for org, role in held.items() if actor.has("steward", org)}
+            if roles or actor.has("steward", EVERY_ORG):
+                ways = ["password"] * bool(password) + ["openid"] * bool(subject)
+                listed.append({"name": name, "roles": roles, "sign_in": ways})
+    return listed
+
+
+def audit_record(home: Home, actor: Identity) -> list[dict[str, Any]]:
+    with open_store(home, write=False) as store:
+        lines = store.execute("SELECT * FROM audit ORDER BY rowid").fetchall()
+    return [
+        {
+            "at": datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            "who": who,
+            "act": act,
+            "detail": detail,
+        }
+        for at, who, act, org, detail in lines
+        if actor.has("steward", org or EVERY_ORG)
+    ]

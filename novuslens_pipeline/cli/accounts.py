@@ -1,0 +1,141 @@
+"""`login`, `logout` and `accounts`."""
+
+import sys
+
+import click
+
+from novuslens_pipeline.access import accounts
+from novuslens_pipeline.access.policy import EVERY_ORG, ROLES
+from novuslens_pipeline.access.sessions import sign_in, sign_out
+from novuslens_pipeline.base.files import write_atomically
+from novuslens_pipeline.base.home import Home
+from novuslens_pipeline.base.settings import load_settings
+from novuslens_pipeline.base.times import brief
+from novuslens_pipeline.cli.common import json_option, print_json, print_table, say
+from novuslens_pipeline.cli.gate import actor, admitted, session_file, session_token
+
+_name_argument = click.argument("name")
+_role_option = click.option("--role", required=True, type=click.Choice(ROLES), help="The role.")
+_stdin_option = click.option(
+    "--password-stdin", is_flag=True, help="Read the password from standard input, and do not ask."
+)
+_orgs_option = click.option(
+    "--org",
+    "orgs",
+    multiple=True,
+    metavar="ORG",
+    callback=lambda ctx, param, names: [Home.from_environment().org(name).name for name in names],
+    help="In this organisation; may be repeated. Default: in all.",
+)
+
+
+def _password(from_stdin: bool, *, is_new: bool) -> str:
+    if from_stdin:
+        return sys.stdin.readline().rstrip("\r\n")
+    return str(click.prompt("Password", hide_input=True, confirmation_prompt=is_new, err=True))
+
+
+@click.command("login")
+@_name_argument
+@_stdin_option
+def login_command(name: str, password_stdin: bool) -> None:
+    """Sign in, for the commands that follow."""
+    home = Home.from_environment()
+    token = sign_in(home, name, _password(password_stdin, is_new=False), "command")
+    sign_out(home, session_token(home))
+    session_file(home).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_atomically(session_file(home), token.encode(), mode=0o600)
+    say(f"Signed in as {name.lower()}, for {load_settings(home).session_hours:g} hours.")
+    say(f"The session's token is in {session_file(home)}", dim=True)
+
+
+@click.command("logout")
+def logout_command() -> None:
+    """End the session."""
+    home = Home.from_environment()
+    sign_out(home, session_token(home))
+    session_file(home).unlink(missing_ok=True)
+    say("Signed out.")
+
+
+@click.group("accounts")
+def accounts_command() -> None:
+    """Manage who may sign in, and their roles."""
+
+
+@accounts_command.command("add")
+@_name_argument
+@_role_option
+@_orgs_option
+@_stdin_option
+@click.option("--subject", help="Their `sub` at the OpenID provider, in place of a password.")
+def add(name: str, role: str, orgs: list[str], password_stdin: bool, subject: str | None) -> None:
+    """Add an account. The first must be a steward of all, and needs no sign-in."""
+    password = None if subject and not password_stdin else _password(password_stdin, is_new=True)
+    home = Home.from_environment()
+    accounts.add_account(home, admitted(), name, role, orgs, password=password, subject=subject)
+    say(f"Added {name.lower()}: {role} in {', '.join(orgs) or 'all organisations'}.")
+
+
+@accounts_command.command("list")
+@json_option
+def list_accounts(as_json: bool) -> None:
+    """The accounts, and their roles."""
+    listed = accounts.list_accounts(Home.from_environment(), actor())
+    if as_json:
+        print_json(listed)
+        return
+    rows = []
+    for account in listed:
+        roles = [f"{r} in {'all' if o == EVERY_ORG else o}" for o, r in account["roles"].items()]
+        rows.append((account["name"], ", ".join(account["sign_in"]), ", ".join(roles)))
+    print_table(("Account", "Signs in by", "Roles"), rows)
+
+
+@accounts_command.command("grant")
+@_name_argument
+@_role_option
+@_orgs_option
+def grant(name: str, role: str, orgs: list[str]) -> None:
+    """Give an account a role, in place of the one that it had there."""
+    accounts.grant(Home.from_environment(), actor(), name, role, orgs)
+    say(f"{name.lower()} is now {role} in {', '.join(orgs) or 'all organisations'}.")
+
+
+@accounts_command.command("revoke")
+@_name_argument
+@_orgs_option
+def revoke(name: str, orgs: list[str]) -> None:
+    """Take a role away."""
+    accounts.revoke(Home.from_environment(), actor(), name, orgs)
+    say("Revoked.")
+
+
+@accounts_command.command("remove")
+@_name_argument
+def remove(name: str) -> None:
+    """Remove an account, and end its sessions."""
+    accounts.remove_account(Home.from_environment(), actor(), name)
+    say(f"Removed {name.lower()}.")
+
+
+@accounts_command.command("password")
+@_name_argument
+@_stdin_option
+def password(name: str, password_stdin: bool) -> None:
+    """Set a password, and end the account's sessions."""
+    new = _password(password_stdin, is_new=True)
+    accounts.set_password(Home.from_environment(), actor(), name, new)
+    say("Changed. Its sessions have ended.")
+
+
+@accounts_command.command("audit")
+@json_option
+def audit(as_json: bool) -> None:
+    """The record of sign-ins and steward acts, oldest first."""
+    lines = accounts.audit_record(Home.from_environment(), actor())
+    if as_json:
+        print_json(lines)
+        return
+    rows = [(brief(line["at"]), line["who"], line["act"], line["detail"]) for line in lines]
+    print_table(("When", "Who", "What", ""), rows)

@@ -1,0 +1,81 @@
+"""Backups: a zip of each organisation's log, the accounts and the settings.
+
+Nothing derived is needed, and the watched folders stay out: they may hold people in the clear.
+"""
+
+import os
+import sqlite3
+import zipfile
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from novuslens_pipeline.access.store import open_store, record
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.files import locked, move_into_place
+from novuslens_pipeline.base.home import FORMAT_VERSION, Home, Org
+from novuslens_pipeline.log.head import Head, read_head
+from novuslens_pipeline.log.store import Log, connect
+
+MANIFEST = "manifest.json"
+
+
+class Manifest(msgspec.Struct):
+    format: int
+    orgs: dict[str, Head]
+    with_salt: bool
+
+
+def member(home: Home, path: Path) -> str:
+    return path.relative_to(home.path).as_posix()
+
+
+def _add_log(archive: zipfile.ZipFile, org: Org) -> Head | None:
+    with locked(org.lock_file("log")):
+        if not org.exists():
+            return None
+        with connect(org.log_file) as db:
+            log, noted = Log(org, db), read_head(org)
+            log.require_holds(noted.batch, noted.hash)
+            db.run("CHECKPOINT")
+        # Only once it is closed: opening the file beside DuckDB would drop DuckDB's own lock.
+        archive.write(org.log_file, member(org.home, org.log_file))
+        return log.head
+
+
+def _add_accounts(archive: zipfile.ZipFile, home: Home) -> None:
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, "accounts")
+        with open_store(home, write=False) as store, closing(sqlite3.connect(copy)) as target:
+            store.backup(target)
+            target.executescript("DELETE FROM sessions; DELETE FROM failures; VACUUM")
+        archive.write(copy, member(home, home.accounts_file))
+
+
+def back_up(home: Home, out: Path, who: str, *, with_salt: bool) -> Manifest:
+    if not (home.orgs() or home.accounts_file.exists()):
+        raise Refusal(f"There is nothing to back up in {home.path}", "Check NOVUSLENS_HOME")
+    if out.exists() and not (out.is_file() and zipfile.is_zipfile(out)):
+        raise Refusal(f"{out} exists, and is not an earlier backup", "Choose another --out")
+    draft = out.with_name(f".{out.name}.{os.getpid()}.draft")
+    try:
+        draft.touch(mode=0o600)
+        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            heads = {org.name: head for org in home.orgs() if (head := _add_log(archive, org))}
+            # After the logs, so that it is there if any of them needed it.
+            manifest = Manifest(FORMAT_VERSION, heads, with_salt and home.salt_file.exists())
+            extras = [home.settings_file, home.profile_file, *[home.salt_file] * manifest.with_salt]
+            for file in filter(Path.exists, extras):
+                archive.write(file, member(home, file))
+            with open_store(home) as store:
+                record(
+                    store, who, "made a backup", f"{'with' if with_salt else 'without'} the salt"
+                )
+            _add_accounts(archive, home)
+            archive.writestr(MANIFEST, msgspec.json.encode(manifest))
+        move_into_place(draft, out)
+    finally:
+        draft.unlink(missing_ok=True)
+    return manifest

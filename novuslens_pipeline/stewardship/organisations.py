@@ -1,0 +1,60 @@
+"""Making and removing organisations. Removal is the one act that deletes."""
+
+import os
+import shutil
+from contextlib import ExitStack
+
+from novuslens_pipeline.access.store import open_store, record
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.files import locked
+from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.intake.inbox import make_folders
+from novuslens_pipeline.intake.readers import READERS
+from novuslens_pipeline.log.store import create_log
+from novuslens_pipeline.orchestration.forgetting import forget_organisation
+from novuslens_pipeline.orchestration.instance import open_instance
+from novuslens_pipeline.orchestration.running import project
+
+
+def create_org(org: Org, who: str) -> None:
+    create_log(org)
+    with open_store(org.home) as store:
+        record(store, who, "created an organisation", org.name, org.name)
+    make_folders(org)
+    project(org)
+
+
+def _delete_files(org: Org) -> None:
+    # In the order that takers and passes hold them, so that nobody waits in a ring.
+    purposes = [*(f"inbox.{name}" for name in READERS), "pass", "log"]
+    with ExitStack() as locks:
+        for purpose in purposes:
+            locks.enter_context(locked(org.lock_file(purpose)))
+        org.log_file.unlink(missing_ok=True)
+        for folder in (org.path, *org.home.inbox.glob("*")):
+            if folder.name.lower() == org.name and folder.is_symlink():
+                folder.unlink()
+            elif folder.name.lower() == org.name and folder.is_dir():
+                shutil.rmtree(folder)
+
+
+def remove_org(org: Org, confirmed: str, who: str) -> None:
+    """The mark is set first and cleared last, so an interrupted removal can be run again."""
+    if confirmed.lower() != org.name:
+        raise Refusal("--confirm does not repeat the organisation's name", "Nothing was removed")
+    if not (org.removal_mark.exists() or org.path.exists()):
+        raise org.missing()
+    org.removal_mark.touch()
+    with open_store(org.home) as store:
+        record(store, who, "removed an organisation", org.name)
+    _delete_files(org)
+    with open_instance(org.home) as instance:
+        forget_organisation(instance, org)
+    # A refusal that a server logged may name its cells.
+    for log in org.home.path.glob("logs/*.log"):
+        os.truncate(log, 0)
+    with open_store(org.home) as store:
+        # Whoever has this name next inherits neither its roles nor its record.
+        store.execute("DELETE FROM grants WHERE org = ?", (org.name,))
+        store.execute("UPDATE audit SET org = NULL WHERE org = ?", (org.name,))
+    org.removal_mark.unlink()
