@@ -14,6 +14,7 @@ from novuslens_pipeline.cli.gate import sender
 from novuslens_pipeline.cli.tending import run_pass
 from novuslens_pipeline.inputs.fields import Field, Kind
 from novuslens_pipeline.intake.acts import acquire
+from novuslens_pipeline.intake.flags import METAVARS
 from novuslens_pipeline.intake.landing import Delivery
 from novuslens_pipeline.intake.readers import READERS, Reader
 
@@ -28,7 +29,12 @@ def _field_option(described: Field, takers: list[str], everyone: int) -> click.O
         negative = described.flag.replace("--", "--no-", 1)
         return click.Option([f"{described.flag}/{negative}"], default=None, help=about)
     metavar = "|".join(described.choices) or ("TIME" if described.kind is Kind.TIME else "TEXT")
-    return click.Option([described.flag], metavar=metavar, help=about)
+    return click.Option(
+        [described.flag],
+        metavar=METAVARS.get(described.name, metavar),
+        multiple=described.kind is Kind.LIST,
+        help=about,
+    )
 
 
 def _sending_options(readers: dict[str, Reader]) -> Callable[[click.Command], click.Command]:
@@ -40,9 +46,10 @@ def _sending_options(readers: dict[str, Reader]) -> Callable[[click.Command], cl
                 ["--column"], multiple=True, metavar="FIELD=HEADER", help="Name a field's column."
             ),
         ]
-        flags = {name: f for r in reversed(readers.values()) for name, f in r.flags.items()}
+        taken = {name: reader.flags | reader.reading_flags for name, reader in readers.items()}
+        flags = {name: f for own in reversed(taken.values()) for name, f in own.items()}
         for name, described in sorted(flags.items()):
-            takers = [reader.name for reader in readers.values() if name in reader.flags]
+            takers = [reader for reader, own in taken.items() if name in own]
             command.params.append(_field_option(described, takers, len(readers)))
         listed = [f"{name}: {reader.about}" for name, reader in readers.items()]
         command.epilog = "\n\n".join(listed)

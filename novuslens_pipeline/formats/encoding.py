@@ -101,7 +101,9 @@ def as_utf8(data: bytes, stated: str | None) -> tuple[bytes, tuple[str, ...]]:
     marked = next((name for mark, name in _MARKS if data.startswith(mark)), None)
     encoding = marked or stated or _wide_encoding(data[:4096])
     notes: tuple[str, ...] = ()
-    if encoding in (None, "utf-8") and _is_utf8(data):
+    # Accents that are sound as UTF-8 are UTF-8, whatever was stated for a folder's other files.
+    may_be_utf8 = encoding in (None, "utf-8") or not (marked or b"\x00" in data or data.isascii())
+    if may_be_utf8 and _is_utf8(data):
         pass
     elif encoding:
         data = _recoded(data, encoding)

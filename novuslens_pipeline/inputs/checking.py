@@ -5,15 +5,24 @@ pandera's own errors quote the values at fault, so ours are built from row, fiel
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, reduce
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
 from novuslens_pipeline.base.text import number_text
+from novuslens_pipeline.formats.dates import date_order
 from novuslens_pipeline.formats.table import ROW, Table, table_of
-from novuslens_pipeline.inputs.coercion import Problem, Reading, coerce, list_entries
+from novuslens_pipeline.formats.values import decimal_mark
+from novuslens_pipeline.inputs.coercion import (
+    DOTTED_ID,
+    ID_KINDS,
+    Problem,
+    Reading,
+    coerce,
+    list_entries,
+)
 from novuslens_pipeline.inputs.fields import Field, Kind, Rule, TableSpec
 from novuslens_pipeline.inputs.matching import match_columns
 
@@ -126,17 +135,40 @@ def _check_list(
     return replace(checked, faults=faults)
 
 
+def _settled(spec: TableSpec, table: Table, raw: dict[str, pl.Series], reading: Reading) -> Reading:
+    """One column may show what another leaves in doubt, since a file is written one way."""
+
+    def of(*kinds: Kind) -> list[pl.Series]:
+        columns = [raw[described.name] for described in spec.fields if described.kind in kinds]
+        return [column for column in columns if column.count()]
+
+    options = reading.options
+    order = options.date_order or (date_order(of(Kind.TIME)) if len(of(Kind.TIME)) > 1 else None)
+    if not table.tabular:
+        return replace(reading, options=replace(options, date_order=order))
+    mark = options.decimal or decimal_mark(of(Kind.NUMBER), table.point_is_decimal)
+    return replace(
+        reading,
+        options=replace(options, date_order=order, decimal=mark),
+        dotted_ids=any(ids.str.contains(DOTTED_ID).any() for ids in of(*ID_KINDS)),
+    )
+
+
+def raw_column(table: Table, headers: list[str]) -> pl.Series:
+    if not headers:
+        return pl.repeat(None, table.frame.height, dtype=pl.String, eager=True)
+    return reduce(pl.Series.fill_null, (table.frame[header] for header in headers))
+
+
 def check_table(spec: TableSpec, table: Table, reading: Reading, chosen: dict[str, str]) -> Checked:
     matched = match_columns(spec, table, chosen)
     numbers = table.frame[ROW]
     columns, problems, lists = [numbers], [], {}
+    raw = {name: raw_column(table, headers) for name, headers in matched.items()}
+    reading = _settled(spec, table, raw, reading)
     for described in spec.fields:
-        held = [table.frame[header] for header in matched[described.name]]
-        raw = held[0] if held else pl.repeat(None, len(numbers), dtype=pl.String, eager=True)
-        for other in held[1:]:
-            raw = raw.fill_null(other)
         try:
-            column, unread = coerce(described, raw, reading, table.tabular)
+            column, unread = coerce(described, raw[described.name], reading, table.tabular)
         except Refusal as refusal:
             raise Refusal.of([replace(f, field=described.name) for f in refusal.faults]) from None
         columns.append(column)
@@ -159,5 +191,5 @@ def check_table(spec: TableSpec, table: Table, reading: Reading, chosen: dict[st
         lists={name: entries.rows for name, entries in lists.items()},
         faults=sorted(found, key=lambda fault: fault.row or 0),
         invalid=sorted(invalid),
-        headers={name: held[0] for name, held in matched.items() if held and table.tabular},
+        headers={name: held[0] for name, held in matched.items() if held and table.has_own_headers},
     )

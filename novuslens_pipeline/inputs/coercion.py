@@ -17,7 +17,15 @@ from novuslens_pipeline.formats.table import EXPLICIT_NULL, NESTED
 from novuslens_pipeline.inputs.fields import Field, Kind
 from novuslens_pipeline.twin.vocabulary import CLEARED
 
-_IDS = (Kind.ID, Kind.OWN_ID, Kind.HASHED_ID, Kind.OWNER, Kind.CHOICE)
+# What databases and spreadsheets write for "nothing". `NA` and `None` may be real names.
+PLACEHOLDERS = ("n/a", "null", "(null)", "\\n", "nan", "(blank)", "\u2013", "\u2014")
+_PLACEHOLDER = "(?i)^(" + "|".join(map(re.escape, PLACEHOLDERS)) + ")$"
+_FORMULA_ERROR = r"^#(N/A|NV|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?|#{3,})$"
+_ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
+DOTTED_ID = r"^\d+\.\d*[1-9]"
+ID_KINDS = (Kind.ID, Kind.OWN_ID, Kind.HASHED_ID, Kind.OWNER)
+_IDS = (*ID_KINDS, Kind.CHOICE)
+_entries = msgspec.json.Decoder(float_hook=str)
 _A_PERSON = r"^user:|\[email\]"
 
 
@@ -25,6 +33,8 @@ _A_PERSON = r"^user:|\[email\]"
 class Reading:
     options: Options
     now: datetime
+    # Set where some id is like `1.1`, so that `1.0` is no whole number that Excel has dressed up.
+    dotted_ids: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,6 +79,31 @@ def _typed(
     return (text if field.kind in (Kind.HASHED_ID, Kind.LIST) else values.scrubbed(text)), problems
 
 
+def plain_ids(text: pl.Series, *, dotted: bool) -> pl.Series:
+    """Without what keeps an id text in Excel, or the `.0` that it gets as a number."""
+    text = text.str.replace(r'^="(.*)"$', "${1}").str.replace(r"^'(\d+)$", "${1}")
+    return text if dotted else text.str.replace(r"^([1-9]\d*|0)[.,]00?$", "${1}")
+
+
+def _from_a_sheet(
+    field: Field, text: pl.Series, reading: Reading
+) -> tuple[pl.Series, list[Problem]]:
+    """Undo what a spreadsheet does to a value, or say that it cannot be undone."""
+    odd = "|".join((_PLACEHOLDER, _FORMULA_ERROR, _ROUNDED, r"""^(="|'\d)|^\d+[.,]00?$"""))
+    if field.kind is Kind.ANY or not text.str.contains(odd).any():
+        return text, []
+    cause = "it holds a spreadsheet's error in place of a value"
+    problems = [Problem(text.str.contains(_FORMULA_ERROR), cause, "Mend the formula, or clear it")]
+    if field.kind in (*ID_KINDS, Kind.LABEL, Kind.LIST):
+        text = plain_ids(text, dotted=reading.dotted_ids)
+        cause = "a spreadsheet took this id for a number, and digits of it are lost"
+        mend = "Export it again, with that column formatted as text"
+        problems.append(Problem(text.str.contains(_ROUNDED), cause, mend))
+    if field.kind is not Kind.TEXT:
+        text = text.str.replace(_PLACEHOLDER, "")
+    return text, problems
+
+
 def coerce(
     field: Field, raw: pl.Series, reading: Reading, tabular: bool
 ) -> tuple[pl.Series, list[Problem]]:
@@ -76,6 +111,7 @@ def coerce(
         blank, _ = coerce(field, raw.head(1), reading, tabular)
         return blank.new_from_index(0, len(raw)), []
     text = raw.str.strip_chars()
+    text, spoilt = _from_a_sheet(field, text, reading) if tabular else (text, [])
     explicit_null = text == EXPLICIT_NULL
     if tabular and field.kind is not Kind.HASHED_ID:
         explicit_null |= text == "-"
@@ -87,15 +123,20 @@ def coerce(
     if field.clearable:
         typed = typed.set(explicit_null.fill_null(False), CLEARED)
     problems.append(Problem(nested, "it holds a list or an object", "Give one plain value"))
-    return typed.alias(field.name), [problem for problem in problems if problem.where.any()]
+    return typed.alias(field.name), [
+        problem for problem in spoilt + problems if problem.where.any()
+    ]
 
 
 def list_entries(text: str, tabular: bool) -> Iterator[Any]:
     """A list as JSON has it or, in a table's cell, with `;`, `,`, `|` or lines between entries."""
     entries: Any = re.split(r"[;,|\n]", text) if tabular else [text]
     if text.startswith((NESTED, "[")):
-        with suppress(msgspec.DecodeError, RecursionError):
-            entries = msgspec.json.decode(text.removeprefix(NESTED))
+        if tabular and not text.startswith(NESTED) and text.endswith("]"):
+            # As Python prints a list, or as one is typed.
+            entries = [entry.strip(" '\"") for entry in re.split(r"[;,|\n]", text[1:-1])]
+        with suppress(ValueError, RecursionError):
+            entries = _entries.decode(text.removeprefix(NESTED))
     for entry in entries if isinstance(entries, list) else [entries]:
         if not isinstance(entry, str) or entry.strip():
             yield entry

@@ -35,6 +35,12 @@ class Note:
         return cls(text, text, text)
 
 
+def matched_columns(table: str, headers: dict[str, str]) -> list[Note]:
+    """Safe to show: a matched header is a spelling that we know, or one that the sender gave."""
+    shown = ", ".join(f"{name} from '{header.strip()}'" for name, header in headers.items())
+    return [Note.open(f"columns of {table}: {shown}")] if headers else []
+
+
 @dataclass
 class Sending:
     """What an input knows before the log is opened."""
@@ -105,6 +111,9 @@ class Submission:
     tables: dict[str, Checked]
 
 
+Arrange = Callable[[TableSpec, Content, dict[str, Any], Reading], tuple[Content, list[Note]]]
+
+
 @dataclass(frozen=True)
 class Input:
     name: str
@@ -121,6 +130,19 @@ class Input:
     date_field: str = "as_of"
     # The table whose faulty rows `skip_invalid` passes over.
     skippable: str | None = None
+    # Brings a table as its owner has it to the input's own shape, and the columns that it reads.
+    arrange: Arrange | None = None
+    more_columns: tuple[Field, ...] = ()
+
+    def arranged(self, content: Content, reading: Reading) -> tuple[Content, list[Note]]:
+        if self.arrange is None or self.tables[0].name not in content.tables:
+            return content, []
+        top = self.check_top(content, reading)
+        try:
+            return self.arrange(self.tables[0], content, top, reading)
+        except Refusal as refusal:
+            name = self.tables[0].name
+            raise SchemaRefusal.of([replace(f, table=name) for f in refusal.faults]) from None
 
     def check_top(self, content: Content, reading: Reading) -> dict[str, Any]:
         own = {described.name for described in self.fields}
@@ -164,7 +186,7 @@ class Input:
                     found = [replace(f, mend=f"{f.mend}, or use --skip-invalid") for f in found]
             except Refusal as refusal:
                 found = refusal.faults
-            faults += [replace(fault, table=spec.name) for fault in found]
+            faults += [replace(fault, table=spec.name, inner_file=table.file) for fault in found]
         if faults:
             raise SchemaRefusal.of(faults)
         return Submission(top, tables)

@@ -1,13 +1,18 @@
 """Which of a file's columns is which field."""
 
+from collections.abc import Iterable
+
 from novuslens_pipeline.base.errors import Fault, Refusal
+from novuslens_pipeline.formats.options import NO_COLUMN
 from novuslens_pipeline.formats.table import ROW, Content, Table, header_key
 from novuslens_pipeline.inputs.fields import Field, TableSpec
 
 _EMPLOYEE_ID = {"employeeid", "employeenumber", "employeeno", "workerid", "staffid", "personid"}
+_EMPLOYEE_ID |= {"empid", "empno", "staffnumber", "personnelnumber", "personnumber", "associateid"}
 _EMAIL = {"email", "emailaddress", "workemail", "mail", "primaryemail", "userprincipalname"}
 _PERSONAL = {"firstname", "lastname", "fullname", "surname", "givenname", "hiredate", "jobtitle"}
 _TEAM = {"team", "department"}
+_OF_A_PERSON = {"employeename", "manager", "managerid", "managername", "phone", "mobile"}
 _HANDLER = {"orgresource", "assignee", "assignedto", "user", "userid", "username"}
 
 
@@ -40,36 +45,69 @@ def is_misspelling(key: str, known: str) -> bool:
     return swapped or (len(known) > 4 and key[at + 1 :] == known[at + 1 :])
 
 
-def _headers_for(field: Field, table: Table, chosen: dict[str, str]) -> list[str]:
+def spellings(fields: Iterable[Field]) -> list[str]:
+    return [spelling for field in fields for spelling in (field.name, *field.headers)]
+
+
+def _by_spelling(field: Field, table: Table, chosen: dict[str, str]) -> list[list[str]]:
+    """The headers that could hold a field, grouped by spelling, the likeliest first."""
+    if chosen.get(field.name) == NO_COLUMN:
+        return []
     if field.name in chosen:
         if chosen[field.name] in table.headers:
-            return [chosen[field.name]]
-        spellings = [chosen[field.name]]
+            return [[chosen[field.name]]]
+        wanted = [chosen[field.name]]
     else:
-        spellings = [field.name, *(field.headers if table.tabular else ())]
-    taken = {header_key(header) for name, header in chosen.items() if name != field.name}
-    for key in map(header_key, spellings):
-        found = [header for header in table.headers if header_key(header) == key]
-        if found and (field.name in chosen or key not in taken):
-            return found
-    return []
+        wanted = spellings([field]) if table.has_own_headers else [field.name]
+    keys = {header: header_key(header) for header in table.headers}
+    groups = [[h for h in keys if keys[h] == key] for key in dict.fromkeys(map(header_key, wanted))]
+    return [group for group in groups if group]
+
+
+def _headers_for(field: Field, table: Table, chosen: dict[str, str]) -> list[str]:
+    groups = _by_spelling(field, table, chosen)
+    if field.name in chosen:
+        return next(iter(groups), [])
+    # A column given to another field serves this one too only if nothing else can.
+    taken = set(map(header_key, chosen.values()))
+    free = [group for group in groups if header_key(group[0]) not in taken]
+    return next(iter(free or (groups if field.required else [])), [])
+
+
+def every_header_for(field: Field, table: Table, chosen: dict[str, str]) -> list[str]:
+    return [header for group in _by_spelling(field, table, chosen) for header in group]
+
+
+def refuse_unmatched(fields: Iterable[Field], table: Table, chosen: dict[str, str]) -> None:
+    """No refusal lists headers: a first row may be a person."""
+    faults = []
+    has_headers = table.tabular or (table.loose and table.frame.height)
+    for field in fields:
+        flag, found = f"--column {field.name}=HEADER", _headers_for(field, table, chosen)
+        is_named = chosen.get(field.name, NO_COLUMN) != NO_COLUMN
+        if is_named and not found and table.frame.height:
+            faults.append(Fault("no column has the header given", f"Check {flag}", field.name))
+        elif has_headers and field.required and not found:
+            faults.append(Fault("no column holds it", f"Name its column with {flag}", field.name))
+        elif table.tabular and len(found) > 1 and not _are_alike(table, found):
+            faults.append(Fault("two columns could hold it", "Rename or remove one", field.name))
+    if faults:
+        raise Refusal.of(faults)
+
+
+def _are_alike(table: Table, headers: list[str]) -> bool:
+    return all(table.frame[header].equals(table.frame[headers[0]]) for header in headers)
 
 
 def match_columns(spec: TableSpec, table: Table, chosen: dict[str, str]) -> dict[str, list[str]]:
-    """The headers that hold each field. No refusal lists headers: a first row may be a person."""
+    """The headers that hold each field."""
+    chosen = chosen if table.chosen is None else table.chosen
+    refuse_unmatched(spec.fields, table, chosen)
     matched = {field.name: _headers_for(field, table, chosen) for field in spec.fields}
     faults = []
-    for field in spec.fields:
-        flag = f"--column {field.name}=HEADER"
-        if field.name in chosen and not matched[field.name] and table.frame.height:
-            faults.append(Fault("no column has the header given", f"Check {flag}", field.name))
-        elif table.tabular and field.required and not matched[field.name]:
-            faults.append(Fault("no column holds it", f"Name its column with {flag}", field.name))
-        elif table.tabular and len(matched[field.name]) > 1:
-            faults.append(Fault("two columns could hold it", "Rename or remove one", field.name))
     used = {header for headers in matched.values() for header in headers}
     for header in (header for header in table.headers if header not in used):
-        for field in spec.fields:
+        for field in (field for field in spec.fields if field.name not in chosen):
             if is_misspelling(header_key(header), header_key(field.name)):
                 instead = [table.frame[header].is_not_null()]
                 instead += [table.frame[known].is_null() for known in matched[field.name]]
@@ -77,7 +115,10 @@ def match_columns(spec: TableSpec, table: Table, chosen: dict[str, str]) -> dict
                 if len(rows) and not (table.tabular and matched[field.name]):
                     cause = f"it looks like a misspelling of '{field.name}'"
                     row = None if table.tabular else rows[0]
-                    faults.append(Fault(cause, "Correct it, or remove it", header, row))
+                    mend = "Correct it, or remove it"
+                    if table.has_own_headers:
+                        mend += f", or give --column {field.name}=HEADER (or =- for none)"
+                    faults.append(Fault(cause, mend, header, row))
     if faults:
         raise Refusal.of(faults)
     return matched
@@ -85,7 +126,7 @@ def match_columns(spec: TableSpec, table: Table, chosen: dict[str, str]) -> dict
 
 def refuse_people_column(header: str, name: str) -> None:
     """A column that is stored in the clear may not be one that names people."""
-    if header_key(header) in _EMPLOYEE_ID | _EMAIL | _HANDLER:
+    if header_key(header) in _EMPLOYEE_ID | _EMAIL | _HANDLER | _PERSONAL | _OF_A_PERSON:
         raise Refusal(
             "its column names people", f"Choose another with --column {name}=HEADER", field=name
         )

@@ -1,13 +1,21 @@
 """The org chart: teams, and how they nest."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
 
-from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
+from novuslens_pipeline.base.text import fold
+from novuslens_pipeline.formats.table import ROW, Content, Table, header_key
+from novuslens_pipeline.formats.values import folded
+from novuslens_pipeline.inputs import organogram
 from novuslens_pipeline.inputs.claims import ClaimsDraft, cell_claims, claims
-from novuslens_pipeline.inputs.contract import Input, Ledger, Plan, Sending, Submission
+from novuslens_pipeline.inputs.coercion import Reading, list_entries
+from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
 from novuslens_pipeline.inputs.fields import ALIASES, DEPENDS_ON, PROVENANCE, Field, Kind, TableSpec
+from novuslens_pipeline.inputs.matching import match_columns
 from novuslens_pipeline.projection.gathering import gather_sources
 from novuslens_pipeline.twin import vocabulary as v
 from novuslens_pipeline.twin.evidence import FACT, weigh_evidence
@@ -36,7 +44,17 @@ UNITS = TableSpec(
             Kind.ID,
             "The unit that it is part of.",
             clearable=True,
-            headers=("parent id", "parent unit", "parent unit id", "parent name", "reports to"),
+            headers=(
+                "parent id",
+                "parent unit",
+                "parent unit id",
+                "parent code",
+                "parent department id",
+                "parent team",
+                "parent name",
+                "reports to",
+                "parent department",
+            ),
         ),
         Field("status", Kind.CHOICE, "Default: active.", choices=("active", "closed")),
         DEPENDS_ON,
@@ -102,6 +120,55 @@ class _Draft(ClaimsDraft):
         return super().plan(ledger)
 
 
+def _by_id(units: Table, matched: dict[str, list[str]]) -> tuple[Table, list[Note]]:
+    """A parent that is no unit's id or alias here, and is one unit's name, means that unit."""
+    if not all(matched[name] for name in ("unit_id", "name", "parent")):
+        return units, []
+    frame, header = units.frame, matched["parent"][0]
+    ids, names, parents = (folded(frame[matched[n][0]]) for n in ("unit_id", "name", "parent"))
+    declared = set(ids)
+    for text in frame[matched["aliases"][0]].drop_nulls() if matched["aliases"] else []:
+        declared.update(fold(str(alias)) for alias in list_entries(text, units.tabular))
+    called: dict[str, set[str]] = defaultdict(set)
+    for unit, name in zip(ids, names, strict=True):
+        if unit and name and name not in declared:
+            called[name].add(unit)
+    meant = [called.get(parent, set()) - {unit} for unit, parent in zip(ids, parents, strict=True)]
+    if unclear := [row for row, found in zip(frame[ROW], meant, strict=True) if len(found) > 1]:
+        cause, mend = "several units have that name", "Give the parent's id instead"
+        raise Refusal.of([Fault(cause, mend, "parent", n) for n in unclear[: FAULTS_SHOWN + 1]])
+    if not any(meant):
+        return units, []
+    found = pl.Series(header, [min(each, default=None) for each in meant], pl.String)
+    frame = frame.with_columns(found.fill_null(frame[header]))
+    return replace(units, frame=frame), [Note.open("parents given by name were matched to units")]
+
+
+def _arrange(
+    spec: TableSpec, content: Content, top: dict[str, Any], reading: Reading
+) -> tuple[Content, list[Note]]:
+    units, chosen = content.tables[spec.name], reading.options.columns
+    if has_posts := organogram.lists_posts(units):
+        organogram.refuse_several_returns(units)
+        # Beside a job title or a grade, `Name` is whoever holds the post.
+        holders = [header for header in units.headers if header_key(header) == "name"]
+        if any(header_key(header) == "name" for header in chosen.values()) and holders:
+            raise Refusal(
+                "beside posts or job titles, that column names people",
+                "Choose another with --column, or rename the column if it does name teams",
+            )
+        units = replace(units, frame=units.frame.drop(holders))
+        if "unit_id" not in chosen and (made := organogram.as_units(units, chosen)):
+            return replace(content, tables={spec.name: made[0]}), made[1]
+        if "parent" not in chosen and (reports_to := organogram.manager_header(units)):
+            units = replace(units, chosen=chosen | {"parent": reports_to})
+    matched = match_columns(spec, units, chosen)
+    if has_posts and matched["parent"]:
+        units = organogram.without_false_parents(units, matched["unit_id"][0], matched["parent"][0])
+    units, notes = _by_id(units, matched)
+    return replace(content, tables={spec.name: units}), notes
+
+
 def _draft(submission: Submission, sending: Sending) -> ClaimsDraft:
     units = submission.tables["units"]
     kind = claims(units.rows, "unit_id", v.KIND, pl.lit("team"))
@@ -115,6 +182,7 @@ ORG_CHART = Input(
     fields=PROVENANCE,
     tables=(UNITS,),
     draft=_draft,
+    arrange=_arrange,
     rerun=(
         ("A unit has a new name, parent or status", "The cell stays, with the new value"),
         ("A unit has a new `unit_id`", "It is a new cell, and the old one stays"),

@@ -13,6 +13,7 @@ from novuslens_pipeline.formats.values import folded
 from novuslens_pipeline.inputs.checking import Checked
 from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
 from novuslens_pipeline.inputs.fields import PROVENANCE, Field, Kind, TableSpec
+from novuslens_pipeline.inputs.people_table import MORE_COLUMNS, arrange
 from novuslens_pipeline.log.records import IDENTITY, MEMBER, TEAM, WITHDRAWAL, as_records, halves
 from novuslens_pipeline.projection.correction_pass import among
 from novuslens_pipeline.sealed.membership import Change, compare_export
@@ -20,7 +21,15 @@ from novuslens_pipeline.sealed.salt import Seal
 
 MASS_WITHDRAWAL = 20
 INCREMENTAL = "incremental (adds and moves only — nobody removed)"
-_TEAM_HEADERS = ("team name", "department", "department name", "dept", "org unit", "department id")
+_TEAM_HEADERS: tuple[str, ...] = ("team name", "department", "department name", "dept", "dept name")
+_TEAM_HEADERS += ("org unit", "organisational unit", "organizational unit")
+_TEAM_HEADERS += (
+    "supervisory organization",
+    "department id",
+    "department code",
+    "dept id",
+    "team id",
+)
 EMPLOYEE_ID = Field(
     "employee_id",
     Kind.HASHED_ID,
@@ -33,6 +42,11 @@ EMPLOYEE_ID = Field(
         "emp id",
         "staff id",
         "person id",
+        "emp no",
+        "staff number",
+        "personnel number",
+        "person number",
+        "associate id",
         "id",
     ),
 )
@@ -45,7 +59,17 @@ PEOPLE_TABLE = TableSpec(
             Kind.HASHED_ID,
             "Stored only as a fingerprint. A new email is the same person.",
             required=True,
-            headers=("work email", "email address", "primary email", "mail", "user principal name"),
+            headers=(
+                "work email",
+                "email address",
+                "primary email",
+                "work email address",
+                "primary work email",
+                "business email",
+                "employee email",
+                "mail",
+                "user principal name",
+            ),
         ),
         Field("team", Kind.LABEL, "Their team, as HR names it.", True, headers=_TEAM_HEADERS),
     ),
@@ -99,6 +123,20 @@ def _sealed(table: Checked, seal: Seal) -> pl.DataFrame:
     )
 
 
+def _in_two_teams(people: pl.DataFrame) -> pl.DataFrame:
+    return people.filter(pl.col("team").n_unique().over(IDENTITY) > 1)
+
+
+def _conflict_notes(rows: pl.Series) -> list[Note]:
+    why = "people whose rows give them different teams were skipped, and keep their place"
+    shown = "skipped: " + ", ".join(f"row {row}" for row in rows.head(FAULTS_SHOWN))
+    shown += " and more" * (len(rows) > FAULTS_SHOWN)
+    return [
+        Note(f"{why} ({len(rows)} rows)", why, f"{why}; see the receipt"),
+        Note(shown, shown, None),
+    ]
+
+
 def _one_row_each(people: pl.DataFrame) -> pl.DataFrame:
     if people["id_high"].n_unique() == people.height:
         return people
@@ -108,7 +146,7 @@ def _one_row_each(people: pl.DataFrame) -> pl.DataFrame:
         "people",
         "team",
         "an earlier row has the same employee id and another team",
-        "Keep one row for each person",
+        "Keep one row for each person, or pass over such people with --skip-conflicts",
     )
     return people.filter(pl.struct(IDENTITY).is_first_distinct())
 
@@ -231,6 +269,10 @@ def _draft(submission: Submission, sending: Sending) -> PeopleDraft:
     teams = _teams(submission.tables["teams"])
     people = _sealed(table, sending.sealed())
     invalid = pl.col(ROW).is_in(table.invalid)
+    torn = _in_two_teams(people.filter(~invalid))[ROW] if top["skip_conflicts"] else None
+    notes = _conflict_notes(torn) if torn is not None and len(torn) else []
+    if torn is not None:
+        invalid |= pl.col(ROW).is_in(torn.implode())
     valid = _one_row_each(people.filter(~invalid))
     placed = valid.join(teams, on="team", how="left", maintain_order="left")
     unknown = placed.filter(pl.col("cell").is_null())
@@ -239,7 +281,7 @@ def _draft(submission: Submission, sending: Sending) -> PeopleDraft:
         teams=teams,
         members=placed.drop_nulls("cell").drop(ROW, "spelt"),
         skipped=pl.concat([unknown.select(IDENTITY), people.filter(invalid).select(IDENTITY)]),
-        notes=_skipped_notes(unknown, table),
+        notes=_skipped_notes(unknown, table) + notes,
         digest=_digest(top, teams, valid, sending.sealed()),
     )
 
@@ -255,10 +297,13 @@ PEOPLE = Input(
         Field("allow_mass_withdrawal", Kind.SWITCH, "Accept a file that looks cut short."),
         Field("again", Kind.SWITCH, "Apply an export that was accepted before, or an older one."),
         Field("skip_invalid", Kind.SWITCH, "Report and skip rows that lack a field."),
+        Field("skip_conflicts", Kind.SWITCH, "Report and skip people listed in two teams."),
     ),
     tables=(PEOPLE_TABLE, TEAMS_TABLE),
     draft=_draft,
     skippable="people",
+    arrange=arrange,
+    more_columns=MORE_COLUMNS,
     rerun=(
         ("A person is new, or was withdrawn", "Placed"),
         ("A person is in the same team", "Stays, and retention starts again"),

@@ -6,11 +6,17 @@ import os
 import signal
 import sys
 import time
+import tomllib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Home, Org, is_org_name
+from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.formats.source import is_blank, read_utf8
+from novuslens_pipeline.intake.flags import SIDE_FILES, flag_name, side_file
 from novuslens_pipeline.intake.readers import READERS, Reader
 
 SETTLE_SECONDS = 3.0
@@ -76,9 +82,29 @@ class Folder:
     def refusal_mark(self, name: str) -> Path:
         return self.path / ".refused" / hashlib.sha256(os.fsencode(name)).hexdigest()[:24]
 
+    def _stated(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(read_utf8(self.path / OPTIONS_FILE).decode())
+        except (Refusal, ValueError, RecursionError):
+            if not os.path.lexists(self.path / OPTIONS_FILE) or is_blank(self.path / OPTIONS_FILE):
+                return {}
+            raise Refusal(f"{OPTIONS_FILE} is not valid TOML", "Mend it") from None
+
+    def options(self) -> Options:
+        return self.reader.options(self._stated(), self.path)
+
+    def side_files(self) -> list[Path]:
+        """The files that `options.toml` names. They are not deliveries, and they stay."""
+        named = []
+        with suppress(Refusal):
+            for key, value in self._stated().items():
+                if flag_name(key) in SIDE_FILES:
+                    named.append(side_file(key, value, self.path))
+        return named
+
     def signature(self, path: Path) -> bytes:
         """Changes when the file or the folder's options do. Hashed: a size could count people."""
-        options = [file for file in (self.path / OPTIONS_FILE,) if file.exists()]
+        options = filter(os.path.exists, (self.path / OPTIONS_FILE, *self.side_files()))
         stats = [member.lstat() for member in (*_members(path), *options)]
         facts = [(stat.st_ino, stat.st_size, stat.st_mtime_ns) for stat in stats]
         return hashlib.sha256(repr(facts).encode()).hexdigest().encode()
@@ -97,14 +123,18 @@ class Folder:
 
     def waiting(self, *, refused_too: bool = False) -> list[Path]:
         """Oldest first, whether or not they have settled."""
-        found = []
+        found, beside = [], self.side_files()
         for path in self.path.iterdir():
+            if beside and Path(os.path.realpath(path)) in beside:
+                continue
             with suppress(FileNotFoundError):
                 if self._is_delivery(path) and (refused_too or not self._was_refused(path)):
                     found.append((path.lstat().st_mtime_ns, path))
         return [path for _, path in sorted(found)]
 
     def ready(self, *, refused_too: bool = False) -> list[Path]:
+        if not all(map(has_settled, filter(os.path.exists, self.side_files()))):
+            return []
         return list(filter(has_settled, self.waiting(refused_too=refused_too)))
 
     def interrupted(self) -> list[Path]:

@@ -21,7 +21,15 @@ from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.formats.values import folded, scrubbed
 from novuslens_pipeline.inputs.claims import ClaimsDraft, claims
 from novuslens_pipeline.inputs.coercion import Reading
-from novuslens_pipeline.inputs.contract import Draft, Input, Ledger, Note, Plan, Sending
+from novuslens_pipeline.inputs.contract import (
+    Draft,
+    Input,
+    Ledger,
+    Note,
+    Plan,
+    Sending,
+    matched_columns,
+)
 from novuslens_pipeline.inputs.people import PeopleDraft
 from novuslens_pipeline.intake.admission import admit
 from novuslens_pipeline.intake.readers import Reader
@@ -101,8 +109,14 @@ def prepare(delivery: Delivery) -> Prepared:
         described, content = imported.parts.pop(0)
         if reader.is_import:
             content = replace(content, top={"source": reader.name} | content.top)
+        else:
+            content, arranging = described.arranged(content, reading)
+            notes += arranging
         submission = described.check(content, reading, {} if reader.is_import else options.columns)
         del content
+        if delivery.dry_run and not reader.is_import:
+            for name, table in submission.tables.items():
+                notes += matched_columns(name, table.headers)
         tops.append(submission.top)
         drafts.append(described.draft(submission, sending))
     return Prepared(first, tops[0], drafts, notes, sending)

@@ -13,12 +13,21 @@ from novuslens_pipeline.formats.reading import read_content
 from novuslens_pipeline.importers.contract import Imported, Importer
 from novuslens_pipeline.importers.prose_document import prose_content
 from novuslens_pipeline.importers.registry import IMPORTERS
-from novuslens_pipeline.inputs.contract import Input
+from novuslens_pipeline.inputs.contract import Input, Note
 from novuslens_pipeline.inputs.document import DOCUMENT
 from novuslens_pipeline.inputs.fields import Field
-from novuslens_pipeline.inputs.matching import refuse_people
+from novuslens_pipeline.inputs.matching import refuse_people, spellings
 from novuslens_pipeline.inputs.people import PEOPLE
 from novuslens_pipeline.inputs.registry import INPUTS
+from novuslens_pipeline.intake.flags import (
+    FOR_ANY_FILE,
+    FOR_INPUT,
+    FOR_TABLES,
+    flag_name,
+    pairs,
+    reading_option,
+)
+from novuslens_pipeline.intake.side_files import with_side_file
 
 
 @dataclass(frozen=True)
@@ -35,24 +44,34 @@ class Reader(Importer):
         inherited = [described for target in self.becomes for described in target.fields]
         return {described.name: described for described in (*inherited, *self.fields)}
 
-    def options(self, given: Mapping[str, Any]) -> Options:
-        """Options from flags by name, as the command line or an `options.toml` has them."""
-        stated = {name.lstrip("-").replace("-", "_"): value for name, value in given.items()}
+    @property
+    def reading_flags(self) -> dict[str, Field]:
+        """Those that say how to read the file, and not what it states."""
+        for_tables = FOR_TABLES if self.columns else ()
+        own = (*FOR_ANY_FILE, *for_tables, *FOR_INPUT.get(self.name, ()))
+        return {described.name: described for described in own if described.name not in self.flags}
+
+    def options(self, given: Mapping[str, Any], folder: Path | None = None) -> Options:
+        """Options from flags by name. With a `folder`, any side file must lie inside it."""
+        stated = {flag_name(name): value for name, value in given.items()}
         columns = self._columns(stated.pop("column", None) or stated.pop("columns", None) or [])
-        for name in stated.keys() - self.flags.keys():
-            known = ", ".join(described.flag for described in self.flags.values())
+        taken = self.flags | self.reading_flags
+        for name in stated.keys() - taken.keys():
+            known = ", ".join(described.flag for described in taken.values())
             raise Refusal(f"`{self.name}` has no option '{name}'", f"Use {known} or --column")
+        reading = {
+            name: reading_option(described, stated.pop(name), folder)
+            for name, described in self.reading_flags.items()
+            if name in stated
+        }
         fields = {
             name: str(value).lower() if isinstance(value, bool) else str(value)
             for name, value in stated.items()
         }
-        return Options(fields, columns)
+        return Options(fields, columns, **reading)
 
     def _columns(self, given: Any) -> dict[str, str]:
-        if not isinstance(given, Mapping):
-            pairs = given if isinstance(given, list | tuple) else [given]
-            given = dict(str(pair).partition("=")[::2] for pair in pairs)
-        columns = {str(name).strip(): str(header) for name, header in given.items()}
+        columns = {flag_name(name): header or "" for name, header in pairs(given)}
         if not all(columns.values()) or columns.keys() - set(self.columns):
             raise Refusal(
                 "--column takes FIELD=HEADER",
@@ -62,17 +81,22 @@ class Reader(Importer):
 
 
 def _read_input(described: Input, path: Path, options: Options) -> Imported:
+    notes: list[Note] = []
     if described is DOCUMENT and is_prose(path):
         content, notes = prose_content(path, options)
-        return Imported([(described, content)], notes)
-    content = read_content(path, options, [spec.name for spec in described.tables])
-    if described is not PEOPLE:
-        refuse_people(content)
-    return Imported([(described, content)])
+    else:
+        expected = spellings(described.tables[0].fields)
+        content = read_content(path, options, [spec.name for spec in described.tables], expected)
+        if described is not PEOPLE:
+            refuse_people(content)
+    content = with_side_file(described, content, options)
+    assumed = dict.fromkeys(note for table in content.tables.values() for note in table.notes)
+    return Imported([(described, content)], [*map(Note.open, assumed), *notes])
 
 
 def _for_input(described: Input) -> Reader:
-    names = (field.name for spec in described.tables for field in spec.fields)
+    names = [field.name for spec in described.tables for field in spec.fields]
+    names += [field.name for field in described.more_columns]
     return Reader(
         name=described.name,
         about=described.about,

@@ -8,7 +8,6 @@ it has landed.
 import os
 import shutil
 import time
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -17,11 +16,9 @@ import duckdb
 
 from novuslens_pipeline.base.errors import Refusal, describe_failure
 from novuslens_pipeline.base.files import locked, write_atomically
-from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.intake.inbox import (
     ACCEPTED,
     DONE,
-    OPTIONS_FILE,
     REFUSED,
     Folder,
     has_settled,
@@ -32,17 +29,6 @@ from novuslens_pipeline.log.store import open_log
 
 Outcome = Receipt | Refusal
 _LONGEST_NAME_BYTES = 230
-
-
-def _options(folder: Folder) -> Options:
-    file = folder.path / OPTIONS_FILE
-    if not file.exists():
-        return Options()
-    try:
-        stated = tomllib.loads(file.read_text("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError):
-        raise Refusal(f"{OPTIONS_FILE} is not valid TOML", "Mend it") from None
-    return folder.reader.options(stated)
 
 
 def _receipt_file(folder: Folder, name: str, suffix: str) -> Path:
@@ -71,7 +57,7 @@ def _land_once(folder: Folder, file: Path, sender: Sender, resumed: bool) -> Out
             with open_log(folder.org) as log:
                 for batch in (batch for batch in log.batches if batch.delivery == delivery_id):
                     return Receipt(f"{file.name}: accepted as batch {batch.number}", batch.number)
-        options = _options(folder)
+        options = folder.options()
         return land(Delivery(folder.org, folder.reader, file, sender, options, id=delivery_id))
     except Refusal as refusal:
         refusal.file = file.name

@@ -49,7 +49,9 @@ def _from_dagster_ui(org: Org, reader: Reader, config: FileConfig) -> Iterator[O
     path = (here / Path(config.path).expanduser()).absolute() if config.path else None
     own = [folder for folder in folders(org.home, reader) if folder.org == org]
     if path and not any(folder.path == path.parent.resolve() and path.exists() for folder in own):
-        yield _attempt(Delivery(org, reader, path, sender, reader.options(config.flags)))
+        yield _attempt(
+            Delivery(org, reader, path, sender, reader.options(config.flags, path.parent))
+        )
         return
     path = path and path.parent.resolve() / path.name
     for folder in own:
