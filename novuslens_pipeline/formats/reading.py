@@ -34,6 +34,13 @@ def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def _unfenced(data: bytes) -> bytes:
+    """Without the Markdown fence of text that was pasted. Lines keep their numbers."""
+    if not (fence := re.match(rb"```\w*[ \t]*(?=[\r\n])", data)):
+        return data
+    return data[fence.end() :].rstrip().removesuffix(b"```")
+
+
 def _syntax(path: Path, data: bytes) -> Syntax:
     suffix = suffix_of(path)
     if re.match(rb"\s*<[?!a-zA-Z]", data):
@@ -117,6 +124,7 @@ def _open(
     if is_zip(data):
         return _filtered([workbook_table(data, options.sheet, known)], options, ())
     data, notes = text_of(data, options.encoding)
+    data = _unfenced(data)
     found: Content | Table | Iterable[Table]
     match _syntax(path, data):
         case "json":
@@ -157,7 +165,7 @@ def read_table(path: Path, options: Options, headers: Collection[str] = ()) -> T
 
 def read_documents(path: Path, options: Options) -> list[Any]:
     """Another tool's JSON, JSON Lines, JSON values end to end, or YAML, as plain values."""
-    data = read_utf8(path, options.encoding)
+    data = _unfenced(read_utf8(path, options.encoding))
     is_json = _syntax(path, data) == "json"
     if is_json or (suffix_of(path) in (".json", *_LINES) and _syntax(path, data) != "yaml"):
         return [decode_piece(line, piece) for line, piece in json_pieces(data)]

@@ -39,8 +39,14 @@ def scrubbed(text: pl.Series) -> pl.Series:
     return text.str.replace_all(EMAIL_PATTERN, EMAIL_MARK)
 
 
+def _signed(text: pl.Series) -> pl.Series:
+    """In ASCII digits, with a minus in front and not as accounts write it."""
+    text = text.str.normalize("NFKC").str.replace("\u2212", "-", literal=True)
+    return text.str.replace(r"^\((\d.*)\)$|^(\d.*)-$", "-${1}${2}")
+
+
 def _fits(text: pl.Series, mark: str) -> pl.Series:
-    return text.str.replace(r"[eE][-+]?\d+$", "").str.contains(_WRITTEN[mark])
+    return _signed(text).str.replace(r"[eE][-+]?\d+$", "").str.contains(_WRITTEN[mark])
 
 
 def decimal_mark(columns: list[pl.Series], point_is_decimal: bool) -> str | None:
@@ -69,8 +75,7 @@ def numbers(text: pl.Series, options: Options, tabular: bool) -> pl.Series:
         )
     parsed = text.cast(pl.Float64, strict=False)
     if tabular and mark and (mark == "," or parsed.null_count() > text.null_count()):
-        text = text.str.replace("\u2212", "-", literal=True)
-        plain = text.str.replace_all(f"{_GAP}|[{'.' if mark == ',' else ','}]", "")
+        plain = _signed(text).str.replace_all(f"{_GAP}|[{'.' if mark == ',' else ','}]", "")
         parsed = plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         parsed = parsed.set(~_fits(text, mark).fill_null(True), None)
     return parsed.set(~parsed.is_finite().fill_null(True), None)

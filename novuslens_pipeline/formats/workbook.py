@@ -24,9 +24,15 @@ if TYPE_CHECKING:
 _BYTES_A_CELL = 32
 _FILLED = re.compile(rb'<(?:\w+:)?c (?:[^>]*? )?r="([A-Z]{1,7})(\d{1,12})"[^>]*(?<!/)>')
 _ERROR = re.compile(rb'<(?:\w+:)?c (?=[^>]*\bt="e")[^>]*?\br="([A-Z]{1,7})(\d{1,12})"')
+# Excel keeps 15 digits of a number, so a longer id is marked as it would be in a CSV.
+_LONG = rb"<(?:\w+:)?v>(\d{16,30}|\d\.?\d*[eE]\+(?:1[5-9]|2\d))<"
+_ROUNDED = re.compile(
+    rb'<(?:\w+:)?c (?![^>]*\bt="[^n])[^>]*?\br="([A-Z]{1,7})(\d{1,12})"[^>]*>' + _LONG
+)
 _BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
 
-Errors = list[tuple[int, int]]
+# What to put in place of a spoilt cell, by row number and column index.
+Errors = dict[tuple[int, int], str]
 
 
 def is_zip(data: bytes) -> bool:
@@ -56,7 +62,8 @@ def _blocks(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes
 
 def _survey(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Errors:
     """Refuses a grid too large to hold, and finds the formula errors, which would read as blank."""
-    rows, columns, errors = 0, 0, []
+    rows, columns = 0, 0
+    errors: Errors = {}
     for block in _blocks(archive, member):
         if cells := _FILLED.findall(block):
             letters, numbers = map(set, zip(*cells, strict=True))
@@ -68,7 +75,11 @@ def _survey(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Errors:
                 "Clear any stray cells far from the table, or save the sheet as CSV",
             )
         if b't="e"' in block:
-            errors += [(int(row), _column_index(at)) for at, row in _ERROR.findall(block)]
+            for at, row in _ERROR.findall(block):
+                errors[int(row), _column_index(at)] = "#ERROR!"
+        if re.search(_LONG, block):
+            for at, row, number in _ROUNDED.findall(block):
+                errors[int(row), _column_index(at)] = f"{float(number):.14E}"
     return errors
 
 
@@ -89,7 +100,7 @@ def _errors_by_sheet(data: bytes) -> dict[str, Errors]:
         for link in links
     }
     return {
-        sheet.get("name", ""): found.get(parts.get(link, ""), [])
+        sheet.get("name", ""): found.get(parts.get(link, ""), {})
         for sheet in book.iterfind(".//{*}sheet")
         for key, link in sheet.items()
         if key.endswith("}id")
@@ -107,11 +118,14 @@ def _with_errors(book: "ExcelReader", name: str, grid: pl.DataFrame, errors: Err
         return
     sheet = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=1, dtypes="string")
     for column in sheet.selected_columns:
-        rows = {row - 1 for row, at in errors if at == column.absolute_index and row <= grid.height}
-        if rows:
-            grid.replace_column(
-                column.index, grid[:, column.index].scatter(sorted(rows), "#ERROR!")
-            )
+        own = {
+            row - 1: text
+            for (row, at), text in errors.items()
+            if at == column.absolute_index and 0 < row <= grid.height
+        }
+        if own:
+            marked = grid[:, column.index].scatter(list(own), list(own.values()))
+            grid.replace_column(column.index, marked)
 
 
 def _table(grid: pl.DataFrame, known: Collection[str]) -> tuple[int, Table] | None:
@@ -149,7 +163,7 @@ def workbook_table(data: bytes, sheet: str | None, known: Collection[str]) -> Ta
         names = book.sheet_names
         for name in [_chosen(names, sheet)] if sheet else names:
             grid, visible = _grid(book, name)
-            _with_errors(book, name, grid, errors.get(name, []))
+            _with_errors(book, name, grid, errors.get(name, {}))
             if (visible or sheet) and (found := _table(grid, known)):
                 tables[names.index(name) + 1] = found
     except (fastexcel.FastExcelError, pl.exceptions.PolarsError):

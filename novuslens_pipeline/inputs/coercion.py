@@ -22,7 +22,7 @@ PLACEHOLDERS = ("n/a", "null", "(null)", "\\n", "nan", "(blank)", "\u2013", "\u2
 _PLACEHOLDER = "(?i)^(" + "|".join(map(re.escape, PLACEHOLDERS)) + ")$"
 _FORMULA_ERROR = r"^#(N/A|NV|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?|#{3,})$"
 _ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
-DOTTED_ID = r"^\d+\.\d*[1-9]"
+DOTTED_ID = r"^\d+\.\d*[1-9]\d*(\.|$)"
 ID_KINDS = (Kind.ID, Kind.OWN_ID, Kind.HASHED_ID, Kind.OWNER)
 _IDS = (*ID_KINDS, Kind.CHOICE)
 _entries = msgspec.json.Decoder(float_hook=str)
@@ -68,6 +68,8 @@ def _typed(
             Problem(ahead, "it is more than a day ahead", "Correct the date, or this clock"),
         ]
     problems = []
+    if field.kind in (Kind.TEXT, Kind.LABEL) and tabular:
+        text = text.str.replace_all("\u00a0", " ", literal=True)
     if field.kind in _IDS:
         text = values.folded(text)
     if field.kind in (*_IDS, Kind.LABEL):
@@ -82,6 +84,13 @@ def _typed(
 def plain_ids(text: pl.Series, *, dotted: bool) -> pl.Series:
     """Without what keeps an id text in Excel, or the `.0` that it gets as a number."""
     text = text.str.replace(r'^="(.*)"$', "${1}").str.replace(r"^'(\d+)$", "${1}")
+    if (rounded := text.str.contains(_ROUNDED)).any():
+        # `1.001E+03` has all its digits, and `1.23E+11` has not.
+        digits = text.str.replace_all(r"[.,]|[eE].*", "")
+        power = text.str.extract(r"\+(\d+)$").cast(pl.Int64, strict=False)
+        text = digits.zip_with(
+            (rounded & (digits.str.len_chars() == power + 1)).fill_null(False), text
+        )
     return text if dotted else text.str.replace(r"^([1-9]\d*|0)[.,]00?$", "${1}")
 
 

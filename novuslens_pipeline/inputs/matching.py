@@ -1,6 +1,6 @@
 """Which of a file's columns is which field."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from novuslens_pipeline.base.errors import Fault, Refusal
 from novuslens_pipeline.formats.options import NO_COLUMN
@@ -78,17 +78,19 @@ def every_header_for(field: Field, table: Table, chosen: dict[str, str]) -> list
     return [header for group in _by_spelling(field, table, chosen) for header in group]
 
 
-def refuse_unmatched(fields: Iterable[Field], table: Table, chosen: dict[str, str]) -> None:
+def refuse_unmatched(fields: Sequence[Field], table: Table, chosen: dict[str, str]) -> None:
     """No refusal lists headers: a first row may be a person."""
     faults = []
     has_headers = table.tabular or (table.loose and table.frame.height)
+    is_unrecognised = table.tabular and not any(_headers_for(f, table, chosen) for f in fields)
     for field in fields:
         flag, found = f"--column {field.name}=HEADER", _headers_for(field, table, chosen)
         is_named = chosen.get(field.name, NO_COLUMN) != NO_COLUMN
         if is_named and not found and table.frame.height:
             faults.append(Fault("no column has the header given", f"Check {flag}", field.name))
         elif has_headers and field.required and not found:
-            faults.append(Fault("no column holds it", f"Name its column with {flag}", field.name))
+            mend = f"Name its column with {flag}" + ", or add a header row" * is_unrecognised
+            faults.append(Fault("no column holds it", mend, field.name))
         elif table.tabular and len(found) > 1 and not _are_alike(table, found):
             faults.append(Fault("two columns could hold it", "Rename or remove one", field.name))
     if faults:

@@ -98,7 +98,7 @@ def _marked_gone(table: Table, header: str, field: Field, reading: Reading) -> p
     meanings = {}
     for word, switch in zip(spelt, values.switches(spelt), strict=True):
         is_switch = field is not STATUS and switch is not None
-        usual = switch == (field is INACTIVE) if is_switch else words.get(header_key(word))
+        usual = switch == (field is INACTIVE) if is_switch else words.get(header_key(fold(word)))
         meanings[word] = said.get(fold(word), usual)
     gone = text.replace_strict(meanings, default=None, return_dtype=pl.Boolean)
     _refuse_unread(
@@ -175,7 +175,7 @@ def _teams_beside(teams: Table, team: str, chosen: dict[str, str]) -> Table:
     """Two files are joined on a header that they share, such as a department's id."""
     keys = {header_key(header): header for header in teams.headers}
     own = {name: header for name, header in chosen.items() if name == "cell"}
-    if header_key(team) in keys:
+    if header_key(team) in keys and (teams.has_own_headers or "team" in chosen):
         own["team"] = keys[header_key(team)]
     for name, header in own.items():
         refuse_people_column(header, name)
