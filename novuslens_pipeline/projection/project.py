@@ -114,8 +114,8 @@ def _claims(given: Gathered) -> pl.DataFrame:
 def _with_speakers(links: pl.DataFrame, given: Gathered) -> pl.DataFrame:
     """Who told us of a link, or of its weight, where nothing stronger says so."""
     told = (
-        given.evidence.about(v.DEPENDS_ON, v.WEIGHT)
-        .filter("stands")
+        given.evidence.claims.filter("stands", voice="interview")
+        .filter(pl.col("attribute").is_in([v.DEPENDS_ON, v.WEIGHT]))
         .join(given.sources.select("batch", "speaker").drop_nulls(), on="batch")
         .group_by(from_cell="cell", to_cell="other")
         .agg(pl.col("speaker").unique().sort().str.join(", "))

@@ -67,6 +67,8 @@ def _publish(org: Org, twin: Twin, *, compare: bool) -> bool:
             leftover.unlink(missing_ok=True)
         with Database() as db:
             db.attach(draft, "model", "BLOCK_SIZE 16384, RECOVERY_MODE 'no_wal_writes'")
+            # The file is soon replaced, so packing its text would cost more than it saves.
+            db.run("SET disabled_compression_methods = 'dict_fsst,zstd'")
             write_model(db, "model", twin, written_at)
             if compare:
                 attach_published(db, org, "earlier")

@@ -18,12 +18,17 @@ _ENDS = {"cell": "from_cell", "other": "to_cell"}
 
 
 def dependencies(evidence: Evidence, measures: Measures) -> pl.DataFrame:
-    holding = evidence.about(v.DEPENDS_ON).filter(pl.col("value") == v.HOLDS).rename(_ENDS)
+    said = evidence.about(v.DEPENDS_ON, v.WEIGHT).rename(_ENDS)
+    # As ranks in id order, which join and sort several times faster than text.
+    ends = pl.concat([frame[end] for frame in (said, measures.links) for end in LINK])
+    ranked = pl.col(LINK).cast(pl.Enum(ends.unique().sort()))
+    said = said.select(ranked, "attribute", "value", "level", "stands", "stale")
+    holding = said.filter(attribute=v.DEPENDS_ON, value=v.HOLDS)
     stated = holding.filter("stands").select(*LINK, "level")
     fresh = holding.filter(~pl.col("stale")).select(*LINK, fresh=True).unique()
     # A link that was ended takes its stated weight with it, even if telemetry keeps it on the map.
-    weights = evidence.standing(v.WEIGHT).rename(_ENDS).join(stated, on=LINK, how="semi")
-    measured = measures.links.group_by(LINK).agg(pl.col("handoffs", "calls").sum())
+    weights = said.filter("stands", attribute=v.WEIGHT).join(stated, on=LINK, how="semi")
+    measured = measures.links.group_by(ranked).agg(pl.col("handoffs", "calls").sum())
     handoffs, calls = pl.col("handoffs").fill_null(0), pl.col("calls").fill_null(0)
     stated_weight = pl.col("value").cast(pl.Float64).fill_null(1.0)
     weight = stated_weight + (1 + handoffs).log(2) + (1 + calls).log10()
@@ -33,7 +38,7 @@ def dependencies(evidence: Evidence, measures: Measures) -> pl.DataFrame:
         stated.join(measured, on=LINK, how="full", coalesce=True)
         .join(weights.select(*LINK, "value"), on=LINK, how="left")
         .join(fresh, on=LINK, how="left")
-        .join(measures.waits, on=LINK, how="left")
+        .join(measures.waits.with_columns(ranked), on=LINK, how="left")
         .select(
             *LINK,
             "waits",
@@ -47,6 +52,7 @@ def dependencies(evidence: Evidence, measures: Measures) -> pl.DataFrame:
             stale=~is_measured & pl.col("fresh").is_null(),
         )
         .sort(LINK)
+        .with_columns(pl.col(LINK).cast(pl.String))
     )
 
 

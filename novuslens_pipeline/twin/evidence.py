@@ -68,14 +68,19 @@ def _land(claims: pl.DataFrame, aliases: dict[str, str]) -> pl.DataFrame:
 
 
 def _rank(claims: pl.DataFrame) -> pl.DataFrame:
-    ranked = claims.sort(_RANK).with_columns(stands=pl.struct(FACT).is_last_distinct())
+    # Most facts have one source, and need no ranking. Two that share a hash only get a closer look.
+    shared = claims.select(FACT).hash_rows().is_duplicated()
+    alone = claims.filter(~shared).with_columns(stands=True, disputes=False)
+    ranked = (
+        claims.filter(shared).sort(_RANK).with_columns(stands=pl.struct(FACT).is_last_distinct())
+    )
     outranked = ranked.filter(~pl.col("stands"))
     standing = ranked.filter("stands")
     differs = pl.col("value").str.to_lowercase() != pl.col("value_right").str.to_lowercase()
     compared = outranked.join(standing.select(*FACT, "value"), on=FACT).with_columns(
         disputes=differs & ~_is(*_NEVER_DISPUTED)
     )
-    return pl.concat([standing.with_columns(disputes=False), compared.drop("value_right")])
+    return pl.concat([alone, standing.with_columns(disputes=False), compared.drop("value_right")])
 
 
 def _settle_closing(claims: list[Claim]) -> None:

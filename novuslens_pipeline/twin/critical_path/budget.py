@@ -1,6 +1,6 @@
 """Limits on a search. All count work, so a slow machine gets the same answer as a fast one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -18,3 +18,8 @@ class Budget:
     solver_work: int = 360_000_000
     # The part of it that may go on looking for a tie once the weight is proven.
     tie_work: int = 80_000_000
+
+    def for_links(self, count: int) -> "Budget":
+        """On a very large map, the rest of the pass has already used most of the time."""
+        share = max(1, count // 50_000)
+        return replace(self, solver_work=self.solver_work // share, tie_work=self.tie_work // share)

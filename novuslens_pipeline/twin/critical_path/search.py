@@ -18,7 +18,7 @@ def heaviest_chain(node_count: int, sources: Ints, targets: Ints, weights: Ints)
     Nodes are numbered from 0. Links are distinct pairs without self-links, in any order, and
     weights are positive integers.
     """
-    return search(node_count, sources, targets, weights, Budget())
+    return search(node_count, sources, targets, weights, Budget().for_links(len(sources)))
 
 
 def search(node_count: int, sources: Ints, targets: Ints, weights: Ints, budget: Budget) -> Chain:
