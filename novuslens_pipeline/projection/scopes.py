@@ -127,17 +127,17 @@ def choose_part(
     )
     in_scope = cells[0]["total"] if cells else 0
     outside = model.db.value("SELECT count(*) FROM cells") - in_scope
-    why = "have no known dependency" if scope == WHOLE and not kind else "are outside this view"
-    counts = {
-        f"cells {why}": outside,
-        "cells in this view, the lightest, would not fit": in_scope - len(cells),
-        "lighter links between the cells shown": links[0]["total"] - len(links) if links else 0,
-    }
+    why = "with no known dependency" if scope == WHOLE and not kind else "outside this view"
+    counts = [
+        (in_scope - len(cells), "lighter cell", "in this view"),
+        (outside, "cell", why),
+        (links[0]["total"] - len(links) if links else 0, "lighter link", "between those shown"),
+    ]
     return Part(
         scope,
         sorted(cells, key=lambda cell: cell["id"]),
         sorted(links, key=lambda link: (link["from_cell"], link["to_cell"])),
-        [f"{count:,} {text}" for text, count in counts.items() if count],
+        [f"{count:,} {noun}{'s' * (count > 1)} {where}" for count, noun, where in counts if count],
     )
 
 

@@ -1,4 +1,4 @@
-"""A part of the map as shapes, for `drawing.svg` to write out."""
+"""A part of the map as shapes, for `shapes.svg` to write out."""
 
 import math
 import textwrap
@@ -10,11 +10,12 @@ from itertools import pairwise
 from novuslens_pipeline.projection.scopes import Part
 from novuslens_pipeline.projection.views import Row
 from novuslens_pipeline.twin.summary import Summary
-from novuslens_pipeline.web.layout import Line, lay_out
+from novuslens_pipeline.web.layout import LONGEST_STRAIGHT_PATH, Line, lay_out
 
 LINE_CHARACTERS = 15
 LINE_HEIGHT = 15
 CHARACTER_WIDTH = 7.2
+BOLD_WIDTH = 1.1
 
 
 @dataclass(frozen=True)
@@ -117,18 +118,27 @@ def draw(
     labels = [_label(cell["name"]) for cell in cells]
     sizes = tuple(
         (
-            round(max(50, *map(_text_width, [*label, ", ".join(tag)])) + 26),
+            round(
+                max(50, *map(_text_width, [*label, ", ".join(tag)]))
+                * (BOLD_WIDTH if cell["id"] in steps else 1)
+                + 26
+            ),
             LINE_HEIGHT * (len(label) + bool(tag)) + 16,
         )
-        for label, tag in zip(labels, tags, strict=True)
+        for cell, label, tag in zip(cells, labels, tags, strict=True)
     )
     number = {cell["id"]: index for index, cell in enumerate(cells)}
     ends = [(link["from_cell"], link["to_cell"]) for link in links]
-    layout = lay_out(sizes, tuple((number[a], number[b], (a, b) in path_links) for a, b in ends))
+    drawn_steps = sum(cell["id"] in steps for cell in cells)
+    path_is_drawn = len(path_links.intersection(ends)) == drawn_steps - 1
+    folded = path_is_drawn and drawn_steps > LONGEST_STRAIGHT_PATH
+    numbered = tuple((number[a], number[b], (a, b) in path_links) for a, b in ends)
+    layout = lay_out(sizes, numbered, drawn_steps if folded else 0)
 
     def classes(*ids: str, on_path: bool) -> list[str]:
         spared = bool(lost) and not all(each in lost or each in reached for each in ids)
-        return ["on-path"] * on_path + ["spared"] * spared
+        aside = folded and not on_path
+        return ["on-path"] * on_path + ["spared"] * spared + ["aside"] * aside
 
     boxes = [
         Box(

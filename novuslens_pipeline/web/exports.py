@@ -13,7 +13,7 @@ from novuslens_pipeline.projection import views
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.projection.scopes import PATH, WHOLE, choose_part, find_scope, is_small
 from novuslens_pipeline.web.drawing import draw
-from novuslens_pipeline.web.templating import render, styles
+from novuslens_pipeline.web.templating import render, styles, xml_text
 
 MEDIA_TYPES = {
     "csv": "text/csv",
@@ -60,10 +60,10 @@ def _rows(model: ReadModel, table: str) -> list[views.Row]:
 
 def _text(value: Any) -> str:
     if isinstance(value, list):
-        return printable("; ".join(value))
+        return xml_text("; ".join(value))
     if isinstance(value, bool):
         return str(value).lower()
-    return "" if value is None else printable(str(value))
+    return "" if value is None else xml_text(str(value))
 
 
 def _csv(model: ReadModel, table: str) -> str:
@@ -87,7 +87,7 @@ def _graphml(model: ReadModel) -> str:
     keys: set[str] = set()
 
     def add(tag: str, row: views.Row, names: Iterable[str], **ends: str) -> None:
-        element = ElementTree.SubElement(graph, tag, {k: printable(x) for k, x in ends.items()})
+        element = ElementTree.SubElement(graph, tag, {k: xml_text(x) for k, x in ends.items()})
         for name in (name for name in names if row[name] is not None):
             key = f"{tag}_{name}"
             if key not in keys:

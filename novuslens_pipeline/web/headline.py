@@ -1,4 +1,4 @@
-"""The critical path as a page sets it out."""
+"""What a page opens on."""
 
 from itertools import zip_longest
 
@@ -13,4 +13,19 @@ def path_steps(model: ReadModel) -> list[views.Row]:
     return [
         {"id": cell, "name": names[cell], "small": cell in small, "link": link}
         for cell, link in zip_longest(cells, views.path_links(model))
+    ]
+
+
+def varied_findings(model: ReadModel, most: int) -> list[views.Row]:
+    """The first open finding of each kind, then the second, so that no kind crowds out the rest."""
+    counts = model.db.rows(
+        f"""SELECT kind, count(*) FROM (
+                SELECT kind, rank FROM findings WHERE status = 'open'
+                ORDER BY row_number() OVER (PARTITION BY kind ORDER BY rank), rank LIMIT {most})
+            GROUP BY kind ORDER BY min(rank)"""
+    )
+    return [
+        finding
+        for kind, count in counts
+        for finding in views.findings(model, kind=kind, status="open", limit=count)
     ]

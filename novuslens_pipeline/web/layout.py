@@ -1,16 +1,23 @@
 """Where the boxes and lines go. Graphviz sees only sizes and numbers, never a user's text."""
 
+import math
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import pygraphviz
 
 Point = tuple[float, float]
+# Start, end, and whether it is on the critical path.
+Link = tuple[int, int, bool]
 POINTS_AN_INCH = 72
 MARGIN = 18
 # A drawing wider than this is tried the other way round, since a page scrolls best downwards.
-COMFORTABLE_WIDTH = 1400
+COMFORTABLE_WIDTH = 1250
+# A longer path would draw as one tall column, so it is folded into rows.
+LONGEST_STRAIGHT_PATH = 12
+FOLDED_WIDTH = 940
+FOLDED_GAP = (40, 38)
 _graphviz = threading.Lock()
 
 
@@ -29,14 +36,8 @@ class Layout:
     lines: list[Line]
 
 
-def _lay_out(
-    sizes: tuple[Point, ...], links: tuple[tuple[int, int, bool], ...], direction: str
-) -> Layout:
+def _graph(sizes: tuple[Point, ...], links: tuple[Link, ...]) -> pygraphviz.AGraph:
     graph = pygraphviz.AGraph(directed=True, strict=False)
-    spacing = (0.2, 0.42) if direction == "TB" else (0.14, 0.7)
-    graph.graph_attr.update(
-        rankdir=direction, nodesep=spacing[0], ranksep=spacing[1], nslimit=8, mclimit=2
-    )
     graph.node_attr.update(shape="box", fixedsize="true", label="")
     for number, (width, height) in enumerate(sizes):
         graph.add_node(number, width=width / POINTS_AN_INCH, height=height / POINTS_AN_INCH)
@@ -45,8 +46,11 @@ def _lay_out(
         graph.add_edge(start, end, weight=40 if on_path else 1, arrowsize=0.9)
         if on_path:
             graph.get_node(start).attr["group"] = graph.get_node(end).attr["group"] = "path"
-    graph.layout("dot")
-    left, _, right, top = map(float, graph.graph_attr["bb"].split(","))
+    return graph
+
+
+def _read(graph: pygraphviz.AGraph, links: tuple[Link, ...]) -> Layout:
+    left, bottom, right, top = map(float, graph.graph_attr["bb"].split(","))
 
     def point(text: str) -> Point:
         x, y = map(float, text.split(",")[-2:])
@@ -56,15 +60,67 @@ def _lay_out(
     for start, end, _ in links:
         tip, *points = map(point, graph.get_edge(start, end).attr["pos"].split())
         lines.append(Line(points, tip))
-    centres = [point(graph.get_node(number).attr["pos"]) for number in range(len(sizes))]
-    return Layout(round(right - left + 2 * MARGIN), round(top + 2 * MARGIN), centres, lines)
+    centres = [point(graph.get_node(number).attr["pos"]) for number in range(len(graph))]
+    return Layout(
+        round(right - left + 2 * MARGIN), round(top - bottom + 2 * MARGIN), centres, lines
+    )
+
+
+def _ranked(sizes: tuple[Point, ...], links: tuple[Link, ...], direction: str) -> Layout:
+    graph = _graph(sizes, links)
+    beside, between = (0.2, 0.72) if direction == "TB" else (0.16, 0.8)
+    graph.graph_attr.update(
+        rankdir=direction, nodesep=beside, ranksep=between, nslimit=8, mclimit=2
+    )
+    graph.layout("dot")
+    return _read(graph, links)
+
+
+def _bowed(line: Line) -> Line:
+    """A link straight back along the path would lie hidden under it."""
+    (x, y), (tip_x, tip_y) = line.points[0], line.tip
+    dx, dy = tip_x - x, tip_y - y
+    length = math.hypot(dx, dy)
+
+    def point(along: float, aside: float) -> Point:
+        side = aside / length
+        return round(x + along * dx + side * dy, 1), round(y + along * dy - side * dx, 1)
+
+    return Line([point(-0.1, 11), point(0.2, 19), point(0.6, 19), point(0.9, 15)], point(1.1, 11))
+
+
+def _folded(sizes: tuple[Point, ...], links: tuple[Link, ...], steps: int) -> Layout:
+    """The path winds to and fro, with the other cells in rows beneath it."""
+    graph = _graph(sizes, links)
+    across, down = (max(size[axis] for size in sizes) + FOLDED_GAP[axis] for axis in (0, 1))
+    columns = max(4, round(FOLDED_WIDTH / across))
+    path_rows = math.ceil(steps / columns)
+    for number in range(len(sizes)):
+        if number < steps:
+            row, column = divmod(number, columns)
+            x, y = columns - 1 - column if row % 2 else column, float(row)
+        else:
+            row, x = divmod(number - steps, columns)
+            y = path_rows + row + 0.4
+        graph.get_node(number).attr["pos"] = f"{x * across},{-y * down}"
+    graph.graph_attr.update(splines="true", esep="+7")
+    graph.layout("nop")  # It only routes the lines, around the boxes.
+    layout = _read(graph, links)
+    backwards = {(end, start) for start, end, on_path in links if on_path}
+    lines = [
+        _bowed(line) if link[:2] in backwards else line
+        for link, line in zip(links, layout.lines, strict=True)
+    ]
+    return replace(layout, lines=lines)
 
 
 @lru_cache(maxsize=64)
-def lay_out(sizes: tuple[Point, ...], links: tuple[tuple[int, int, bool], ...]) -> Layout:
-    """Links are (start, end, on the critical path)."""
+def lay_out(sizes: tuple[Point, ...], links: tuple[Link, ...], folded_steps: int = 0) -> Layout:
+    """The first `folded_steps` boxes, if any, are a path to fold."""
     with _graphviz:  # Graphviz keeps global state.
-        layouts = [_lay_out(sizes, links, "TB")]
+        if folded_steps:
+            return _folded(sizes, links, folded_steps)
+        layouts = [_ranked(sizes, links, "TB")]
         if layouts[0].width > COMFORTABLE_WIDTH:
-            layouts.append(_lay_out(sizes, links, "LR"))
+            layouts.append(_ranked(sizes, links, "LR"))
     return min(layouts, key=lambda layout: layout.width)

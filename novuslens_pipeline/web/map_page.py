@@ -7,7 +7,7 @@ from novuslens_pipeline.projection import details, scopes, views
 from novuslens_pipeline.projection.impact import find_cell, impact
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.web.drawing import draw
-from novuslens_pipeline.web.headline import path_steps
+from novuslens_pipeline.web.headline import path_steps, varied_findings
 from novuslens_pipeline.web.visit import Visit
 
 KINDS = ("team", "service", "supplier", "agent", "unknown")
@@ -36,14 +36,19 @@ def map_page(visit: Visit) -> Response:
         opening = scopes.WHOLE if scopes.is_small(model) else scopes.LOST if lost else scopes.PATH
         if as_table or (opening == scopes.PATH and not model.summary.critical_path.cells):
             opening = scopes.WHOLE
-        scope = asked_scope or opening
-        part = scopes.choose_part(
-            model,
-            scope,
-            first=[*lost, *reached] if scope != scopes.PATH else [],
-            kind=kind,
-            listed=TABLE_ROWS if as_table else None,
-        )
+
+        def choose(scope: scopes.Scope) -> scopes.Part:
+            first = [*lost, *reached] if scope != scopes.PATH else []
+            listed = TABLE_ROWS if as_table else None
+            return scopes.choose_part(model, scope, first=first, kind=kind, listed=listed)
+
+        part = choose(asked_scope or opening)
+        chosen = cell or (link and link["from_cell"])
+        is_hidden = chosen and all(each["id"] != chosen for each in part.cells)
+        if is_hidden and not (asked_scope or kind or lost or as_table):
+            # A link from another page may name a cell that the opening view leaves out.
+            asked_scope = scopes.find_scope(model, f"near:{chosen}")
+            part = choose(asked_scope or opening)
         unknown = {
             "cell": visit.asked("cell") and not cell,
             "dependency": visit.asked("from") and not link,
@@ -65,6 +70,7 @@ def map_page(visit: Visit) -> Response:
             summary=model.summary,
             steps=path_steps(model),
             part=part,
+            reached=set(reached),
             names={each["id"]: each["name"] for each in part.cells},
             drawing=None if as_table else draw(part, model.summary, set(lost), set(reached)),
             is_empty=not model.db.rows("FROM cells LIMIT 1"),
@@ -75,6 +81,6 @@ def map_page(visit: Visit) -> Response:
             edge=link,
             loss=loss and loss | {"names": views.names(model, lost)},
             matches=details.search(model, fold(sought)) if sought else None,
-            findings=views.findings(model, status="open", limit=FINDINGS_SHOWN),
+            findings=varied_findings(model, FINDINGS_SHOWN),
             open_count=model.db.value("SELECT count(*) FROM findings WHERE status = 'open'"),
         )

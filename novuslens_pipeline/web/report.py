@@ -12,15 +12,15 @@ from novuslens_pipeline.projection.changes import read_changes
 from novuslens_pipeline.projection.doubts import not_covered, verify_next
 from novuslens_pipeline.projection.looking_back import compare_with, model_at
 from novuslens_pipeline.projection.read_model import open_read_model
-from novuslens_pipeline.projection.scopes import PATH, choose_part
+from novuslens_pipeline.projection.scopes import DRAWN_CELLS, PATH, choose_part
 from novuslens_pipeline.projection.status import status
 from novuslens_pipeline.web.drawing import draw
 from novuslens_pipeline.web.headline import path_steps
 from novuslens_pipeline.web.templating import render, styles
 
 LISTED = 100
-# Past this, a drawing of the path would print too small to read.
-LONGEST_DRAWN_PATH = 12
+# Past this, a drawing of the path would leave some of it out.
+LONGEST_DRAWN_PATH = DRAWN_CELLS
 _TARGET_KINDS = ("target-unsupported", "target-missed")
 _STYLES = ("base.css", "drawing.css", "report.css")
 

@@ -14,10 +14,14 @@ from novuslens_pipeline.web.drawing import LINE_HEIGHT, outline
 STATIC = Path(__file__).parent / "static"
 
 
+def xml_text(text: str) -> str:
+    """A control character or a non-character in a name would make a whole XML file unreadable."""
+    return printable(text).replace("\ufffe", " ").replace("\uffff", " ")
+
+
 def _safe_in_xml(value: Any) -> Any:
-    """A control character in a name would make a drawing unreadable as SVG."""
     is_plain = isinstance(value, str) and not isinstance(value, Markup)
-    return printable(value) if is_plain else "" if value is None else value
+    return xml_text(value) if is_plain else "" if value is None else value
 
 
 def _plain(value: Any) -> str:

@@ -5,14 +5,24 @@ import { place, settle } from "./viewport.js";
 
 const POLL_MILLISECONDS = 2500;
 const DOUBLE_CLICK_MILLISECONDS = 450;
+const TOAST_MILLISECONDS = 6000;
 const byId = (id) => document.getElementById(id);
+const narrow = matchMedia("(max-width: 900px)");
+let shown = new URL(location);
+let lastChosen = document.querySelector("a:has(.box.chosen)")?.id;
 let newest = 0;
 let loading = false;
 
+class Unreachable extends Error {}
+
 async function fetchPage(address, options) {
-  const response = await fetch(address, options);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  return { page, address: response.url, ok: response.ok };
+  try {
+    const response = await fetch(address, options);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    return { page, address: response.url, status: response.status };
+  } catch (cause) {
+    throw new Unreachable("", { cause });
+  }
 }
 
 // History reads the log and may wait for a writer, so it follows once the rest is on screen.
@@ -37,22 +47,45 @@ function carryOver(page) {
   if (history) page.querySelector("[data-include]")?.append(history);
 }
 
-function swap(page, { refresh, toDetails, samePage }) {
-  const before = { place: place(), focus: document.activeElement?.id, y: scrollY };
-  const detailsScroll = byId("details")?.scrollTop;
+// Gives a way to find the focused element's like on the next page. Most links have no id.
+function focusFinder() {
+  const focused = document.activeElement;
+  const { id, localName, selectionStart, selectionEnd } = focused ?? document.body;
+  const href = focused?.getAttribute("href");
+  const region = focused?.parentElement?.closest("[id]")?.id;
+  const alike = () => [...((byId(region) ?? document).querySelectorAll(localName))]
+    .filter((each) => each.getAttribute("href") === href);
+  const index = alike().indexOf(focused);
+  return () => {
+    const found = localName === "body" ? null : id ? byId(id) : alike()[index];
+    if (typeof selectionStart === "number") found?.setSelectionRange?.(selectionStart, selectionEnd);
+    return found;
+  };
+}
+
+const scrollers = () => [...document.querySelectorAll(".details, .flags, .scrolls, .freshness")];
+
+// `toward` is the id of the part that answers the reader's click; `enter` moves the focus there.
+function swap(page, { refresh, toward, enter, samePage }) {
+  const before = { place: place(), findFocus: focusFinder(), y: scrollY };
+  const scrolled = scrollers().map((each) => [each.scrollLeft, each.scrollTop]);
+  const toast = document.querySelector(".toast");
   if (refresh) carryOver(page);
+  if (samePage && byId("rest-of-path")?.open) page.getElementById("rest-of-path")?.setAttribute("open", "");
   document.title = page.title;
   document.body.replaceWith(page.body);
+  if (refresh && toast) document.body.append(toast);
+  showSearch();
   settle(before.place, !refresh);
   scrollTo(0, samePage ? before.y : 0);
-  const keepsFocus = refresh || !toDetails || before.focus?.startsWith("cell-");
-  const focus = (keepsFocus && byId(before.focus)) || (toDetails && byId("details"));
-  (focus || (!refresh && byId("main")) || null)?.focus({ preventScroll: true });
-  if (refresh) byId("details")?.scrollTo(0, detailsScroll);
-  if (toDetails && byId("details")?.getBoundingClientRect().top > innerHeight * 0.7) {
-    byId("details").scrollIntoView();
-  }
-  showSearch();
+  const target = toward && byId(toward);
+  const chosen = document.querySelector("a:has(.box.chosen)");
+  const kept = samePage && before.findFocus();
+  ((enter && target) || kept || target || (!refresh && byId("main")) || null)?.focus({ preventScroll: true });
+  lastChosen = chosen?.id ?? lastChosen;
+  if (refresh) scrollers().forEach((each, index) => each.scrollTo(...(scrolled[index] ?? [0, 0])));
+  const top = target ? target.getBoundingClientRect().top : 0;
+  if (top > innerHeight * 0.7 || (top < 0 && narrow.matches)) target.scrollIntoView();
   include();
 }
 
@@ -61,28 +94,63 @@ function showSearch() {
   if (byId("q")) byId("q").value ||= new URL(location).searchParams.get("q") ?? "";
 }
 
-async function go(address, { push = true, refresh = false, toDetails = false } = {}) {
+function showUnreachable(is) {
+  if (byId("unreachable")) byId("unreachable").hidden = !is;
+}
+
+function tell(text, role = "status") {
+  document.querySelector(".toast")?.remove();
+  const toast = Object.assign(document.createElement("p"), { className: "toast", role });
+  document.body.append(toast);
+  toast.textContent = text;
+  setTimeout(() => toast.remove(), TOAST_MILLISECONDS);
+}
+
+async function go(address, { push = true, refresh = false, toward, enter } = {}) {
   const turn = ++newest;
   loading = true;
   document.body.classList.toggle("busy", !refresh);
   try {
     const found = await fetchPage(address);
     if (turn !== newest) return;
+    // An error page follows nothing, so one bad moment would end the following for good.
+    if (refresh && found.status >= 500) return showUnreachable(true);
     const next = new URL(found.address);
-    const samePage = next.pathname === location.pathname;
+    const samePage = next.pathname === shown.pathname;
     const now = new URL(location).searchParams;
-    if (push && samePage && now.has("zoom") && now.get("scope") === next.searchParams.get("scope")) {
-      next.searchParams.set("zoom", now.get("zoom"));
-    }
-    if (push) history.pushState(null, "", next);
-    else if (!samePage) history.replaceState(null, "", next);
-    swap(found.page, { refresh, toDetails, samePage });
-  } catch {
-    if (byId("unreachable")) byId("unreachable").hidden = false;
+    const sameView = ["scope", "kind"].every((name) => now.get(name) === next.searchParams.get(name));
+    if (push && samePage && sameView && now.has("zoom")) next.searchParams.set("zoom", now.get("zoom"));
+    if (push && next.href !== location.href) history.pushState(null, "", next);
+    else if (next.pathname !== location.pathname) history.replaceState(null, "", next);
+    shown = new URL(location);
+    swap(found.page, { refresh, toward, enter, samePage });
+  } catch (error) {
+    if (!(error instanceof Unreachable)) throw error;
+    showUnreachable(true);
   } finally {
-    if (turn === newest) loading = false;
-    document.body.classList.remove("busy");
+    if (turn === newest) {
+      loading = false;
+      document.body.classList.remove("busy");
+    }
   }
+}
+
+const refreshPage = () => go(location.href, { push: false, refresh: true });
+
+// The reader stays where they were, with their filter, and a refusal keeps what they typed.
+async function writeInPlace(form) {
+  const body = new URLSearchParams(new FormData(form));
+  const found = await fetchPage(form.getAttribute("action"), { method: "POST", body }).catch(() => null);
+  loading = false;
+  document.body.classList.remove("busy");
+  if (found?.status === 200) {
+    await refreshPage();
+    if (document.activeElement === document.body) (byId("details") ?? byId("main")).focus({ preventScroll: true });
+    return tell(form.dataset.inPlace);
+  }
+  for (const button of form.querySelectorAll("button")) button.disabled = false;
+  const why = found?.page.querySelector("[role=alert]") ?? found?.page.body;
+  tell(why?.textContent ?? "The server cannot be reached.", "alert");
 }
 
 const inOrder = (_, value) =>
@@ -93,12 +161,12 @@ async function follow() {
   if (line && !loading && !document.hidden) {
     try {
       const response = await fetch(line.dataset.follow, { signal: AbortSignal.timeout(10000) });
-      const [now, shown] = [await response.json(), JSON.parse(line.dataset.status)];
-      byId("unreachable").hidden = true;
-      const moved = JSON.stringify(now, inOrder) !== JSON.stringify(shown, inOrder);
-      if (moved && !loading && line.isConnected) await go(location.href, { push: false, refresh: true });
+      const [now, then] = [await response.json(), JSON.parse(line.dataset.status)];
+      showUnreachable(false);
+      const moved = JSON.stringify(now, inOrder) !== JSON.stringify(then, inOrder);
+      if (moved && !loading && line.isConnected) await refreshPage();
     } catch {
-      if (byId("unreachable")) byId("unreachable").hidden = false;
+      showUnreachable(true);
     }
   }
   setTimeout(follow, POLL_MILLISECONDS);
@@ -115,7 +183,12 @@ document.addEventListener("click", (event) => {
   // The first click replaces the element, so the browser's own double-click may never fire.
   const again = lastClick.href === href && event.timeStamp - lastClick.at < DOUBLE_CLICK_MILLISECONDS;
   lastClick = { href, at: event.timeStamp };
-  go((again && link.dataset.refocus) || href, { toDetails: "details" in link.dataset });
+  const toward = "map" in link.dataset ? "map" : "details" in link.dataset ? "details" : null;
+  // From the keyboard, the details would otherwise be as many as sixty Tabs away.
+  go((again && link.dataset.refocus) || href, { toward, enter: event.detail === 0 }).then(() => {
+    if (!link.matches(".details > .close")) return;
+    (byId(lastChosen) ?? byId("viewport"))?.focus({ preventScroll: !narrow.matches });
+  });
 });
 document.addEventListener("submit", (event) => {
   const form = event.target;
@@ -123,22 +196,31 @@ document.addEventListener("submit", (event) => {
     // No refresh may cut in while a write is on its way, nor a second press send it again.
     loading = true;
     for (const button of form.querySelectorAll("button")) button.disabled = true;
+    if (!("inPlace" in form.dataset)) return;
+    event.preventDefault();
+    newest += 1;
+    document.body.classList.add("busy");
+    writeInPlace(form);
     return;
   }
   event.preventDefault();
   const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
-  go(`${form.getAttribute("action")}?${query}`, { toDetails: "details" in form.dataset });
+  go(`${form.getAttribute("action")}?${query}`, { toward: "details" in form.dataset ? "details" : null, enter: true });
 });
 document.addEventListener("change", (event) => event.target.closest("[data-at-once]")?.requestSubmit());
 document.addEventListener("keydown", (event) => {
-  if (event.target.closest?.("input, select, textarea")) return;
+  if (event.target.closest?.("input, select, textarea") || event.ctrlKey || event.metaKey) return;
   if (event.key === "Escape") document.querySelector(".details > .close")?.click();
   if (event.key === "/" && byId("q")) {
     event.preventDefault();
     byId("q").focus();
   }
 });
-addEventListener("popstate", () => location.hash || go(location.href, { push: false }));
+addEventListener("popstate", () => {
+  // The skip link changes only the fragment.
+  const moved = location.pathname + location.search !== shown.pathname + shown.search;
+  if (moved) go(location.href, { push: false });
+});
 
 settle(null, true);
 showSearch();

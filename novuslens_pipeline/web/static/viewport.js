@@ -1,6 +1,6 @@
 // Pan and zoom. Panning is the browser's own scrolling, so touch and keys need no code.
 
-const SMALLEST_READABLE = 0.72;
+const SMALLEST_READABLE = 0.68;
 const STEP = 1.25;
 const DRAG_PIXELS = 5;
 
@@ -17,9 +17,10 @@ function resize(to) {
 function zoom(to, x = viewport().clientWidth / 2, y = viewport().clientHeight / 2) {
   const bounded = Math.min(3, Math.max(0.1, to));
   const ratio = bounded / scale();
-  const { scrollLeft, scrollTop } = viewport();
+  // A drawing smaller than its frame is centred, so the scroll position alone does not place it.
+  const [frame, box] = [viewport(), drawing()].map((each) => each.getBoundingClientRect());
   resize(bounded);
-  viewport().scrollTo((scrollLeft + x) * ratio - x, (scrollTop + y) * ratio - y);
+  viewport().scrollTo((frame.left + x - box.left) * ratio - x, (frame.top + y - box.top) * ratio - y);
   const address = new URL(location);
   address.searchParams.set("zoom", bounded.toFixed(2));
   history.replaceState(null, "", address);
