@@ -22,9 +22,9 @@ def find_cell(model: ReadModel, name: str) -> str | None:
     return found
 
 
-def _graph(model: ReadModel) -> tuple[list[Row], list[tuple[int, int]]]:
+def _graph(model: ReadModel, columns: str) -> tuple[list[Row], list[tuple[int, int]]]:
     """Cells in id order, and who relies on whom. A closed cell relies on nothing."""
-    cells = model.db.dicts("SELECT id, name, kind, status, owner, domains FROM cells ORDER BY id")
+    cells = model.db.dicts(f"SELECT id, name, kind, {columns} FROM cells ORDER BY id")
     links = model.db.rows(
         """WITH numbered AS (SELECT id, status, row_number() OVER (ORDER BY id) - 1 AS n FROM cells)
            SELECT a.n, b.n
@@ -41,7 +41,7 @@ def impact(model: ReadModel, names: Sequence[str]) -> Row:
         # The name is not repeated: somebody may have typed a person's id.
         which = f"Cell {lost.index(None) + 1} of those given" if lost[1:] else "That cell"
         raise Unknown(f"{which} is not on the map", "Give its id, as `lens show --json` has it")
-    cells, links = _graph(model)
+    cells, links = _graph(model, "owner, domains")
     number = {cell["id"]: index for index, cell in enumerate(cells)}
     reached = affected_by(dependents_of(len(cells), links), [number[cell] for cell in lost])
     affected, served = [], dict[str, list[str]]()
@@ -71,7 +71,7 @@ def impact(model: ReadModel, names: Sequence[str]) -> Row:
 def most_relied_on(model: ReadModel, limit: int) -> Row:
     import rustworkx
 
-    cells, links = _graph(model)
+    cells, links = _graph(model, "status")
     graph = rustworkx.PyDiGraph[None, None]()
     graph.add_nodes_from([None] * len(cells))
     graph.extend_from_edge_list(links)

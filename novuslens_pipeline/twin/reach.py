@@ -64,11 +64,11 @@ def affected_by(dependents: Dependents, lost: Sequence[int]) -> dict[int, tuple[
 def riding_on(dependents: Dependents, loops: Sequence[int]) -> list[int]:
     """How many other cells rely on each. `loops` gives each cell its loop's number."""
     count = max(loops, default=-1) + 1
-    feeds: list[set[int]] = [set() for _ in range(count)]
+    feeds: list[list[int]] = [[] for _ in range(count)]
     for cell, others in enumerate(dependents):
         for other in others:
             if loops[other] != loops[cell]:
-                feeds[loops[other]].add(loops[cell])
+                feeds[loops[other]].append(loops[cell])
     waiting = [0] * count
     for targets in feeds:
         for target in targets:
@@ -81,11 +81,14 @@ def riding_on(dependents: Dependents, loops: Sequence[int]) -> list[int]:
                 order.append(target)
     totals = [0] * count
     # Sets of cells as bits, a slice at a time, so that memory stays in line with the map.
-    for first in range(0, len(loops), _CELLS_AT_ONCE):
+    # Taken in order, a slice can reach no earlier loop.
+    place = {loop: index for index, loop in enumerate(order)}
+    placed = sorted(loops, key=place.__getitem__)
+    for first in range(0, len(placed), _CELLS_AT_ONCE):
         bits = [0] * count
-        for offset, loop in enumerate(loops[first : first + _CELLS_AT_ONCE]):
+        for offset, loop in enumerate(placed[first : first + _CELLS_AT_ONCE]):
             bits[loop] |= 1 << offset
-        for loop in order:
+        for loop in order[place[placed[first]] :]:
             if held := bits[loop]:
                 totals[loop] += held.bit_count()
                 for target in feeds[loop]:
