@@ -16,7 +16,8 @@ AROUND_THE_PATH = 14
 _LINKED = "SELECT unnest([from_cell, to_cell]) AS id, weight FROM dependencies"
 # Each gives `id` and `weight`: the cells in scope, of which the heaviest are kept.
 _MEMBERS = {
-    "all": _LINKED,
+    # A lost team may own much and depend on nothing.
+    "all": f"{_LINKED} UNION ALL SELECT id, 0 FROM first",
     "every": f"{_LINKED} UNION ALL SELECT id, 0 FROM cells",
     "path": """SELECT unnest([from_cell, to_cell]) AS id, weight FROM dependencies
                WHERE from_cell IN (FROM first) OR to_cell IN (FROM first)""",

@@ -16,6 +16,8 @@ LINE_CHARACTERS = 15
 LINE_HEIGHT = 15
 CHARACTER_WIDTH = 7.2
 BOLD_WIDTH = 1.1
+# In a larger neighbourhood, the links between neighbours are drawn faintly.
+CROWD = 12
 
 
 @dataclass(frozen=True)
@@ -135,9 +137,11 @@ def draw(
     numbered = tuple((number[a], number[b], (a, b) in path_links) for a, b in ends)
     layout = lay_out(sizes, numbered, drawn_steps if folded else 0)
 
+    crowded = part.scope.kind == "near" and len(cells) > CROWD
+
     def classes(*ids: str, on_path: bool) -> list[str]:
         spared = bool(lost) and not all(each in lost or each in reached for each in ids)
-        aside = folded and not on_path
+        aside = not on_path and (folded or (crowded and part.scope.subject not in ids))
         return ["on-path"] * on_path + ["spared"] * spared + ["aside"] * aside
 
     boxes = [
@@ -150,6 +154,7 @@ def draw(
             step=steps.get(cell["id"]),
             classes=[
                 cell["kind"],
+                *["subject"] * (part.scope.kind == "near" and cell["id"] == part.scope.subject),
                 *(name.replace(" ", "-") for name in tag),
                 *classes(cell["id"], on_path=cell["id"] in steps),
             ],

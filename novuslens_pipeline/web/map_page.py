@@ -14,6 +14,13 @@ KINDS = ("team", "service", "supplier", "agent", "unknown")
 TABLE_ROWS = 500
 FINDINGS_SHOWN = 6
 MOST_LOST = 50
+REACHED_LISTED = 40
+
+
+def _named(model: ReadModel, loss: views.Row) -> views.Row:
+    listed = loss["affected"][:REACHED_LISTED]
+    on_routes = {cell for item in listed for cell in item["route"]}
+    return loss | {"listed": listed, "names": views.names(model, [*on_routes, *loss["lost"]])}
 
 
 def _selected_link(visit: Visit, model: ReadModel) -> views.Row | None:
@@ -45,7 +52,7 @@ def map_page(visit: Visit) -> Response:
         part = choose(asked_scope or opening)
         chosen = cell or (link and link["from_cell"])
         is_hidden = chosen and all(each["id"] != chosen for each in part.cells)
-        if is_hidden and not (asked_scope or kind or lost or as_table):
+        if is_hidden and opening == scopes.PATH and not (asked_scope or kind):
             # A link from another page may name a cell that the opening view leaves out.
             asked_scope = scopes.find_scope(model, f"near:{chosen}")
             part = choose(asked_scope or opening)
@@ -79,7 +86,7 @@ def map_page(visit: Visit) -> Response:
             kinds=KINDS,
             cell=details.cell_details(model, cell) if cell else None,
             edge=link,
-            loss=loss and loss | {"names": views.names(model, lost)},
+            loss=loss and _named(model, loss),
             matches=details.search(model, fold(sought)) if sought else None,
             findings=varied_findings(model, FINDINGS_SHOWN),
             open_count=model.db.value("SELECT count(*) FROM findings WHERE status = 'open'"),

@@ -63,7 +63,7 @@ export function settle(before, followSelection) {
   }
   const asked = Number(new URL(location).searchParams.get("zoom"));
   resize(asked >= 0.1 && asked <= 3 ? asked : Math.max(SMALLEST_READABLE, fitting(Infinity)));
-  const start = chosen ?? drawing().querySelector(".box.lost") ?? drawing().querySelector(".box");
+  const start = chosen ?? [".box.subject", ".box.lost", ".box"].map((each) => drawing().querySelector(each)).find(Boolean);
   if (start) bringIntoView(start, true);
 }
 
