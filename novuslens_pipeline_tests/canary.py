@@ -1,6 +1,7 @@
 """Looking for marked values wherever the product writes. Databases compress, so are queried."""
 
 import gzip
+import json
 import re
 import shutil
 import sqlite3
@@ -8,8 +9,13 @@ import zlib
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlencode
 
 import duckdb
+
+from novuslens_pipeline.web.exports import MEDIA_TYPES, TABLES
+from novuslens_pipeline.web.routes import ENDPOINTS
+from novuslens_pipeline_tests.browser import fetch
 
 MARK = "zqcanary"
 # Hashes, run ids, times, process ids and the like hold any number by chance.
@@ -87,6 +93,57 @@ def files_with_mark(folder, mark=MARK):
 
 def stored_by_dagster(home):
     return [text for path in (home / "dagster").rglob("*.db") for text in database_values(path)]
+
+
+def fingerprints(org):
+    """Each half of each fingerprint in the log, in decimal and as hex in both byte orders."""
+    with duckdb.connect(org.log_file, read_only=True) as db:
+        halves = db.sql(
+            """SELECT DISTINCT unnest([id_high, id_low, link_high, link_low])
+               FROM records WHERE kind = 'member'"""
+        ).fetchall()
+    return {
+        spelling
+        for (half,) in halves
+        if half
+        for spelling in (str(half), half.to_bytes(8, "big").hex(), half.to_bytes(8, "little").hex())
+    }
+
+
+def served(address, org, *, past):
+    """The text of every page, route, report and export, by address. Some are as of `past`."""
+    shown = json.loads(fetch(f"{address}/api/orgs/{org}").text)
+    cells = [cell["id"] for cell in shown["cells"]]
+    sought = f"{MARK}-1"
+    queries = {
+        "/orgs/{org}": [
+            {"view": "table", "as_of": past},
+            *({"cell": cell, "scope": f"near:{cell}"} for cell in cells),
+            *({"from": link["from"], "to": link["to"]} for link in shown["dependencies"]),
+            {"lose": cells[-1]},
+            # Nor may a page repeat a person's id that somebody typed.
+            dict.fromkeys(("q", "cell", "from", "to", "lose", "scope", "kind", "view"), sought),
+        ],
+        "history": [{"id": name} for name in (*cells, sought)],
+        "impact": [{"cell": cells[-1]}, {"cell": sought}],
+        "findings": [{"kind": sought}],
+        "changes": [{"from": "2000-01-01"}],
+        "diff": [{"from": "2000-01-01"}],
+        "report": [{"since": "2000-01-01", "as_of": past}],
+        "/api/orgs/{org}": [{"as_of": past}],
+    }
+    exports = [*MEDIA_TYPES, *(f"csv?table={table}" for table in TABLES)]
+    paths = set()
+    for route in (endpoint.path for endpoint in ENDPOINTS if endpoint.method == "GET"):
+        if "{format}" in route:
+            paths |= {route.format(org=org, format=export) for export in exports}
+            continue
+        path = route.format(org=org)
+        asked = [{}, *queries.get(route, queries.get(route.split("/")[-1], []))]
+        paths |= {f"{path}?{urlencode(query)}" for query in asked}
+    answers = {path: fetch(address + path) for path in sorted(paths)}
+    assert [path for path, answer in answers.items() if answer.status >= 500] == []
+    return {path: answer.text for path, answer in answers.items()}
 
 
 def mentions(texts, numbers):

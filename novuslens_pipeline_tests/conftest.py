@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from novuslens_pipeline.base.home import Home
+from novuslens_pipeline_tests.maps import company  # noqa: F401
 from novuslens_pipeline_tests.support import NOW, Bench
 
 

@@ -7,8 +7,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from playwright.sync_api import expect
 
 from novuslens_pipeline_tests import canary
+from novuslens_pipeline_tests.browser import chromium, reading
 from novuslens_pipeline_tests.installation import Installation
 from novuslens_pipeline_tests.support import flagged
 
@@ -86,6 +88,28 @@ def test_the_flag_follows_the_folder_and_the_ui_while_commands_land_and_another_
     assert len(running.read("batches", "acme")) == len(batches)
     running.run("verify", "--org", "acme")
     running.wait_for(lambda: running.read("status", "ailing")["state"] == "current", "the mend")
+
+
+def test_a_dropped_file_reaches_an_open_page_and_the_reader_keeps_their_place(running):
+    with chromium() as browser, reading(browser, f"http://127.0.0.1:{running.map_port}") as page:
+        running.send("org-chart", "watched", running.write("watched.json", CHART), "--project")
+        page.goto("/orgs/watched?scope=near:customs&cell=customs")
+        for _ in range(5):
+            page.get_by_label("Zoom in").click()
+        page.get_by_label("Find").fill("half typed")
+        page.evaluate("window.sameDocument = true; scrollTo(0, 60)")
+        place = """() => [location.href, scrollY, document.activeElement.id, q.value,
+                          q.selectionStart, viewport.firstElementChild.width.baseVal.value]"""
+        before = page.evaluate(place)
+        assert before[1] == 60
+        running.drop("people", "watched", "people.json", export("sep", 9, 1))
+        expect(page.locator(".top .flags")).to_contain_text("Customs Filing", timeout=240_000)
+        expect(page.locator("#details h2")).to_have_text("Customs Filing")
+        expect(page.locator("#freshness .state")).to_have_text("current")
+        assert page.evaluate("window.sameDocument")
+        after = page.evaluate(place)
+        assert after[:-1] == before[:-1]
+        assert after[-1] >= before[-1], "The zoom is kept, on a drawing that a tag has widened"
 
 
 def test_no_person_and_no_count_is_kept_whichever_way_a_file_comes(running):
