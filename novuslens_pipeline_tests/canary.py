@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 
 import duckdb
 
+from novuslens_pipeline.log.store import open_log
 from novuslens_pipeline.web.exports import MEDIA_TYPES, TABLES
 from novuslens_pipeline.web.routes import ENDPOINTS
 from novuslens_pipeline_tests.browser import fetch
@@ -97,11 +98,11 @@ def stored_by_dagster(home):
 
 def fingerprints(org):
     """Each half of each fingerprint in the log, in decimal and as hex in both byte orders."""
-    with duckdb.connect(org.log_file, read_only=True) as db:
-        halves = db.sql(
+    with open_log(org) as log:
+        halves = log.db.rows(
             """SELECT DISTINCT unnest([id_high, id_low, link_high, link_low])
-               FROM records WHERE kind = 'member'"""
-        ).fetchall()
+               FROM canonical_log WHERE kind = 'member'"""
+        )
     return {
         spelling
         for (half,) in halves

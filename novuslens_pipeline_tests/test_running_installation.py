@@ -99,7 +99,7 @@ def test_a_dropped_file_reaches_an_open_page_and_the_reader_keeps_their_place(ru
         page.get_by_label("Find").fill("half typed")
         page.evaluate("window.sameDocument = true; scrollTo(0, 60)")
         place = """() => [location.href, scrollY, document.activeElement.id, q.value,
-                          q.selectionStart, viewport.firstElementChild.width.baseVal.value]"""
+                          q.selectionStart, document.querySelector('#viewport svg').clientWidth]"""
         before = page.evaluate(place)
         assert before[1] == 60
         running.drop("people", "watched", "people.json", export("sep", 9, 1))
