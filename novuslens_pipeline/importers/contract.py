@@ -5,10 +5,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
+from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.formats.options import Options
-from novuslens_pipeline.formats.table import Content, table_of
+from novuslens_pipeline.formats.table import ROW, Content, Table, table_of
+from novuslens_pipeline.formats.values import switches
 from novuslens_pipeline.inputs.contract import Input, Note
-from novuslens_pipeline.inputs.fields import Field
+from novuslens_pipeline.inputs.fields import Field, Kind
+
+# Flags that several formats share.
+OWNER_FLAG = Field("owner", Kind.OWNER, "The team that owns whatever names no owner.")
+CELL_FLAG = Field("cell", Kind.ID, "The cell for incidents with no service, or users with no team.")
+ONE_PAGE = Note.open("warning: it says that it is one page of several. Import the others too")
 
 
 @dataclass(frozen=True)
@@ -43,3 +52,18 @@ def content_of(**tables: Sequence[Mapping[str, Any]]) -> Content:
             for name, rows in tables.items()
         }
     )
+
+
+def numbered(rows: Sequence[Mapping[str, Any]], numbers: Sequence[int]) -> Table:
+    """A table whose faults point to the export's own rows."""
+    frame = content_of(rows=rows).tables["rows"].frame
+    return Table(frame.with_columns(pl.Series(ROW, numbers, dtype=pl.Int64)))
+
+
+def passed_over(count: int, noun: str, why: str) -> list[Note]:
+    """Not for people, whom only a terminal may count."""
+    return [Note.open(f"passed over: {counted(count, noun)} {why}")] if count else []
+
+
+def is_on(options: Options, switch: str) -> bool:
+    return bool(switches(pl.Series([options.fields.get(switch, "").strip()])).item())
