@@ -1,0 +1,120 @@
+"""OpenTelemetry traces in OTLP's JSON encoding. Of all their attributes only one is read."""
+
+import base64
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.formats.reading import read_documents
+from novuslens_pipeline.importers.contract import Imported, Importer, passed_over
+from novuslens_pipeline.importers.decoding import Format, Text, text
+from novuslens_pipeline.importers.spans import Span, as_traffic
+from novuslens_pipeline.inputs.telemetry import TELEMETRY
+
+_FORMAT = Format(
+    "OTLP JSON",
+    "Send what the Collector's file exporter writes, or use `jaeger` for Jaeger's own format",
+)
+_HEX = re.compile("[0-9a-fA-F]*")
+_OTHER_SIGNALS = {"resourceMetrics", "resourceLogs", "resourceProfiles"}
+
+
+class _Value(Struct, rename="camel"):
+    string_value: Text = None
+
+
+class _Attribute(Struct):
+    key: str = ""
+    value: Any = None
+
+
+class _Resource(Struct):
+    attributes: list[_Attribute] | None = None
+
+
+class _Span(Struct, rename="camel"):
+    trace_id: str
+    span_id: str
+    parent_span_id: str | None = None
+    start_time_unix_nano: int = 0
+
+
+class _Scope(Struct):
+    spans: list[_Span] | None = None
+
+
+class _ResourceSpans(Struct, rename="camel"):
+    resource: _Resource | None = None
+    scope_spans: list[_Scope] | None = None
+    # What `scopeSpans` was called before OTLP 0.15.
+    instrumentation_library_spans: list[_Scope] | None = None
+
+
+def _number(spelt: str, size: int, field: str) -> int:
+    """OTLP asks for hex, but a plain protobuf encoder writes base64, which always ends in `=`."""
+    if _HEX.fullmatch(spelt) and len(spelt) <= size * 2:
+        number = int(spelt or "0", 16)
+        if number or field == "parentSpanId":
+            return number
+    with suppress(ValueError):
+        decoded = base64.b64decode(spelt + "==", altchars=b"-_")
+        if len(decoded) == size:
+            return int.from_bytes(decoded)
+    raise Refusal("it is not an id in hex or base64", "Export it again", field=field)
+
+
+def _service(resource: _Resource | None) -> str:
+    for attribute in (resource and resource.attributes) or ():
+        if attribute.key == "service.name":
+            name = text(_FORMAT.typed(attribute.value or {}, _Value).string_value)
+            # An SDK's stand-in for a missing name would join unrelated programs into one cell.
+            return "" if name.partition(":")[0] == "unknown_service" else name
+    return ""
+
+
+def resource_spans(document: dict[str, Any]) -> Any:
+    """None if it has none. Jaeger's and Tempo's query APIs each wrap them in their own way."""
+    inner = document.get("result") or document.get("trace")
+    holder = inner if isinstance(inner, dict) else document
+    return holder.get("resourceSpans", holder.get("batches"))
+
+
+def otlp_spans(document: dict[str, Any]) -> Iterator[Span]:
+    for group in _FORMAT.typed(resource_spans(document), list[_ResourceSpans]):
+        service = _service(group.resource)
+        for scope in group.scope_spans or group.instrumentation_library_spans or ():
+            for span in scope.spans or ():
+                yield Span(
+                    _number(span.trace_id, 16, "traceId"),
+                    _number(span.span_id, 8, "spanId"),
+                    _number(span.parent_span_id or "", 8, "parentSpanId"),
+                    service,
+                    span.start_time_unix_nano // 1000,
+                )
+
+
+def _read(path: Path, options: Options) -> Imported:
+    # An export with nothing in it is written as {}.
+    documents = list(filter(None, _FORMAT.objects(read_documents(path, options))))
+    traces = [document for document in documents if resource_spans(document) is not None]
+    others = sum(not _OTHER_SIGNALS.isdisjoint(document) for document in documents)
+    if len(traces) + others < len(documents):
+        raise _FORMAT.mistaken()
+    if others and not traces:
+        raise Refusal("it holds metrics or logs, and no traces", "Export the traces pipeline")
+    spans = (span for document in traces for span in otlp_spans(document))
+    return as_traffic(spans, passed_over(others, "export", "of metrics or logs"))
+
+
+OTLP = Importer(
+    name="otlp",
+    about="OpenTelemetry traces as JSON: which service called which.",
+    becomes=(TELEMETRY,),
+    read=_read,
+)
