@@ -29,6 +29,7 @@ FOR_INPUT = {
         Field("active", Kind.LIST, "A status that means a person is still here. Repeatable."),
         Field("inactive", Kind.LIST, "A status that means a person is not. Repeatable."),
     ),
+    "scim": (TEAMS,),
     "document": (CLAIMS,),
     "interview": (CLAIMS,),
 }

@@ -1,0 +1,81 @@
+"""A2A agent cards: each is an agent, allowed to use its skills."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.text import fold, listing, scrub
+from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.formats.reading import read_documents
+from novuslens_pipeline.importers.contract import OWNER_FLAG, Imported, Importer, content_of
+from novuslens_pipeline.importers.decoding import Format, Text, text
+from novuslens_pipeline.inputs.agents import AGENTS
+from novuslens_pipeline.inputs.contract import Note
+
+_FORMAT = Format("an A2A agent card", "Send what the agent serves at /.well-known/agent-card.json")
+# Many things have a name and skills, a person among them. A card has some of these too.
+_MARKS = {"url", "supportedInterfaces", "supported_interfaces", "capabilities", "protocolVersion"}
+
+
+class _Skill(Struct):
+    id: Text = None
+    name: Text = None
+
+
+class _Card(Struct):
+    name: str
+    skills: list[_Skill] | None = None
+
+
+def _agent(document: dict[str, Any], owner: str | None) -> dict[str, Any]:
+    # Protobuf's JSON leaves out an empty list of skills.
+    if len(document.keys() & {*_MARKS, "skills"}) < 2:
+        raise _FORMAT.mistaken()
+    card = _FORMAT.typed(document, _Card)
+    agent_id = re.sub(r"\s+", "-", fold(scrub(card.name)))
+    if not agent_id:
+        raise Refusal("it is blank", "Give the agent a name", field="name")
+    allowed = [text(skill.id) or text(skill.name) for skill in card.skills or ()]
+    if not all(allowed):
+        raise Refusal("a skill has no id and no name", "Give it an id", field="skills")
+    return {"agent_id": agent_id, "name": card.name, "owner": owner, "allowed": allowed}
+
+
+def _agents(path: Path, options: Options) -> list[dict[str, Any]]:
+    documents = _FORMAT.objects(read_documents(path, options))
+    return [_agent(document, options.fields.get("owner")) for document in documents]
+
+
+def _agents_under(folder: Path, options: Options) -> list[dict[str, Any]]:
+    agents = []
+    for file in sorted(folder.glob("[!.]*.[jJ][sS][oO][nN]")):
+        try:
+            agents += _agents(file, options)
+        except Refusal as refusal:
+            raise Refusal.of([replace(f, inner_file=file.name) for f in refusal.faults]) from None
+    return agents
+
+
+def _read(path: Path, options: Options) -> Imported:
+    agents = _agents_under(path, options) if path.is_dir() else _agents(path, options)
+    if not agents:
+        raise Refusal("it holds no agent card", _FORMAT.mend)
+    taken = listing([agent["agent_id"] for agent in agents])
+    notes = [Note.open(f"taken, with their skills as what they are allowed: {taken}")]
+    if not options.fields.get("owner"):
+        notes.append(Note.open("a card names no owning team: --owner TEAM gives one"))
+    return Imported([(AGENTS, content_of(agents=agents))], notes)
+
+
+AGENT_CARD = Importer(
+    name="agent-card",
+    about="An A2A agent card, or a folder of them: the agent, with its skills as what it may do.",
+    becomes=(AGENTS,),
+    read=_read,
+    fields=(OWNER_FLAG,),
+    takes_folders=True,
+)

@@ -1,0 +1,215 @@
+"""Reading incidents from a table, or from the JSON of PagerDuty, Statuspage and their like."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.text import fold
+from novuslens_pipeline.formats.options import NO_COLUMN, Options
+from novuslens_pipeline.formats.table import ROW, Content, Table, cell_text, header_key
+from novuslens_pipeline.importers.decoding import Format, plain_keys
+from novuslens_pipeline.inputs.checking import raw_column
+from novuslens_pipeline.inputs.coercion import DOTTED_ID, PLACEHOLDERS, plain_ids
+from novuslens_pipeline.inputs.contract import Note, matched_columns
+from novuslens_pipeline.inputs.fields import Field, Kind, TableSpec
+from novuslens_pipeline.inputs.matching import (
+    match_columns,
+    refuse_people,
+    refuse_people_column,
+    spellings,
+)
+
+_FORMAT = Format(
+    "a list of incidents",
+    "Send PagerDuty's or Statuspage's JSON, or a table with a row for each incident",
+)
+
+
+def _field(name: str, kind: Kind, about: str, headers: str) -> Field:
+    return Field(name, kind, about, required=name == "at", headers=tuple(headers.split(", ")))
+
+
+COLUMNS = TableSpec(
+    "incidents",
+    (
+        _field("id", Kind.ID, "The incident.", "incident id, incident number, number, key, ref"),
+        _field(
+            "service",
+            Kind.LIST,
+            "What it affected.",
+            "service name, services, components, component, affected services, affected service, "
+            "affected components, impacted services, business service, cell, system, application",
+        ),
+        _field(
+            "at",
+            Kind.TIME,
+            "When it began.",
+            "started at, started, start, start time, start date, downtime start, opened at, "
+            "opened, created at, created on, created, date",
+        ),
+        _field(
+            "resolved_at",
+            Kind.TIME,
+            "When it was over.",
+            "resolved, resolved on, resolved time, resolved date, ended at, ended, end, end time, "
+            "end date, downtime end, closed at, closed",
+        ),
+    ),
+)
+_LISTS = ("incidents", "scheduledmaintenances", "data", "result")
+_KINDS = ("impact", "type", "kind", "incidenttype", "category", "severity", "status")
+_PLANNED = re.compile(r"(planned|scheduled)?maintenance|(planned|scheduled)(outage|downtime)?")
+_SWITCHES = ("planned", "maintenance", "ismaintenance", "plannedmaintenance")
+_MARKS = (*_KINDS, *_SWITCHES, "scheduledfor")
+_NOTHING = ("", "-", "none", *PLACEHOLDERS)
+
+
+@dataclass(frozen=True)
+class Incident:
+    row: int
+    id: str
+    services: list[str]
+    # Times are still text: the telemetry input reads them.
+    at: str
+    resolved_at: str
+    is_planned: bool
+    is_merged: bool = False
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else cell_text(value).strip()
+
+
+def _is_planned(entry: dict[str, Any]) -> bool:
+    return (
+        bool(_text(entry.get("scheduledfor")))
+        or any(_PLANNED.fullmatch(header_key(_text(entry.get(key)))) for key in _KINDS)
+        or any(_text(entry.get(key)).lower() in ("true", "yes", "y", "1") for key in _SWITCHES)
+    )
+
+
+def _labels(held: Any) -> Iterator[str]:
+    for entry in held if isinstance(held, list) else [held]:
+        if isinstance(entry, dict):
+            entry = entry.get("name") or entry.get("summary") or entry.get("id")
+        if isinstance(entry, str | int):
+            yield _text(entry)
+
+
+def _names(held: Any) -> list[str]:
+    return [label for label in _labels(held) if label.lower() not in _NOTHING]
+
+
+def _affected(updates: Any) -> Iterator[str]:
+    """Statuspage may name components only in an incident's updates."""
+    for update in updates if isinstance(updates, list) else ():
+        if isinstance(update, dict):
+            yield from _names(update.get("affected_components"))
+
+
+def _from_object(entry: dict[str, Any], row: int, keys: dict[str, list[str]]) -> Incident:
+    own_id, services, at, resolved_at = (
+        next((entry[key] for key in known if entry.get(key) not in (None, "", [])), None)
+        for known in keys.values()
+    )
+    if not resolved_at and entry.get("status") == "resolved":
+        # Older PagerDuty exports have no resolved_at.
+        resolved_at = entry.get("laststatuschangeat")
+    reason = entry.get("resolvereason")
+    return Incident(
+        row,
+        _text(own_id),
+        _names(services) or list(_affected(entry.get("incidentupdates"))),
+        _text(at),
+        _text(resolved_at),
+        _is_planned(entry),
+        isinstance(reason, dict) and reason.get("type") == "merge_resolve_reason",
+    )
+
+
+def _keys(described: Field, entries: list[dict[str, Any]], options: Options) -> list[str]:
+    chosen = options.columns.get(described.name)
+    if chosen is None:
+        return [header_key(spelling) for spelling in spellings([described])]
+    if chosen == NO_COLUMN:
+        return []
+    refuse_people_column(chosen, described.name)
+    if not any(header_key(chosen) in entry for entry in entries):
+        mend = f"Check --column {described.name}=KEY"
+        raise Refusal("no incident has the key given", mend, field=described.name)
+    return [header_key(chosen)]
+
+
+def _is_wanted(entry: dict[str, Any], options: Options) -> bool:
+    return all(
+        set(map(fold, wanted)) & set(map(fold, list(_labels(entry.get(header_key(key)))) or [""]))
+        for key, wanted in options.where.items()
+    )
+
+
+def from_documents(documents: list[Any], options: Options) -> tuple[list[Incident], bool]:
+    """The incidents, and whether the pages say that there are others."""
+    entries, pages = [], []
+    for document in map(plain_keys, _FORMAT.objects(documents)):
+        lists = {key: document[key] for key in _LISTS if isinstance(document.get(key), list)}
+        if lists:
+            pages.append(document)
+        elif isinstance(document.get("incident"), dict):
+            entries.append(plain_keys(document["incident"]))
+        else:
+            entries.append(document)
+        for key, listed in lists.items():
+            mark = {"planned": True} if key == "scheduledmaintenances" else {}
+            entries += [plain_keys(entry) | mark for entry in _FORMAT.objects([listed])]
+    refuse_people(Content({"people": entries}))
+    keys = {described.name: _keys(described, entries, options) for described in COLUMNS.fields}
+    incidents = [
+        _from_object(entry, row, keys)
+        for row, entry in enumerate(entries, 1)
+        if _is_wanted(entry, options)
+    ]
+    if options.where and not incidents:
+        raise Refusal("no incident has the value given", "Check --where KEY=VALUE")
+    if incidents and not any(incident.at or incident.is_planned for incident in incidents):
+        raise Refusal(
+            "nothing in it has a start time, as an incident does",
+            f"{_FORMAT.mend}; or name the key that holds it with --column at=KEY",
+        )
+    has_more = pages and all(_text(page.get("more")) == "true" for page in pages)
+    starts_late = pages and all(_text(page.get("offset")) not in ("", "0") for page in pages)
+    return incidents, bool(has_more or starts_late)
+
+
+def _column(table: Table, headers: list[str]) -> pl.Series:
+    """As text that says the same whether or not a spreadsheet has saved it."""
+    text = raw_column(table, headers).fill_null("").str.strip_chars()
+    text = plain_ids(text, dotted=bool(text.str.contains(DOTTED_ID).any()))
+    return text.set(text.str.to_lowercase().is_in(_NOTHING), "")
+
+
+def from_table(table: Table, options: Options) -> tuple[list[Incident], list[Note]]:
+    refuse_people(Content(tables={"incidents": table}))
+    matched = match_columns(COLUMNS, table, options.columns)
+    headers = {name: found[0] for name, found in matched.items() if found}
+    refuse_people_column(headers.get("service", ""), "service")
+    # One service's name may have a comma in it, as PagerDuty's often do.
+    lists_several = header_key(headers.get("service", "")).endswith("s")
+    separator = re.compile(r"[;,|\n]" if lists_several else r"[;|\n]")
+    marks = {header_key(h): [h] for h in table.headers if header_key(h) in _MARKS}
+    columns = {name: _column(table, found) for name, found in (marks | matched).items()}
+    incidents = [
+        Incident(
+            row[ROW],
+            row["id"],
+            _names([name.strip(" []'\"") for name in separator.split(row["service"])]),
+            row["at"],
+            row["resolved_at"],
+            _is_planned(row),
+        )
+        for row in table.frame.select(ROW, **columns).iter_rows(named=True)
+    ]
+    return incidents, [*matched_columns("incidents", headers), *map(Note.open, table.notes)]

@@ -1,0 +1,152 @@
+"""A SCIM directory as a people export."""
+
+from collections import defaultdict
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.text import counted, fold
+from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.formats.reading import read_documents, read_table
+from novuslens_pipeline.formats.table import ROW, Content
+from novuslens_pipeline.importers.contract import (
+    CELL_FLAG,
+    ONE_PAGE,
+    Imported,
+    Importer,
+    is_on,
+    numbered,
+)
+from novuslens_pipeline.importers.decoding import text
+from novuslens_pipeline.importers.scim_directory import Directory, read_directory
+from novuslens_pipeline.inputs.checking import check_table
+from novuslens_pipeline.inputs.coercion import Reading
+from novuslens_pipeline.inputs.contract import Note
+from novuslens_pipeline.inputs.fields import Field, Kind
+from novuslens_pipeline.inputs.matching import spellings
+from novuslens_pipeline.inputs.people import PEOPLE, TEAMS_TABLE
+
+_TEAM_FROM = Field(
+    "team_from",
+    Kind.CHOICE,
+    "What gives a user's team. Default: department, if any user has one.",
+    choices=("department", "group"),
+)
+# The file names such a user, so they must not be withdrawn: they get a team that is not listed.
+_NO_TEAM = "(none)"
+
+
+def _groups(directory: Directory) -> dict[int, list[str]]:
+    """Each user's own groups first, then those that list them."""
+    names = {text(group.id): text(group.display_name) for group in directory.groups.values()}
+    listing: dict[str, list[str]] = defaultdict(list)
+    for group in directory.groups.values():
+        for member in group.members:
+            if member.type.lower() != "group" and text(member.value):
+                listing[text(member.value)].append(text(group.display_name))
+    found = {}
+    for row, user in directory.users.items():
+        entries = sorted(user.groups, key=lambda entry: entry.type == "indirect")
+        own = [text(entry.display) or names.get(text(entry.value), "") for entry in entries]
+        found[row] = list(filter(None, own + listing.get(text(user.id), [])))
+    return found
+
+
+def _teams_named(directory: Directory, options: Options) -> tuple[str, dict[int, list[str]]]:
+    """Never both: a user with no department would land in a group such as Everyone."""
+    departments = {row: text(user.department) for row, user in directory.users.items()}
+    usual = "department" if any(departments.values()) else "group"
+    basis = fold(options.fields.get("team_from") or usual)
+    if basis not in _TEAM_FROM.choices:
+        raise Refusal("it is not a known value", "Use department or group", field="team_from")
+    if basis == "group":
+        return basis, _groups(directory)
+    return basis, {row: [name] if name else [] for row, name in departments.items()}
+
+
+def _teams_given(path: Path, options: Options) -> dict[int, dict[str, str]]:
+    """The rows of `--teams`, checked here while a fault can still name that file."""
+    try:
+        headers = spellings(TEAMS_TABLE.fields)
+        table = read_table(path, Options(encoding=options.encoding), headers)
+        checked = check_table(TEAMS_TABLE, table, Reading(options, datetime.min), {})
+        faults = checked.faults
+    except Refusal as refusal:
+        faults = refusal.faults
+    if faults:
+        # This format has no --column to offer.
+        mend = "Give --teams a table of `team` and `cell`, with both filled in"
+        raise Refusal.of(
+            [replace(fault, mend=mend, table="teams", inner_file=path.name) for fault in faults]
+        )
+    return {entry.pop(ROW): entry for entry in checked.rows.to_dicts()}
+
+
+def _refuse_unusable(directory: Directory, options: Options) -> None:
+    if not directory.users:
+        raise Refusal(
+            "it holds groups, and no users" if directory.groups else "it holds no users",
+            "Send what /Users gives. To add groups, join the two: jq -s . users.json groups.json",
+        )
+    if directory.is_partial and is_on(options, "complete"):
+        raise Refusal(
+            "it says that it is one page of several, so it cannot be complete",
+            "Join every page into one file (jq -s . page*.json), or leave out --complete",
+            field="complete",
+        )
+
+
+def _notes(directory: Directory, basis: str) -> list[Note]:
+    notes = [Note.open(f"each user's team is their {basis}")]
+    if inactive := sum(not user.active for user in directory.users.values()):
+        why = "Only a complete export withdraws one who was placed before"
+        plain = f"inactive users were passed over. {why}"
+        notes.append(Note(f"passed over: {counted(inactive, 'inactive user')}. {why}", plain, None))
+    if directory.has_other_resources:
+        notes.append(Note.open("passed over: resources that are neither users nor groups"))
+    return notes + [ONE_PAGE] * directory.is_partial
+
+
+def _read(path: Path, options: Options) -> Imported:
+    directory = read_directory(read_documents(path, options))
+    _refuse_unusable(directory, options)
+    basis, named = _teams_named(directory, options)
+    fallback = options.fields.get("cell", "").strip()
+    if not fallback and not any(named.values()):
+        lacking = basis if options.fields.get("team_from") else "department or a group"
+        raise Refusal(
+            f"no user in it has a {lacking}",
+            "Export it with the enterprise extension's department, or with groups; "
+            "or, if they are all of one team, name it with --cell",
+        )
+    given = _teams_given(options.teams, options) if options.teams else {}
+    listed = {fold(entry["team"]) for entry in given.values()}
+    teams = {
+        row: next((name for name in names if fold(name) in listed), names[0]) if names else fallback
+        for row, names in named.items()
+    }
+    # A team whose users are all inactive is listed too, so that a complete export withdraws them.
+    own = {fallback} if options.teams else set(teams.values())
+    cells = [
+        {"team": name, "cell": name} for name in sorted(own) if fold(name) not in {"", *listed}
+    ]
+    active = {row: user for row, user in directory.users.items() if user.active}
+    people = [
+        {"employee_id": user.identity, "email": user.email, "team": teams[row] or _NO_TEAM}
+        for row, user in active.items()
+    ]
+    tables = {
+        "teams": numbered([*given.values(), *cells], [*given, *[0] * len(cells)]),
+        "people": numbered(people, list(active)),
+    }
+    return Imported([(PEOPLE, Content(tables=tables))], _notes(directory, basis))
+
+
+SCIM = Importer(
+    name="scim",
+    about="A SCIM directory's users, by department or group. Inactive users are not members.",
+    becomes=(PEOPLE,),
+    read=_read,
+    fields=(_TEAM_FROM, CELL_FLAG),
+)
