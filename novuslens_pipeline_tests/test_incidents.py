@@ -1,0 +1,79 @@
+"""`import incidents`."""
+
+import pytest
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline_tests.foreign_exports import paged
+from novuslens_pipeline_tests.support import ago
+
+
+def achieved(bench, *cells):
+    bench.send("estate", {"resources": [{"id": cell} for cell in cells]})
+    facts = {cell["id"]: cell["facts"] for cell in bench.show()["cells"]}
+    return [facts[cell].get("recovery_achieved_hours", {}).get("value") for cell in cells]
+
+
+def test_a_pagerduty_incident_is_restated_once_it_is_resolved(bench):
+    merged = paged("Q2", "Ledger", 9, resolve_reason={"type": "merge_resolve_reason"})
+    page = {"incidents": [paged("Q1", "Ledger"), merged, paged("Q3", None, 1)], "more": True}
+    summary = bench.send("incidents", page).describe("page")
+    for words in ("1 not resolved", "1 incident with no service", "merged", "one page of several"):
+        assert words in summary
+    later = [paged("Q1", "Ledger"), paged("Q1", "Ledger", 3), paged("Q3", None, 1)]
+    assert "1 new, 1 restated" in bench.send("incidents", later, cell="site").describe("page")
+    assert achieved(bench, "ledger", "site") == [3, 1]
+
+
+def test_a_statuspage_incident_counts_for_each_component_and_maintenance_for_none(bench):
+    def incident(own_id, hours, **more):
+        times = {"created_at": ago(1), "started_at": ago(2), "resolved_at": ago(2, hours=-hours)}
+        return {"id": own_id, "components": [{"name": "API"}, {"name": "Web"}]} | times | more
+
+    updates = [{"affected_components": None}, {"affected_components": [{"name": "Web"}]}]
+    page = {
+        "incidents": [
+            incident("a", 2),
+            incident("b", 4, components=[], incident_updates=updates),
+            incident("c", 9, impact="maintenance"),
+            incident("d", 9, scheduled_for=ago(-30)),
+        ],
+        "scheduled_maintenances": [incident("e", 9)],
+    }
+    assert "3 periods of planned" in bench.send("incidents", page, "saved").describe("page")
+    assert achieved(bench, "api", "web") == [2, 4]
+
+
+def test_a_table_with_no_ids_knows_an_incident_by_its_start(bench):
+    header = "Services,Began,Ended,Type\n"
+    with pytest.raises(Refusal, match="--column at=HEADER"):
+        bench.send("incidents", header + "api,2026-09-01,,\n", "a.csv")
+    flags = {"column": ["at=Began"]}
+    bench.send("incidents", header + '"api, web",2026-09-01 09:00,,\n', "a.csv", **flags)
+    rows = "web,2026-09-01T09:00:00Z,2026-09-01 11:00,\nweb,2026-09-02,2026-09-03,Maintenance\n"
+    assert "1 restated" in bench.send("incidents", header + rows, "a.txt", **flags).describe("page")
+    assert achieved(bench, "api", "web") == [None, 2]
+    with pytest.raises(Refusal) as refused:
+        bench.send("incidents", header + rows + "web,2026-09-05,2026-09-04,\n", "a.csv", **flags)
+    assert "row 4, field 'resolved_at'" in refused.value.describe(rows=True)
+
+
+def test_where_chooses_among_objects_and_people_are_refused(bench):
+    listed = [paged("Q1", "Ledger", 3, urgency="high"), paged("Q2", "Ledger", 9, urgency="low")]
+    receipt = bench.send("incidents", listed, where="urgency=High", dry_run=True)
+    assert "1 incident in 1 service" in receipt.lines("page")
+    with pytest.raises(Refusal, match="people export"):
+        bench.send("incidents", "Employee ID,Start date\n7,2026-09-01\n", "a.csv", cell="desk")
+
+
+def test_the_incident_samples(bench, samples):
+    folder = samples / "incidents"
+    summary = bench.send_file("incidents", folder / "github-status-incidents.jsonl").describe(
+        "page"
+    )
+    for words in ("248 incidents", "86 incidents with no service", "2 periods", "390 records"):
+        assert words in summary
+    table = folder / "github-status-downtime.csv"
+    with pytest.raises(Refusal, match="--cell"):
+        bench.send_file("incidents", table)
+    summary = bench.send_file("incidents", table, cell="github").describe("page")
+    assert "801 records: 801 new" in summary and "18 periods" in summary

@@ -1,0 +1,81 @@
+"""`import scim`."""
+
+import pytest
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline_tests.foreign_exports import ENTERPRISE, scim_list, user
+from novuslens_pipeline_tests.support import flagged
+
+COMPLETE = {"complete": True, "export_id": "all"}
+
+
+def test_the_inactive_are_withdrawn_and_those_with_no_team_are_not(bench):
+    bench.send("estate", {"resources": [{"id": "desk", "depends_on": ["yard"]}, {"id": "yard"}]})
+    bench.send("scim", scim_list(user(1, "Desk"), user(2, "Yard"), user(3, "Desk")))
+    assert flagged(bench.show()) == ["desk", "yard"]
+    later = scim_list(user(1, "Desk"), user(2, "Yard", active="False"), user(3))
+    receipt = bench.send("scim", later, **COMPLETE)
+    assert "complete snapshot 'all': 1 withdrawn" in receipt.lines("terminal")
+    assert flagged(bench.show()) == ["desk"]
+    assert not any(c.isdigit() for line in receipt.lines("page")[1:] for c in line)
+    assert "1 inactive" not in receipt.describe("receipt")
+
+
+def test_attributes_ignore_case_and_the_employee_number_is_the_identity(bench):
+    person = {"employee_id": "7", "email": "a@example.org", "team": "Desk"}
+    bench.send("people", {"teams": [{"team": "Desk", "cell": "desk"}], "people": [person]})
+    users = [
+        {"USERNAME": "a", ENTERPRISE.upper(): {"Department": "Desk", "EMPLOYEENUMBER": 7}},
+        {"userName": "b", f"{ENTERPRISE}:department": "Desk", "emails": ["b@example.org"]},
+    ]
+    receipt = bench.send("scim", {"totalresults": 2, "resources": users})
+    assert "1 placed, 0 moved, 1 stayed" in receipt.lines("terminal")
+
+
+def test_groups_are_teams_when_nobody_has_a_department(bench):
+    users = scim_list(user(1, groups=[{"display": "Desk"}]), user(2))
+    groups = scim_list({"id": "g", "displayName": "Yard", "members": [{"value": user(2)["id"]}]})
+    with pytest.raises(Refusal, match="no users"):
+        bench.send("scim", groups)
+    summary = bench.send("scim", [users, groups], **COMPLETE).describe("terminal")
+    assert "2 placed" in summary and summary.endswith("desk, yard")
+
+
+def test_a_teams_file_gives_the_cells_and_picks_among_groups(bench):
+    groups = [{"display": "Everyone"}, {"display": "Front Desk"}]
+    users = scim_list(user(1, groups=groups), user(2, groups=groups[:1]), user(3))
+    teams = bench.write("Department;Cell\nFront Desk;desk\n", "teams.csv")
+    summary = bench.send("scim", users, teams=teams, cell="pool").describe("terminal")
+    assert "2 placed" in summary and "unknown-team 'Everyone': row 2" in summary
+    assert summary.endswith("desk, pool")
+    with pytest.raises(Refusal) as refused:
+        bench.send("scim", users, teams=bench.write("team,cell\nDesk,\n", "teams.csv"))
+    assert "teams.csv, teams, row 2, field 'cell'" in refused.value.describe(rows=True)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"totalResults": 2, "startIndex": 1}, {"totalResults": 2, "startIndex": 2}),
+        ({"totalResults": None, "nextCursor": "b"}, {"totalResults": None, "previousCursor": "a"}),
+    ],
+)
+def test_one_page_of_several_is_never_complete(bench, first, second):
+    pages = [scim_list(user(1, "Desk"), **first), scim_list(user(2, "Desk"), **second)]
+    for part in (pages[0], pages[1], [pages[0], pages[0]]):
+        with pytest.raises(Refusal, match="one page of several"):
+            bench.send("scim", part, **COMPLETE)
+    assert "one page of several" in bench.send("scim", pages[0]).describe("page")
+    assert "one page" not in bench.send("scim", pages, **COMPLETE).describe("page")
+
+
+def test_the_scim_samples(bench, samples):
+    enterprise = bench.send_file(
+        "scim", samples / "people" / "scim-rfc7643-enterprise-wrapped.json"
+    )
+    assert "1 placed" in enterprise.describe("terminal")
+    assert enterprise.describe("terminal").endswith("tour operations")
+    teamless = samples / "people" / "scim-atlassian-listresponse.json"
+    with pytest.raises(Refusal, match=r"no user in it has a department.*--cell"):
+        bench.send_file("scim", teamless)
+    assert "2 placed" in bench.send_file("scim", teamless, cell="admins").describe("terminal")

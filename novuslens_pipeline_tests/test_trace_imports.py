@@ -1,0 +1,67 @@
+"""`import otlp` and `import jaeger`."""
+
+import base64
+import json
+
+import pytest
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline_tests.foreign_exports import SPANS, jaeger_trace, otlp
+from novuslens_pipeline_tests.support import ago, links
+
+
+def calls(bench):
+    return {ends: link["calls"] for ends, link in links(bench.show()).items()}
+
+
+def test_a_span_counts_once_however_it_is_written(bench):
+    old = otlp(SPANS, lambda raw: base64.b64encode(raw).decode(), "instrumentationLibrarySpans")
+    lines = [otlp(SPANS[:2]), {"resourceLogs": []}, otlp(SPANS[1:])]
+    sent = [
+        ("otlp", otlp(SPANS[:3])),
+        ("otlp", "\n".join(map(json.dumps, lines))),
+        ("otlp", old),
+        ("otlp", {"batches": otlp()["resourceSpans"]}),
+        ("jaeger", jaeger_trace()),
+        ("jaeger", {"data": [jaeger_trace()]}),
+        ("jaeger", {"result": otlp()}),
+    ]
+    receipts = [bench.send(*each, source="traces").describe("page") for each in sent]
+    assert "3 records: 2 new, 1 already held" in receipts[1]
+    assert "1 span whose parent is not in the file" in receipts[1]
+    assert all("3 records: 0 new, 3 already held" in receipt for receipt in receipts[2:])
+    assert calls(bench) == {("web", "cart"): 2, ("cart", "db"): 1}
+
+
+def test_services_are_declared_even_with_no_calls_between_them(bench):
+    bench.send("otlp", otlp([("Web", 1, 0), ("unknown_service:java", 2, 1)]))
+    assert [(c["name"], c["kind"], c["declared"]) for c in bench.show()["cells"]] == [
+        ("Web", "service", True)
+    ]
+
+
+def test_a_dependency_list_counts_once_for_each_day(bench):
+    def listed(count):
+        return [{"parent": "a", "child": child, "callCount": count} for child in "ab"]
+
+    with pytest.raises(Refusal, match="--as-of"):
+        bench.send("jaeger", listed(5))
+    bench.send("jaeger", listed(5), as_of=ago(1, hours=1))
+    page = bench.send("jaeger", {"data": listed(7), "total": 9}, as_of=ago(1))
+    assert "one page of several" in page.describe("page")
+    bench.send("jaeger", {"dependencies": listed("100")}, as_of=ago(2))
+    assert calls(bench) == {("a", "b"): 107}
+
+
+def test_the_trace_samples(bench, samples):
+    bench.set(window_days=2000)
+    summary = bench.send_file("otlp", samples / "traces" / "otel-demo.otlp.jsonl").describe("page")
+    assert "547 spans in 141 traces, from 8 services" in summary
+    assert sorted(calls(bench).values()) == [2, 4, 4, 4, 4, 9, 36, 75, 75]
+
+    traced, listed = bench.other("traced"), bench.other("listed")
+    traced.send_file("jaeger", samples / "traces" / "jaeger-trace-agents.json")
+    assert sorted(calls(traced).values()) == [1, 1, 1, 3, 3, 3, 3, 7, 7]
+    listed.send_file("jaeger", samples / "traces" / "jaeger-dependencies-small.json", as_of=ago())
+    counts = calls(listed)
+    assert (len(counts), sum(counts.values())) == (7, 290225)
