@@ -16,7 +16,7 @@ from novuslens_pipeline.importers.terraform_state import Instance, read_state
 from novuslens_pipeline.inputs.contract import Note
 from novuslens_pipeline.inputs.estate import ESTATE
 
-_PEOPLE = re.compile(r"_(users?|user_login_profile|user_profile|memberships?|collaborators?)$")
+_PEOPLE = re.compile(r"_iam_user_|_(users?|user_profile|memberships?|collaborators?)$")
 _PLUMBING = re.compile(
     r"^(null|random|time|tls|local|archive|terraform|template)_|^aws_s3_bucket_"
     r"|^aws_api_gateway_(method|integration|resource|deployment)"

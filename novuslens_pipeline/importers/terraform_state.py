@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -29,7 +29,7 @@ class _Stored(Struct):
 class _Named(Struct, kw_only=True):
     type: str
     name: str
-    mode: str = "managed"
+    mode: Literal["managed", "data", "ephemeral"] = "managed"
 
 
 class _StoredResource(_Named):
