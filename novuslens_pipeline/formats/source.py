@@ -37,11 +37,17 @@ def _stored_bytes(path: Path) -> bytes:
 
 
 def _unpacked(packed: bytes) -> Iterator[bytes]:
-    size = 0
+    size, source = 0, io.BytesIO(packed)
+    # The recorded size is noise in a file cut short, so it counts only if the pace so far agrees.
+    says_too_large = int.from_bytes(packed[-4:], "little") > LARGEST_FILE
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as stream:
+        with gzip.GzipFile(fileobj=source) as stream:
             while block := stream.read(1 << 20):
-                if (size := size + len(block)) > LARGEST_FILE:
+                size += len(block)
+                on_course = (
+                    size * 16 > LARGEST_FILE and size * len(packed) > LARGEST_FILE * source.tell()
+                )
+                if size > LARGEST_FILE or (says_too_large and on_course):
                     raise too_large(unpacked=True)
                 yield block
     except (EOFError, OSError, zlib.error):
@@ -54,7 +60,7 @@ def read_bytes(path: Path) -> bytes:
     if not data.startswith(b"\x1f\x8b"):
         return data
     if len(data) * _DEFLATE_RATIO > LARGEST_FILE:
-        # Measured before any of it is kept. The size that gzip records cannot be relied on.
+        # Measured before any of it is kept.
         deque(_unpacked(data), maxlen=0)
     whole = io.BytesIO()
     whole.writelines(_unpacked(data))

@@ -13,6 +13,7 @@ from novuslens_pipeline.formats.values import folded
 from novuslens_pipeline.inputs.checking import Checked
 from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
 from novuslens_pipeline.inputs.fields import PROVENANCE, Field, Kind, TableSpec
+from novuslens_pipeline.inputs.people_notes import conflict_notes, skipped_notes
 from novuslens_pipeline.inputs.people_table import MORE_COLUMNS, arrange
 from novuslens_pipeline.log.records import IDENTITY, MEMBER, TEAM, WITHDRAWAL, as_records, halves
 from novuslens_pipeline.projection.correction_pass import among
@@ -127,16 +128,6 @@ def _in_two_teams(people: pl.DataFrame) -> pl.DataFrame:
     return people.filter(pl.col("team").n_unique().over(IDENTITY) > 1)
 
 
-def _conflict_notes(rows: pl.Series) -> list[Note]:
-    why = "people whose rows give them different teams were skipped, and keep their place"
-    shown = "skipped: " + ", ".join(f"row {row}" for row in rows.head(FAULTS_SHOWN))
-    shown += " and more" * (len(rows) > FAULTS_SHOWN)
-    return [
-        Note(f"{why} ({len(rows)} rows)", why, f"{why}; see the receipt"),
-        Note(shown, shown, None),
-    ]
-
-
 def _one_row_each(people: pl.DataFrame) -> pl.DataFrame:
     if people["id_high"].n_unique() == people.height:
         return people
@@ -149,26 +140,6 @@ def _one_row_each(people: pl.DataFrame) -> pl.DataFrame:
         "Keep one row for each person, or pass over such people with --skip-conflicts",
     )
     return people.filter(pl.struct(IDENTITY).is_first_distinct())
-
-
-def _skipped_notes(unknown: pl.DataFrame, table: Checked) -> list[Note]:
-    notes = []
-    if unknown.height:
-        by_team = unknown.group_by("team", maintain_order=True).agg(pl.col("spelt").first(), ROW)
-        for _, spelt, rows in by_team.head(FAULTS_SHOWN).iter_rows():
-            shown = ", ".join(f"row {row}" for row in rows[:FAULTS_SHOWN])
-            more = " and more" if len(rows) > FAULTS_SHOWN else ""
-            text = f"unknown-team '{spelt}': {shown}{more}"
-            notes.append(Note(text, text, None))
-        why = "unknown-team: rows whose team is not in 'teams' were skipped, and keep their place"
-        notes.append(Note(f"{why} ({unknown.height} skipped)", why, f"{why}; see the receipt"))
-    for fault in table.faults[:FAULTS_SHOWN]:
-        text = f"skipped: row {fault.row}, field '{fault.field}': {fault.cause}"
-        notes.append(Note(text, text, None))
-    if table.invalid:
-        why = "invalid rows were skipped"
-        notes.append(Note(f"{why} ({len(table.invalid)} skipped)", why, f"{why}; see the receipt"))
-    return notes
 
 
 @dataclass(frozen=True)
@@ -270,7 +241,7 @@ def _draft(submission: Submission, sending: Sending) -> PeopleDraft:
     people = _sealed(table, sending.sealed())
     invalid = pl.col(ROW).is_in(table.invalid)
     torn = _in_two_teams(people.filter(~invalid))[ROW] if top["skip_conflicts"] else None
-    notes = _conflict_notes(torn) if torn is not None and len(torn) else []
+    notes = conflict_notes(torn) if torn is not None and len(torn) else []
     if torn is not None:
         invalid |= pl.col(ROW).is_in(torn.implode())
     valid = _one_row_each(people.filter(~invalid))
@@ -281,7 +252,7 @@ def _draft(submission: Submission, sending: Sending) -> PeopleDraft:
         teams=teams,
         members=placed.drop_nulls("cell").drop(ROW, "spelt"),
         skipped=pl.concat([unknown.select(IDENTITY), people.filter(invalid).select(IDENTITY)]),
-        notes=_skipped_notes(unknown, table) + notes,
+        notes=skipped_notes(unknown, table) + notes,
         digest=_digest(top, teams, valid, sending.sealed()),
     )
 

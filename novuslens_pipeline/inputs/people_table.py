@@ -168,7 +168,9 @@ def _own_teams(people: Table, team: str, identity: str, chosen: dict[str, str]) 
             field="cell",
         )
     distinct = rows.drop_nulls().unique(["team", "cell"], keep="first", maintain_order=True)
-    return Table(distinct, tabular=people.tabular, chosen={})
+    # Under their own headers, which may be one and the same, for a dry run to show.
+    frame = distinct.select(ROW, **{team: "team", found[0]: "cell"})
+    return replace(people, frame=frame, chosen={"team": team, "cell": found[0]})
 
 
 def _teams_beside(teams: Table, team: str, chosen: dict[str, str]) -> Table:
