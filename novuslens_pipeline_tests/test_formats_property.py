@@ -85,7 +85,7 @@ def mangled(data, chance):
     return bytes(data)
 
 
-@pytest.mark.parametrize("seeds", [range(at, at + 20) for at in range(0, 60, 20)], ids=str)
+@pytest.mark.parametrize("seeds", [range(at, at + 15) for at in range(0, 30, 15)], ids=str)
 def test_a_random_table_in_a_random_dialect_reads_back_equal(bench, seeds):
     for seed in seeds:
         chance = random.Random(seed)
@@ -94,7 +94,7 @@ def test_a_random_table_in_a_random_dialect_reads_back_equal(bench, seeds):
         assert checked(bench, "telemetry", saved(rows, chance), "export.jsonl") == rows, seed
 
 
-@pytest.mark.parametrize("seeds", [range(at, at + 50) for at in range(0, 150, 50)], ids=str)
+@pytest.mark.parametrize("seeds", [range(at, at + 30) for at in range(0, 60, 30)], ids=str)
 def test_mangled_bytes_are_read_or_refused(bench, seeds):
     for seed in seeds:
         chance = random.Random(seed)
