@@ -22,7 +22,8 @@ QUIET = {"RUNTIME__DLTHUB_TELEMETRY": "false", "DO_NOT_TRACK": "1"}
 # Loads a file into a folder; and says what the folder then holds, as numbers to compare.
 Tool = tuple[Callable[[Path, Path], Taken], Callable[[Path, Taken], list[int]]]
 _CHANGES = """WITH now AS (FROM {0} WHERE {1} IS NULL), ended AS (FROM {0} WHERE {1} IS NOT NULL)
-    SELECT (SELECT count(*) FROM now), (SELECT count(*) FROM ended SEMI JOIN now USING (employee_id)),
+    SELECT (SELECT count(*) FROM now),
+           (SELECT count(*) FROM ended SEMI JOIN now USING (employee_id)),
            (SELECT count(*) FROM ended ANTI JOIN now USING (employee_id))"""
 _TOTALS = 'SELECT count(*), count(DISTINCT ("from", "to")) FROM loaded.telemetry'
 
@@ -61,7 +62,7 @@ def people_tools(tools: Path) -> dict[str, Tool]:
         return [present, counts["moved"], counts["withdrawn"]]
 
     def dbt(folder: Path, file: Path) -> Taken:
-        # The project never changes, so dbt keeps its parse from the first month, as it would in use.
+        # The project never changes, so dbt keeps its first month's parse, as it would in use.
         if not (folder / "snapshots").exists():
             shutil.copytree(PEERS / "dbt", folder, dirs_exist_ok=True)
         shutil.copy(file, folder / "export.csv")

@@ -5,4 +5,4 @@ import sys
 import duckdb
 
 with duckdb.connect(sys.argv[1], read_only=True) as connection:
-    print(*connection.sql(sys.argv[2]).fetchone())
+    print(*connection.sql(sys.argv[2]).fetchall()[0])

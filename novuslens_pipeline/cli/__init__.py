@@ -1,5 +1,6 @@
 """The command line: arguments in and text out, with no rules of its own."""
 
+import gc
 import os
 import sys
 from pkgutil import resolve_name
@@ -75,4 +76,10 @@ def lens() -> None:
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    lens(prog_name="lens")
+    # Imports make a great many objects that live to the end, and the collector would keep at them.
+    gc.set_threshold(200_000, 20, 100)
+    try:
+        lens(prog_name="lens")
+    finally:
+        # Nor need it walk them all once more as the process ends.
+        gc.freeze()

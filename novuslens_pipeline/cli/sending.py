@@ -15,7 +15,7 @@ from novuslens_pipeline.cli.tending import run_pass
 from novuslens_pipeline.inputs.fields import Field, Kind
 from novuslens_pipeline.intake.acts import acquire
 from novuslens_pipeline.intake.flags import METAVARS
-from novuslens_pipeline.intake.landing import Delivery
+from novuslens_pipeline.intake.landing import Delivery, begun, land
 from novuslens_pipeline.intake.readers import READERS, Reader
 
 INPUTS = {name: reader for name, reader in READERS.items() if not reader.is_import}
@@ -60,9 +60,14 @@ def _sending_options(readers: dict[str, Reader]) -> Callable[[click.Command], cl
 
 def deliver(delivery: Delivery) -> None:
     with progress(delivery.path.name) as stage:
-        from novuslens_pipeline.orchestration.running import send
+        delivery = replace(delivery, progress=stage)
+        if delivery.dry_run:
+            receipt = land(delivery)
+        else:
+            delivery = begun(delivery)
+            from novuslens_pipeline.orchestration.running import send
 
-        receipt = send(replace(delivery, progress=stage))
+            receipt = send(delivery)
     click.echo(receipt.describe("terminal"))
 
 

@@ -141,11 +141,22 @@ def _open(
 
 
 def read_content(
-    path: Path, options: Options, tables: Sequence[str], headers: Collection[str] = ()
+    path: Path,
+    options: Options,
+    tables: Sequence[str],
+    headers: Collection[str] = (),
+    *,
+    in_slices: bool = False,
 ) -> Content:
     """One of our own inputs. `tables` names its lists, and a lone table is the first of them."""
     found = _open(path, options, tables, headers)
-    return found if isinstance(found, Content) else Content(tables={tables[0]: stack(list(found))})
+    if isinstance(found, Content):
+        return found
+    first = next(found)
+    # Objects need not share their keys, so a column that is chosen may lie in any slice.
+    if in_slices and (first.tabular or not options.columns):
+        return Content(tables={tables[0]: first}, more=found)
+    return Content(tables={tables[0]: stack([first, *found])})
 
 
 def table_slices(path: Path, options: Options, headers: Collection[str] = ()) -> Iterator[Table]:

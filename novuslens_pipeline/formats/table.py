@@ -1,7 +1,7 @@
 """The one shape that every format is read into: columns of text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -51,6 +51,8 @@ class Content:
 
     top: dict[str, Any] = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
+    # The rest of a lone table that is read in slices, not yet read.
+    more: Iterable[Table] = ()
 
 
 def header_key(header: str) -> str:

@@ -119,6 +119,12 @@ def _schema_problems(spec: TableSpec, frame: pl.DataFrame) -> list[tuple[str, Pr
     return problems
 
 
+def load_pandera() -> None:
+    """It imports most of itself only when it first checks something."""
+    spec = TableSpec("first", (Field("kind", Kind.CHOICE, "", choices=("any",)),))
+    _schema_problems(spec, pl.DataFrame({"kind": ["any"]}))
+
+
 def _check_list(
     spec: TableSpec, column: pl.Series, numbers: pl.Series, reading: Reading, tabular: bool
 ) -> Checked:

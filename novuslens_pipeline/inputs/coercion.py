@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -26,6 +26,7 @@ DOTTED_ID = r"^\d+\.\d*[1-9]\d*(\.|$)"
 ID_KINDS = (Kind.ID, Kind.OWN_ID, Kind.HASHED_ID, Kind.OWNER)
 _IDS = (*ID_KINDS, Kind.CHOICE)
 _entries = msgspec.json.Decoder(float_hook=str)
+_SAMPLE = 50_000
 _A_PERSON = r"^user:|\[email\]"
 
 
@@ -119,6 +120,18 @@ def coerce(
     if raw.null_count() == len(raw) and len(raw) > 1:
         blank, _ = coerce(field, raw.head(1), reading, tabular)
         return blank.new_from_index(0, len(raw)), []
+    if len(raw) > _SAMPLE and raw.head(_SAMPLE).n_unique() < _SAMPLE // 2:
+        # Cells, kinds and teams repeat, so each spelling is read once.
+        spellings = raw.unique().drop_nulls()
+        place = raw.cast(pl.Enum(spellings)).to_physical()
+        typed, problems = _coerce(field, spellings, reading, tabular)
+        return typed.gather(place), [replace(p, where=p.where.gather(place)) for p in problems]
+    return _coerce(field, raw, reading, tabular)
+
+
+def _coerce(
+    field: Field, raw: pl.Series, reading: Reading, tabular: bool
+) -> tuple[pl.Series, list[Problem]]:
     text = raw.str.strip_chars()
     text, spoilt = _from_a_sheet(field, text, reading) if tabular else (text, [])
     explicit_null = text == EXPLICIT_NULL

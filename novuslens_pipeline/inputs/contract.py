@@ -12,10 +12,11 @@ from novuslens_pipeline.base.errors import Fault, Refusal, SchemaRefusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import Settings
 from novuslens_pipeline.base.text import listing
-from novuslens_pipeline.formats.table import Content, header_key, table_of
+from novuslens_pipeline.formats.table import Content, Table, header_key, table_of
 from novuslens_pipeline.inputs.checking import Checked, check_table
 from novuslens_pipeline.inputs.coercion import Reading
 from novuslens_pipeline.inputs.fields import Field, TableSpec
+from novuslens_pipeline.inputs.slices import independent_slices
 from novuslens_pipeline.log.batch import Batch, Voice
 from novuslens_pipeline.projection.correction_pass import Folded
 from novuslens_pipeline.sealed.salt import Seal, open_seal
@@ -109,6 +110,8 @@ class Draft(Protocol):
 class Submission:
     top: dict[str, Any]
     tables: dict[str, Checked]
+    # The rest of the main table, for an input that takes it in slices. Each is checked as it comes.
+    more: Iterable[Checked] = ()
 
 
 Arrange = Callable[[TableSpec, Content, dict[str, Any], Reading], tuple[Content, list[Note]]]
@@ -133,6 +136,8 @@ class Input:
     # Brings a table as its owner has it to the input's own shape, and the columns that it reads.
     arrange: Arrange | None = None
     more_columns: tuple[Field, ...] = ()
+    # Its draft reads `Submission.more`, so a large file need never be held whole as text.
+    in_slices: bool = False
 
     def arranged(self, content: Content, reading: Reading) -> tuple[Content, list[Note]]:
         if self.arrange is None or self.tables[0].name not in content.tables:
@@ -174,10 +179,29 @@ class Input:
                     field=spec.name,
                 )
         top = self.check_top(content, reading)
+        main = self.tables[0]
+        whole = content.tables.get(main.name, table_of([]))
+        slices = independent_slices(main, whole, content.more, columns)
+        given = content.tables | {main.name: next(slices)}
+        tables = self._check_tables(self.tables, given, top, reading, columns)
+        more = (
+            self._check_tables([main], {main.name: table}, top, reading, columns)[main.name]
+            for table in slices
+        )
+        return Submission(top, tables, more)
+
+    def _check_tables(
+        self,
+        specs: Iterable[TableSpec],
+        given: dict[str, Table],
+        top: dict[str, Any],
+        reading: Reading,
+        columns: dict[str, str],
+    ) -> dict[str, Checked]:
         tables: dict[str, Checked] = {}
         faults: list[Fault] = []
-        for spec in self.tables:
-            table = content.tables.get(spec.name, table_of([]))
+        for spec in specs:
+            table = given.get(spec.name, table_of([]))
             try:
                 tables[spec.name] = check_table(spec, table, reading, columns)
                 skipped = spec.name == self.skippable and top["skip_invalid"]
@@ -189,4 +213,4 @@ class Input:
             faults += [replace(fault, table=spec.name, inner_file=table.file) for fault in found]
         if faults:
             raise SchemaRefusal.of(faults)
-        return Submission(top, tables)
+        return tables

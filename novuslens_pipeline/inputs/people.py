@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
+import polars_hash
 
 from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
 from novuslens_pipeline.base.text import listing
@@ -15,6 +16,7 @@ from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sendin
 from novuslens_pipeline.inputs.fields import PROVENANCE, Field, Kind, TableSpec
 from novuslens_pipeline.inputs.people_notes import conflict_notes, skipped_notes
 from novuslens_pipeline.inputs.people_table import MORE_COLUMNS, arrange
+from novuslens_pipeline.log.chain import records_digest
 from novuslens_pipeline.log.records import IDENTITY, MEMBER, TEAM, WITHDRAWAL, as_records, halves
 from novuslens_pipeline.projection.correction_pass import among
 from novuslens_pipeline.sealed.membership import Change, compare_export
@@ -100,7 +102,7 @@ def _teams(table: Checked) -> pl.DataFrame:
 
 
 def _sealed(table: Checked, seal: Seal) -> pl.DataFrame:
-    """From here on there is no clear id or email, nor a team name that repeats the row's id."""
+    """From here on there is no clear id or email."""
     rows = table.rows
     team = folded(rows["team"])
     # Two kinds of id may well share a short number, as with employee 100 in department 100.
@@ -117,9 +119,6 @@ def _sealed(table: Checked, seal: Seal) -> pl.DataFrame:
             *halves(seal.fingerprints(rows["employee_id"], "employee id"), "id"),
             *halves(seal.fingerprints(rows["email"], "email"), "link"),
             team,
-            rows["team"]
-            .set(team.is_in(rows["employee_id"].implode()), "[withheld]")
-            .alias("spelt"),
         ]
     )
 
@@ -140,6 +139,14 @@ def _one_row_each(people: pl.DataFrame) -> pl.DataFrame:
         "Keep one row for each person, or pass over such people with --skip-conflicts",
     )
     return people.filter(pl.struct(IDENTITY).is_first_distinct())
+
+
+def _spelt(unknown: pl.DataFrame, table: Checked) -> pl.DataFrame:
+    """With each team's name as the file has it, unless that is somebody's id."""
+    ids = table.rows.select(team="employee_id").join(unknown, on="team", how="semi")["team"]
+    named = unknown.join(table.rows.select(ROW, spelt="team"), on=ROW, maintain_order="left")
+    withheld = pl.when(pl.col("team").is_in(ids.implode())).then(pl.lit("[withheld]"))
+    return named.with_columns(spelt=withheld.otherwise("spelt"))
 
 
 @dataclass(frozen=True)
@@ -218,9 +225,11 @@ class PeopleDraft:
 
 def _digest(top: dict[str, Any], teams: pl.DataFrame, people: pl.DataFrame, seal: Seal) -> str:
     """The same whatever the order of the rows: sums of keyed hashes tell the content apart."""
-    parts = pl.col("id_high", "link_high", "id_low").xor(pl.col("link_low")).sum()
-    sums = people.group_by("team").agg(parts, pl.col("id_low").sum().alias("ids")).sort("team")
-    return seal.digest(repr((top["export_id"], bool(top["complete"]), teams.rows(), sums.rows())))
+    # Multiplied, so that two people who swap teams or emails change the sums.
+    team = polars_hash.col("team").nchash.xxh3_64()
+    sums = people.select((pl.col(IDENTITY) * team.xor(pl.col("link_low"))).sum()).row(0)
+    listed = records_digest([teams.rename({"team": "other"})])
+    return seal.digest(repr((top["export_id"], bool(top["complete"]), listed, sums)))
 
 
 def _draft(submission: Submission, sending: Sending) -> PeopleDraft:
@@ -245,12 +254,12 @@ def _draft(submission: Submission, sending: Sending) -> PeopleDraft:
     if torn is not None:
         invalid |= pl.col(ROW).is_in(torn.implode())
     valid = _one_row_each(people.filter(~invalid))
-    placed = valid.join(teams, on="team", how="left", maintain_order="left")
-    unknown = placed.filter(pl.col("cell").is_null())
+    is_listed = valid["team"].is_in(teams["team"].implode())
+    unknown = _spelt(valid.filter(~is_listed), table)
     return PeopleDraft(
         top=top,
         teams=teams,
-        members=placed.drop_nulls("cell").drop(ROW, "spelt"),
+        members=valid.filter(is_listed).drop(ROW),
         skipped=pl.concat([unknown.select(IDENTITY), people.filter(invalid).select(IDENTITY)]),
         notes=skipped_notes(unknown, table) + notes,
         digest=_digest(top, teams, valid, sending.sealed()),

@@ -2,6 +2,8 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
 
 import msgspec
 import polars as pl
@@ -101,19 +103,18 @@ def log_columns(rows: pl.DataFrame, source: str, sending: Sending) -> pl.DataFra
 
 def identities(known_by: pl.Series, source: str, sending: Sending) -> list[pl.Series]:
     text = pl.DataFrame({"text": f"{fold(source)}{_SEPARATOR}" + known_by})
-    digest = text.select(
-        polars_hash.col("text").nchash.xxh3_128(return_binary=True, byte_order="big")
-    ).to_series()
+    digest = text.select(polars_hash.col("text").nchash.xxh3_128()).to_series()
+    found = [(digest // 2**64).cast(pl.UInt64), digest.cast(pl.UInt64, wrap_numerical=True)]
     # An unkeyed hash of an email address could be found by guessing.
     guessable = known_by.str.contains("@", literal=True)
     if guessable.any():
-        keyed = sending.sealed().fingerprints(text["text"], "telemetry id")
-        digest = keyed.zip_with(guessable, digest)
-    return halves(digest, "id")
+        keyed = halves(sending.sealed().fingerprints(text["text"], "telemetry id"), "id")
+        found = [own.zip_with(guessable, plain) for own, plain in zip(keyed, found, strict=True)]
+    return [half.alias(name) for half, name in zip(found, IDENTITY, strict=True)]
 
 
 def _known_by(frame: pl.DataFrame, ids: pl.Series) -> pl.Series:
-    """A record's id or, without one, its content and which repeat of that content it is."""
+    """A record's id or, without one, its content."""
     if not ids.null_count():
         return ids
 
@@ -126,18 +127,19 @@ def _known_by(frame: pl.DataFrame, ids: pl.Series) -> pl.Series:
 
     names = ("kind", "cell", "other", "attribute", "value", "number", "happened_at", "ended_at")
     parts = [pl.lit(""), *map(spelt, (*names, "link_high", "link_low"))]
-    content = frame.select(text=pl.concat_str(parts, separator=_SEPARATOR))["text"]
-    unnamed = content.set(ids.is_not_null(), None).to_frame()
-    repeat = pl.int_range(pl.len()).over("text").cast(pl.String)
-    return ids.fill_null(unnamed.select(pl.col("text") + _SEPARATOR + repeat).to_series())
+    return ids.fill_null(frame.select(pl.concat_str(parts, separator=_SEPARATOR)).to_series())
 
 
-def _each_id_once(records: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
+def _each_id_once(records: pl.DataFrame) -> pl.DataFrame:
+    """Rows with an id and the same content are one record. Without one, each repeat counts."""
     if records["id_high"].n_unique() == records.height:
-        return records
-    distinct = records.with_columns(rows).filter(
-        pl.struct(pl.exclude(ROW, "key")).is_first_distinct()
-    )
+        return records.drop(ROW)
+    repeat = pl.int_range(pl.len(), dtype=pl.UInt64).over(IDENTITY)
+    own = pl.when(pl.col("key").is_null()).then(pl.col("id_high").xor(repeat)).otherwise("id_high")
+    records = records.with_columns(id_high=own)
+    if records["id_high"].n_unique() == records.height:
+        return records.drop(ROW)
+    distinct = records.filter(pl.struct(pl.exclude(ROW, "key")).is_first_distinct())
     again = distinct.filter(~pl.struct(IDENTITY).is_first_distinct())[ROW].head(FAULTS_SHOWN + 1)
     if len(again):
         cause = "an earlier row has the same id and other content"
@@ -162,7 +164,7 @@ class _Draft:
             f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN live USING (batch)
                 WHERE {among(feed)} AND {IS_TELEMETRY} AND id_high IN (FROM arriving)"""
         )
-        known = self.records.join(held, on=IDENTITY, how="semi").with_columns(
+        known = as_records(self.records.join(held, on=IDENTITY, how="semi")).with_columns(
             batch=pl.lit(len(folded.batches) + 1, pl.Int32), as_of=batch.as_of
         )
         known = pl.concat([held.clear(), known], how="diagonal")
@@ -205,22 +207,32 @@ class _Draft:
         return Plan([self.records], notes + ledger.undeclared(named))
 
 
-def _draft(submission: Submission, sending: Sending) -> _Draft:
-    rows, source = submission.tables["records"].rows, submission.top["source"]
-    frame = log_columns(rows, source, sending)
+def _records(rows: pl.DataFrame, top: dict[str, Any], sending: Sending) -> pl.DataFrame:
+    frame = log_columns(rows, top["source"], sending)
+    known_by = _known_by(frame, rows["id"])
     frame = frame.with_columns(
-        *identities(_known_by(frame, rows["id"]), source, sending), key=scrubbed(rows["id"])
+        *identities(known_by, top["source"], sending), key=scrubbed(rows["id"])
     )
-    if submission.top["wait"] == "after":
+    if top["wait"] == "after":
         value = pl.col("value") if "value" in frame.columns else pl.lit(None, COLUMNS["value"])
         frame = frame.with_columns(
             value=pl.when(pl.col("kind") == "step").then(pl.lit("after")).otherwise(value)
         )
+    # As categories, text that repeats takes a quarter of the memory.
+    repeating = pl.selectors.string() - pl.selectors.by_name("key")
+    return as_records(frame).with_columns(repeating.cast(pl.Categorical), rows[ROW].cast(pl.UInt32))
+
+
+def _draft(submission: Submission, sending: Sending) -> _Draft:
+    slices = chain([submission.tables["records"]], submission.more)
+    parts = [_records(checked.rows, submission.top, sending) for checked in slices]
+    records = pl.concat(parts, how="diagonal", rechunk=False)
+    records = records if records[ROW].is_sorted() else records.sort(ROW)
     read_as = msgspec.json.encode(sending.reading.options, order="sorted", enc_hook=str)
     digest = hashlib.sha256(sending.file_digest().encode() + read_as).hexdigest()
     # A file of steps holds its cases in the clear, so a plain digest of it could confirm a guess.
     digest = sending.seal.digest(digest) if sending.seal else digest
-    return _Draft(_each_id_once(as_records(frame), rows[ROW]), digest)
+    return _Draft(_each_id_once(records), digest)
 
 
 WAIT = Field(
@@ -236,6 +248,7 @@ TELEMETRY = Input(
     fields=(replace(SOURCE, about="The feed's name.", required=True), AS_OF, SCOPE, WAIT),
     tables=(RECORDS,),
     draft=_draft,
+    in_slices=True,
     rerun=(
         ("A record has a known id and the same content", "It counts once"),
         ("A record has a known id and other content", "A correction, with the reason `restated`"),

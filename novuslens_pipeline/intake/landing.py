@@ -1,11 +1,15 @@
 """Landing one file as one batch, or refusing it whole."""
 
 import hashlib
+import sys
 from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from threading import Thread
 from typing import Any, Literal
 
 import msgspec
@@ -19,6 +23,7 @@ from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.source import file_digest
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.formats.values import folded, scrubbed
+from novuslens_pipeline.inputs.checking import load_pandera
 from novuslens_pipeline.inputs.claims import ClaimsDraft, claims
 from novuslens_pipeline.inputs.coercion import Reading
 from novuslens_pipeline.inputs.contract import (
@@ -40,6 +45,7 @@ from novuslens_pipeline.projection.correction_pass import catch_up
 from novuslens_pipeline.sealed.salt import wrong_salt
 from novuslens_pipeline.twin.vocabulary import SEEN
 
+WORTH_A_THREAD_BYTES = 5_000_000
 Audience = Literal["terminal", "receipt", "page"]
 
 
@@ -54,6 +60,7 @@ class Delivery:
     # Set for a file claimed from a watched folder.
     id: str | None = None
     progress: Callable[[str], None] = lambda stage: None
+    under_way: "Future[Prepared] | None" = None
 
 
 @dataclass(frozen=True)
@@ -100,7 +107,7 @@ def prepare(delivery: Delivery) -> Prepared:
     imported = reader.read(delivery.path, options)
     if not imported.parts:
         raise Refusal("nothing in it belongs on the map", "Check that it is the right export")
-    first, notes = imported.parts[0][0], list(imported.notes)
+    first, notes = imported.parts[0][0], imported.notes
     drafts: list[Draft] = [_sightings(imported.seen)] if imported.seen else []
     tops = []
     delivery.progress("checking")
@@ -199,9 +206,31 @@ def commit(delivery: Delivery, prepared: Prepared) -> Receipt:
     return Receipt(f"{name}: accepted as batch {batch.number}: {what}", batch.number, plan.notes)
 
 
+def begun(delivery: Delivery) -> Delivery:
+    """Start reading a large file on another thread, while the caller loads Dagster."""
+    with suppress(OSError):
+        if delivery.path.stat().st_size > WORTH_A_THREAD_BYTES:
+            # pandera and Dagster share modules, which two threads must not import at once.
+            load_pandera()
+            # The reader needs the interpreter only for moments, between long calls to polars.
+            sys.setswitchinterval(0.0002)
+            result = Future[Prepared]()
+            Thread(target=_prepare_into, args=(result, delivery), daemon=True).start()
+            return replace(delivery, under_way=result)
+    return delivery
+
+
+def _prepare_into(result: Future[Prepared], delivery: Delivery) -> None:
+    try:
+        result.set_result(prepare(delivery))
+    except BaseException as error:
+        result.set_exception(error)
+
+
 def land(delivery: Delivery) -> Receipt:
     try:
-        return commit(delivery, prepare(delivery))
+        under_way = delivery.under_way
+        return commit(delivery, under_way.result() if under_way else prepare(delivery))
     except Refusal as refusal:
         refusal.file = delivery.path.name
         raise

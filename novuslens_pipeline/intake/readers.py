@@ -1,7 +1,7 @@
 """Inputs and import formats alike: everything that has a folder, an asset and a sensor."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.prose_files import is_prose
 from novuslens_pipeline.formats.reading import read_content
+from novuslens_pipeline.formats.table import Content, Table
 from novuslens_pipeline.importers.contract import Imported, Importer
 from novuslens_pipeline.importers.prose_document import prose_content
 from novuslens_pipeline.importers.registry import IMPORTERS
@@ -86,12 +87,21 @@ def _read_input(described: Input, path: Path, options: Options) -> Imported:
         content, notes = prose_content(path, options)
     else:
         expected = spellings(described.tables[0].fields)
-        content = read_content(path, options, [spec.name for spec in described.tables], expected)
+        tables = [spec.name for spec in described.tables]
+        content = read_content(path, options, tables, expected, in_slices=described.in_slices)
         if described is not PEOPLE:
             refuse_people(content)
     content = with_side_file(described, content, options)
     assumed = dict.fromkeys(note for table in content.tables.values() for note in table.notes)
-    return Imported([(described, content)], [*map(Note.open, assumed), *notes])
+    notes[:0] = map(Note.open, assumed)
+    return Imported([(described, replace(content, more=_later_slices(content.more, notes)))], notes)
+
+
+def _later_slices(slices: Iterable[Table], notes: list[Note]) -> Iterator[Table]:
+    for table in slices:
+        refuse_people(Content(tables={"more": table}))
+        notes += [note for note in map(Note.open, table.notes) if note not in notes]
+        yield table
 
 
 def _for_input(described: Input) -> Reader:

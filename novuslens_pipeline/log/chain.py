@@ -24,7 +24,7 @@ def records_digest(frames: Iterable[pl.DataFrame]) -> str:
                     nulls.update(b"\x01" * frame.height)
                     continue
                 nulls.update(frame[name].is_null().to_numpy().tobytes())
-                present = frame[name].drop_nulls()
+                present = frame[name].drop_nulls().cast(COLUMNS[name])
                 if present.dtype == pl.String:
                     lengths.update(present.str.len_bytes().to_numpy().astype("<u4").tobytes())
                     values.update(present.str.join("").cast(pl.Binary).item())

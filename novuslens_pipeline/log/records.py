@@ -58,10 +58,10 @@ def as_records(frame: pl.DataFrame, kind: str | None = None) -> pl.DataFrame:
 
 
 def halves(digest: pl.Series, prefix: str) -> list[pl.Series]:
-    """The first 16 bytes of a binary digest, as two of the log's columns."""
+    """The first 16 bytes of a digest in hex, as two of the log's columns."""
     return [
-        digest.bin.slice(offset, 8).bin.reinterpret(dtype=pl.UInt64).alias(f"{prefix}_{half}")
-        for half, offset in (("high", 0), ("low", 8))
+        digest.str.slice(at, 16).str.to_integer(base=16, dtype=pl.UInt64).alias(f"{prefix}_{half}")
+        for half, at in (("high", 0), ("low", 16))
     ]
 
 

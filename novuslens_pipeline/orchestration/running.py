@@ -8,7 +8,7 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import locked
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.intake.inbox import make_folders
-from novuslens_pipeline.intake.landing import Delivery, Receipt, land
+from novuslens_pipeline.intake.landing import Delivery, Receipt
 from novuslens_pipeline.intake.readers import READERS
 from novuslens_pipeline.orchestration.housekeeping import OURS_TAG, withdraw_if_unborn
 from novuslens_pipeline.orchestration.input_assets import asset_name, input_asset
@@ -46,8 +46,6 @@ def _materialise(org: Org, assets: dg.AssetsDefinition, caller: Caller) -> None:
 
 
 def send(delivery: Delivery) -> Receipt:
-    if delivery.dry_run:
-        return land(delivery)
     caller = Caller(delivery=delivery)
     _materialise(delivery.org, input_asset(delivery.reader), caller)
     assert caller.receipt

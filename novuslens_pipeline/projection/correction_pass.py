@@ -19,15 +19,20 @@ from novuslens_pipeline.log.records import (
     holds_telemetry,
 )
 from novuslens_pipeline.log.store import Log
-from novuslens_pipeline.sealed.membership import MEMBERSHIP_COLUMNS, fold_membership, places_people
+from novuslens_pipeline.sealed.membership import (
+    CARRIED_COLUMNS,
+    fold_membership,
+    places_people,
+    show_membership,
+)
 from novuslens_pipeline.twin.versions import settle
 from novuslens_pipeline.twin.vocabulary import WEIGHT
 
 # Raise this when a derived table changes shape or meaning: they are then made afresh.
-LAYOUT = 1
+LAYOUT = 2
 _DERIVED = {
     "folded": "(layout INTEGER, position INTEGER)",
-    "membership": f"({MEMBERSHIP_COLUMNS})",
+    "carried": f"({CARRIED_COLUMNS})",
     # Records that do not count as they were sent: repeated, restated, corrected or withdrawn.
     "set_aside": "(batch INTEGER, seq BIGINT)",
     "amended": "AS FROM canonical_log LIMIT 0",
@@ -204,13 +209,14 @@ def catch_up(log: Log, position: int | None = None) -> Folded:
            FROM (FROM canonical_log ANTI JOIN set_aside USING (batch, seq) UNION ALL FROM amended)
            JOIN live USING (batch)"""
     )
+    show_membership(db, folded.live)
     if start == position:
         return folded
     turned = {b.number for b in in_force(batches[:start])} ^ {b.number for b in folded.live}
     changed = [batch for batch in batches if batch.number in turned]
     with db.transaction():
         afresh = any(places_people(batch) and batch.number <= start for batch in changed)
-        fold_membership(db, folded.live if afresh else changed, afresh=afresh)
+        fold_membership(db, folded.live, 0 if afresh else start)
         _fold_telemetry(folded, changed)
         _fold_claims(folded, changed, _fold_claim_corrections(folded, changed))
         db.run("UPDATE folded SET position = $position", position=position)

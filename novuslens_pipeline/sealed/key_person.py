@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.log.batch import Batch
+from novuslens_pipeline.sealed.membership import TEAM_SIZES
 
 LARGEST_SMALL_TEAM = 4
 
@@ -24,7 +25,7 @@ class KeyPersonCheck:
         self._people = Counter[str]()
         self.changes_at: datetime | None = None
         for cell, batch, people in db.rows(
-            "SELECT cell, batch, count(*) FROM membership GROUP BY ALL"
+            f"SELECT cell, batch, sum(people) FROM {TEAM_SIZES} GROUP BY ALL"
         ):
             if now <= ends[batch]:
                 self._people[aliases.get(cell, cell)] += people

@@ -2,36 +2,63 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import polars as pl
 
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.log.batch import Batch
-from novuslens_pipeline.log.records import IDENTITY, MEMBER, WITHDRAWAL
+from novuslens_pipeline.log.records import IDENTITY, MEMBER, TEAM, WITHDRAWAL
 
-MEMBERSHIP_COLUMNS = "id_high UBIGINT, id_low UBIGINT, team VARCHAR, cell VARCHAR, batch INTEGER"
+# The newest export is read where it lies in the log. This holds those whom it does not name.
+CARRIED_COLUMNS = "id_high UBIGINT, id_low UBIGINT, team VARCHAR, batch INTEGER"
 
 
 def places_people(batch: Batch) -> bool:
-    return MEMBER in batch.kinds or WITHDRAWAL in batch.kinds
+    return TEAM in batch.kinds
 
 
-def fold_membership(db: Database, batches: Sequence[Batch], *, afresh: bool) -> None:
-    """Apply these exports in order: each person's newest record is their place."""
-    if afresh:
-        db.run("DELETE FROM membership")
-    for batch in filter(places_people, batches):
-        db.run(
-            f"""DELETE FROM membership USING canonical_log AS named
-                WHERE named.batch = $batch AND named.kind IN ('{MEMBER}', '{WITHDRAWAL}')
-                  AND named.id_high = membership.id_high AND named.id_low = membership.id_low""",
-            batch=batch.number,
-        )
-        db.run(
-            f"""INSERT INTO membership SELECT id_high, id_low, other, cell, batch
-                FROM canonical_log WHERE batch = $batch AND kind = '{MEMBER}'""",
-            batch=batch.number,
-        )
+def _members(batch: Batch | None) -> str:
+    return f"""SELECT id_high, id_low, other AS team, batch FROM canonical_log
+               WHERE batch = {batch.number if batch else 0} AND kind = '{MEMBER}'"""
+
+
+def fold_membership(db: Database, live: Sequence[Batch], after: int) -> None:
+    """Apply the exports that follow batch `after`: a person's newest record places them."""
+    if not after:
+        db.run("DELETE FROM carried")
+    for earlier, batch in pairwise(filter(places_people, live)):
+        if batch.number > after:
+            named = f"""(SELECT id_high, id_low FROM canonical_log
+                         WHERE batch = {batch.number} AND kind IN ('{MEMBER}', '{WITHDRAWAL}'))"""
+            db.run(
+                f"""DELETE FROM carried USING {named} AS named
+                    WHERE named.id_high = carried.id_high AND named.id_low = carried.id_low"""
+            )
+            db.run(
+                f"""INSERT INTO carried
+                    FROM ({_members(earlier)}) ANTI JOIN {named} USING (id_high, id_low)"""
+            )
+
+
+def show_membership(db: Database, live: Sequence[Batch]) -> None:
+    """Make the views `placed`, `team_cells` and, joining the two, `membership`."""
+    exports = list(filter(places_people, live))
+    numbers = ", ".join(str(batch.number) for batch in exports) or "0"
+    db.run(
+        f"""CREATE OR REPLACE TEMP VIEW placed AS
+                FROM carried UNION ALL {_members(exports[-1] if exports else None)};
+            CREATE OR REPLACE TEMP VIEW team_cells AS
+                SELECT batch, other AS team, cell FROM canonical_log
+                WHERE batch IN ({numbers}) AND kind = '{TEAM}';
+            CREATE OR REPLACE TEMP VIEW membership AS
+                FROM placed JOIN team_cells USING (batch, team)"""
+    )
+
+
+# How many each team holds, by the export that last named them.
+TEAM_SIZES = """(SELECT batch, team, count(*) AS people FROM placed GROUP BY ALL)
+                JOIN team_cells USING (batch, team)"""
 
 
 @dataclass(frozen=True)
@@ -50,20 +77,37 @@ def compare_export(
     db: Database, teams: pl.DataFrame, members: pl.DataFrame, skipped: pl.DataFrame, complete: bool
 ) -> Change:
     """`members` are named in a listed team; `skipped` are named too, but keep their place."""
-    before = db.frame("SELECT id_high, id_low, team, cell FROM membership").join(
-        members.select(*IDENTITY, new_team="team"), on=IDENTITY, how="left"
-    )
     listed = pl.col("team").is_in(teams["team"].implode())
-    remaining = before.filter(pl.col("new_team").is_null())
-    stayed = int((before["team"] == before["new_team"]).sum())
-    known = before.height - remaining.height
+    before = db.frame("SELECT id_high, id_low, team, batch FROM placed")
+    unsettled = _differing(before, members)
+    remaining = unsettled.filter(pl.col("new_team").is_null())
+    known, moved = before.height - remaining.height, unsettled.height - remaining.height
     withdrawn = remaining.filter(listed & complete).join(skipped, on=IDENTITY, how="anti")
-    unlisted = remaining.filter(~listed & pl.col("cell").is_in(teams["cell"].implode()))
+    unlisted = (
+        remaining.filter(~listed)
+        .select("team", "batch")
+        .unique()
+        .join(
+            db.frame("FROM team_cells WHERE batch IN (SELECT batch FROM placed)"), ["team", "batch"]
+        )
+        .filter(pl.col("cell").is_in(teams["cell"].implode()))
+    )
     return Change(
         placed=members.height - known,
-        moved=known - stayed,
-        stayed=stayed,
-        withdrawn=withdrawn.select(*IDENTITY, "cell", other="team").sort(IDENTITY),
+        moved=moved,
+        stayed=known - moved,
+        withdrawn=withdrawn.select(*IDENTITY, other="team").sort(IDENTITY),
         held_by_listed_teams=before.select(listed.sum()).item(),
         unlisted_teams=unlisted.select("team", "cell").unique().sort("team", "cell").rows(),
     )
+
+
+def _differing(before: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
+    """Those whom `members` puts in another team, or does not name."""
+    # One number joins twice as fast as two, and tells them apart unless two share a first half.
+    on = IDENTITY[:1] if members["id_high"].n_unique() == members.height else IDENTITY
+    named = members.select(*on, new_low="id_low", new_team="team")
+    joined = before.join(named, on=on, how="left").with_columns(
+        new_team=pl.when(pl.col("new_low") == pl.col("id_low")).then("new_team")
+    )
+    return joined.filter(pl.col("team").ne_missing(pl.col("new_team")))

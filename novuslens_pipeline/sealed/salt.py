@@ -43,9 +43,9 @@ class Seal:
         return _keyed(self.salt, f"{self.org}/digest/{text}")
 
     def fingerprints(self, values: pl.Series, purpose: str) -> pl.Series:
-        """HMAC-SHA256 as bytes, under a key of this organisation and purpose alone."""
+        """HMAC-SHA256 in hex, under a key of this organisation and purpose alone."""
         key = _keyed(self.salt, f"{self.org}/{purpose}")
-        keyed = polars_hash.col("value").chash.hmac_sha256(key=key).str.decode("hex")
+        keyed = polars_hash.col("value").chash.hmac_sha256(key=key)
         return pl.DataFrame({"value": values}).select(keyed).to_series()
 
 
