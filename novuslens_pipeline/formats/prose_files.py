@@ -85,7 +85,7 @@ def read_prose(path: Path, options: Options) -> Prose:
     if suffix in _NOT_READ:
         raise Refusal(f"{suffix} files are not read", "Save it as DOCX, PDF, Markdown or text")
     if suffix in (*_MARKDOWN, *_TEXT):
-        front, text = split_front_matter(read_utf8(path).decode())
+        front, text = split_front_matter(read_utf8(path, options.encoding).decode())
         return Prose(markdown_blocks(text) if suffix in _MARKDOWN else text_blocks(text), front)
     data = read_bytes(path)
     try:

@@ -124,6 +124,8 @@ def _open(
     if is_zip(data):
         return _filtered([workbook_table(data, options.sheet, known)], options, ())
     data, notes = text_of(data, options.encoding)
+    if options.where:
+        raise Refusal("--where picks rows of a table, and this is not read as one", "Leave it out")
     data = _unfenced(data)
     found: Content | Table | Iterable[Table]
     match _syntax(path, data):

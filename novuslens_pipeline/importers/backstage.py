@@ -140,7 +140,7 @@ class _Mapper:
 
 
 def _read(path: Path, options: Options) -> Imported:
-    catalog = read_catalog(path)
+    catalog = read_catalog(path, options)
     mapper = _Mapper(catalog.entities)
     units, resources, domains = mapper.units(), mapper.resources(), mapper.domains()
     people = mapper.people()

@@ -60,10 +60,10 @@ class Catalog:
     has_unread_locations: bool
 
 
-def _entities(path: Path, root: Path) -> list[Entity]:
+def _entities(path: Path, root: Path, options: Options) -> list[Entity]:
     shown = str(path.relative_to(root))
     try:
-        documents = [] if is_blank(path) else read_documents(path, Options())
+        documents = [] if is_blank(path) else read_documents(path, options)
     except Refusal as refusal:
         raise Refusal.of([_within(shown, f.cause, f.mend, f.row) for f in refusal.faults]) from None
     entities = []
@@ -115,7 +115,7 @@ def _targets(location: Entity, beside: Path, root: Path) -> tuple[list[Path], bo
     return files, unread
 
 
-def read_catalog(path: Path) -> Catalog:
+def read_catalog(path: Path, options: Options) -> Catalog:
     """A folder is read whole. A file is read with the local files that its Locations name."""
     path = path.resolve()
     root = path if path.is_dir() else path.parent
@@ -127,7 +127,7 @@ def read_catalog(path: Path) -> Catalog:
         if not file.resolve().is_relative_to(root):
             has_unread = True
             continue
-        for entity in _entities(file, root):
+        for entity in _entities(file, root, options):
             if entity.ref.kind == "location":
                 files, unread = _targets(entity, file.parent, root)
                 has_unread |= unread

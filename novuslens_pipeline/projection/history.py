@@ -1,6 +1,7 @@
 """Every record about one id, with what became of it. Never people."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from math import inf
 from typing import Any
 
@@ -47,7 +48,7 @@ def _about(folded: Folded, name: str, ids: list[str], limit: int | None) -> pl.D
     return folded.db.frame(
         f"""SELECT * REPLACE (if(kind = '{r.CLAIM}', batch, id_high)::UBIGINT AS id_high,
                               if(kind = '{r.CLAIM}', seq, id_low)::UBIGINT AS id_low)
-            FROM canonical_log WHERE kind IN {_SHOWN_KINDS} AND (
+            FROM received WHERE kind IN {_SHOWN_KINDS} AND (
                 {concerns} OR (batch, seq) IN (SELECT batch, seq FROM amended WHERE {concerns}))
             ORDER BY {r.IS_TELEMETRY}, batch DESC, happened_at DESC, seq LIMIT $limit""",
         ids=ids,
@@ -61,7 +62,7 @@ def _with_other_versions(folded: Folded, found: pl.DataFrame) -> pl.DataFrame:
     is_telemetry = pl.col("kind").is_in(r.TELEMETRY_KINDS)
     folded.db.keep("found", found.filter(is_telemetry).select(r.IDENTITY))
     versions = folded.db.frame(
-        f"FROM canonical_log SEMI JOIN found USING (id_high, id_low) WHERE {r.IS_TELEMETRY}"
+        f"FROM received SEMI JOIN found USING (id_high, id_low) WHERE {r.IS_TELEMETRY}"
     )
     return pl.concat([found.filter(~is_telemetry), versions]).sort("batch", "happened_at", "seq")
 
@@ -114,7 +115,7 @@ def _fates(
 def _entries(folded: Folded, rows: pl.DataFrame) -> Iterator[Entry]:
     by_hand = pl.concat([corrections(folded, of_claims=kind) for kind in (True, False)])
     fates = _fates(folded, rows, by_hand)
-    every = folded.db.frame(f"FROM canonical_log WHERE kind = '{r.CORRECTION}'")
+    every = folded.db.frame(f"FROM received WHERE kind = '{r.CORRECTION}'")
     of_rows = every.join(rows, on=r.IDENTITY, how="semi")
     targets = {(row["id_high"], row["id_low"]): row for row in rows.to_dicts()}
     kept = unretracted(folded.batches)
@@ -169,11 +170,14 @@ def _move_entry(move: Move) -> Entry:
     }
 
 
-def history(org: Org, name: str, limit: int | None = None) -> Entry:
+def history(org: Org, name: str, limit: int | None = None, as_of: datetime | None = None) -> Entry:
     """`name` is a cell, a domain, or a document, interview, mapping or telemetry id."""
     settings, name = load_settings(org), fold(name)
     with open_log(org) as log:
-        folded = catch_up(log)
+        folded = catch_up(log, log.position_at(as_of) if as_of else None)
+        log.db.run(
+            f"CREATE TEMP VIEW received AS FROM canonical_log WHERE batch <= {len(folded.batches)}"
+        )
         aliases = gather_aliases(folded)
         cell = aliases.get(name, name)
         ids = [cell, *(alias for alias, meant in aliases.items() if meant == cell)]
@@ -185,7 +189,7 @@ def history(org: Org, name: str, limit: int | None = None) -> Entry:
                 "Give a cell, document, interview or telemetry id. People have no history",
             )
         entries = list(_entries(folded, _with_other_versions(folded, found[:limit])))
-        moves = score_moves(folded, cell, aliases, settings.clock(), settings.for_map())
+        moves = score_moves(folded, cell, aliases, as_of or settings.clock(), settings.for_map())
         # An acquisition's own move is already there, as its record.
         entries += [_move_entry(m) for m in moves if not (m[1] and r.SCORE in m[1].kinds)]
     entries.sort(key=lambda entry: (entry["received_at"][:19], entry["batch"] or 0))

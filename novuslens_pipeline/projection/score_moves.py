@@ -20,11 +20,11 @@ Move = tuple[datetime, Batch | None, Score | None, Score | None]
 
 def _versions(folded: Folded, ids: list[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
     by_hand = folded.db.frame(
-        f"FROM canonical_log WHERE kind = '{CORRECTION}' AND attribute != '{CLAIM}'"
+        f"FROM received WHERE kind = '{CORRECTION}' AND attribute != '{CLAIM}'"
     )
     versions = folded.db.frame(
-        f"""FROM canonical_log WHERE kind IN {tuple(STATISTICS)} AND id_high IN (
-                SELECT id_high FROM canonical_log
+        f"""FROM received WHERE kind IN {tuple(STATISTICS)} AND id_high IN (
+                SELECT id_high FROM received
                 WHERE (kind IN {tuple(STATISTICS)} AND cell IN $ids) OR kind = '{CORRECTION}')""",
         ids=ids,
     )
@@ -39,6 +39,7 @@ def _versions(folded: Folded, ids: list[str]) -> tuple[pl.DataFrame, pl.DataFram
 def score_moves(
     folded: Folded, cell: str, aliases: dict[str, str], now: datetime, settings: MapSettings
 ) -> Iterator[Move]:
+    """It reads the view `received`: the log up to the position that is folded."""
     ids = [cell, *(alias for alias, meant in aliases.items() if meant == cell)]
     sent = sent_mappings(folded.db, folded.batches)
     first = next((batch.number for batch in folded.batches if SCORE in batch.kinds), None)

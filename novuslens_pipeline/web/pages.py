@@ -6,7 +6,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from novuslens_pipeline.base.errors import Refusal, Unknown
 from novuslens_pipeline.base.home import Org
-from novuslens_pipeline.base.times import iso, parse_time
+from novuslens_pipeline.base.times import iso
 from novuslens_pipeline.intake.acts import resolve
 from novuslens_pipeline.projection import views
 from novuslens_pipeline.projection.changes import read_changes
@@ -103,12 +103,8 @@ def questions(visit: Visit) -> Response:
 def history_page(visit: Visit) -> Response:
     as_of, found = visit.time("as_of"), None
     with suppress(Unknown):
-        found = history(visit.org, visit.asked("id") or "", RECORDS_SHOWN)
-    records = [
-        record
-        for record in (found["records"] if found else [])
-        if not as_of or parse_time(record["received_at"], "it") <= as_of
-    ]
+        found = history(visit.org, visit.asked("id") or "", RECORDS_SHOWN, as_of)
+    records = found["records"] if found else []
     with open_read_model(visit.org) as model:
         return visit.org_page("history.html", model, found=found, records=records[::-1])
 
