@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import FORMAT_VERSION, Home, require_known_format
 from novuslens_pipeline.base.text import printable
 
@@ -29,10 +30,16 @@ def open_store(home: Home, *, write: bool = True) -> Iterator[Store]:
             home.accounts_file.touch(mode=0o600)
     path = home.accounts_file if home.accounts_file.exists() else ":memory:"
     with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as store, store:
-        store.execute("PRAGMA foreign_keys = ON")
-        store.execute("PRAGMA secure_delete = ON")
-        store.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-        version = store.execute("PRAGMA user_version").fetchone()[0]
+        try:
+            store.execute("PRAGMA foreign_keys = ON")
+            store.execute("PRAGMA secure_delete = ON")
+            store.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            version = store.execute("PRAGMA user_version").fetchone()[0]
+        except sqlite3.DatabaseError as error:
+            raise Refusal(
+                f"The accounts are locked, damaged or unwritable ({error})",
+                f"Check {home.accounts_file.name}, or take it from a good backup",
+            ) from None
         require_known_format(version)
         if not version:
             for table in _TABLES:

@@ -6,7 +6,7 @@ Nothing derived is needed, and the watched folders stay out: they may hold peopl
 import os
 import sqlite3
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,6 +26,8 @@ class Manifest(msgspec.Struct):
     format: int
     orgs: dict[str, Head]
     with_salt: bool
+    # Those beside the logs. A zip's checksums do not cover its members' names.
+    files: list[str] = []
 
 
 def member(home: Home, path: Path) -> str:
@@ -54,14 +56,25 @@ def _add_accounts(archive: zipfile.ZipFile, home: Home) -> None:
         archive.write(copy, member(home, home.accounts_file))
 
 
+def _is_backup(path: Path) -> bool:
+    """Not just any zip: a workbook or a DOCX file is one too."""
+    with suppress(OSError, zipfile.BadZipFile, KeyError, ValueError), zipfile.ZipFile(path) as held:
+        return bool(msgspec.json.decode(held.read(MANIFEST), type=Manifest))
+    return False
+
+
 def back_up(home: Home, out: Path, who: str, *, with_salt: bool) -> Manifest:
     if not (home.orgs() or home.accounts_file.exists()):
         raise Refusal(f"There is nothing to back up in {home.path}", "Check NOVUSLENS_HOME")
-    if out.exists() and not (out.is_file() and zipfile.is_zipfile(out)):
+    if out.exists() and not (out.is_file() and _is_backup(out)):
         raise Refusal(f"{out} exists, and is not an earlier backup", "Choose another --out")
     draft = out.with_name(f".{out.name}.{os.getpid()}.draft")
     try:
         draft.touch(mode=0o600)
+    except OSError as error:
+        cause = f"{out} cannot be written: {error.strerror}"
+        raise Refusal(cause, "Choose another --out") from None
+    try:
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             heads = {org.name: head for org in home.orgs() if (head := _add_log(archive, org))}
             # After the logs, so that it is there if any of them needed it.
@@ -69,11 +82,13 @@ def back_up(home: Home, out: Path, who: str, *, with_salt: bool) -> Manifest:
             extras = [home.settings_file, home.profile_file, *[home.salt_file] * manifest.with_salt]
             for file in filter(Path.exists, extras):
                 archive.write(file, member(home, file))
+                manifest.files.append(member(home, file))
             with open_store(home) as store:
                 record(
                     store, who, "made a backup", f"{'with' if with_salt else 'without'} the salt"
                 )
             _add_accounts(archive, home)
+            manifest.files.append(member(home, home.accounts_file))
             archive.writestr(MANIFEST, msgspec.json.encode(manifest))
         move_into_place(draft, out)
     finally:

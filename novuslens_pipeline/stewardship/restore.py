@@ -33,7 +33,7 @@ def _unpack(backup: Path, aside: Home) -> Manifest:
             require_known_format(msgspec.json.decode(text, type=_Versioned).format)
             manifest = msgspec.json.decode(text, type=Manifest)
             logs = [aside.org(name).log_file for name in manifest.orgs]
-            held = [f for f in _beside_the_logs(aside) if member(aside, f) in archive.namelist()]
+            held = [f for f in _beside_the_logs(aside) if member(aside, f) in manifest.files]
             for file in (*logs, *held):
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.touch(mode=0o600)
@@ -61,7 +61,7 @@ def _verified(backup: Path, aside: Home) -> Manifest:
 
 def restore(home: Home, backup: Path, who: str) -> tuple[Manifest, list[str]]:
     """Also gives the names of the files that the home had already, and has kept."""
-    home.check_format()
+    home.create()  # Before the lock, which would make the folder readable by all.
     orgs, aside = home.path / "orgs", Home(home.path / "restoring")
     with locked(home.lock_file("restore")):
         if orgs.exists() and any(orgs.iterdir()):
@@ -72,7 +72,6 @@ def restore(home: Home, backup: Path, who: str) -> tuple[Manifest, list[str]]:
         try:
             aside.create()
             manifest = _verified(backup, aside)
-            home.create()
             kept = []
             for file, place in zip(_beside_the_logs(aside), _beside_the_logs(home), strict=True):
                 is_taken = has_accounts(home) if place == home.accounts_file else place.exists()
