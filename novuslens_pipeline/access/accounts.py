@@ -77,7 +77,7 @@ def add_account(
         )
     hashes = (
         None if password is None else password_hash(password),
-        subject and token_hash(subject),
+        token_hash(subject) if subject else None,
     )
     with open_store(home) as store:
         if actor:

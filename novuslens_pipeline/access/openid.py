@@ -19,6 +19,7 @@ TIMEOUT_SECONDS = 10
 CLOCK_SLACK_SECONDS = 30
 # Never `none`, nor those that sign with the client's own secret.
 _ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512"]
+_ADDRESSES = ("authorization_endpoint", "token_endpoint", "jwks_uri")
 _AGAIN = "Start again from the sign-in page"
 
 
@@ -48,6 +49,8 @@ class Provider:
         self.about = _fetch(f"{issuer}/.well-known/openid-configuration")
         if not isinstance(self.about, dict) or str(self.about.get("issuer")).rstrip("/") != issuer:
             raise SignInRefused("The OpenID provider names another issuer", "Correct oidc_issuer")
+        if not all(isinstance(self.about.get(name), str) for name in _ADDRESSES):
+            raise SignInRefused("The OpenID provider offers no code flow", "Correct oidc_issuer")
         if not settings.oidc_client_id:
             raise SignInRefused("OpenID Connect is only half set up", "Set oidc_client_id")
         self.client_id = settings.oidc_client_id

@@ -87,7 +87,11 @@ def sign_in_subject(home: Home, subject: str) -> str:
         if account := store.execute(query, (token_hash(subject),)).fetchone():
             return _begin(store, home, account[0], "map, by OpenID Connect")
         record(store, "(unknown)", "failed to sign in", "map, by OpenID Connect")
-    raise SignInRefused("Your provider knows you, but you have no account here", "Ask a steward")
+    # Some providers make up a subject for each application, which a steward cannot look up.
+    raise SignInRefused(
+        "Your provider knows you, but you have no account here",
+        f"Ask a steward for one, and give them your subject, '{subject}'",
+    )
 
 
 def sign_out(home: Home, token: str | None) -> None:

@@ -35,6 +35,12 @@ def _password(from_stdin: bool, *, is_new: bool) -> str:
     return str(click.prompt("Password", hide_input=True, confirmation_prompt=is_new, err=True))
 
 
+def _note_unmade(orgs: list[str]) -> None:
+    for name in orgs:
+        if not Home.from_environment().org(name).exists():
+            say(f"There is no organisation '{name}' yet. If that is a slip, revoke the role.")
+
+
 @click.command("login")
 @_name_argument
 @_stdin_option
@@ -75,6 +81,7 @@ def add(name: str, role: str, orgs: list[str], password_stdin: bool, subject: st
     home = Home.from_environment()
     accounts.add_account(home, admitted(), name, role, orgs, password=password, subject=subject)
     say(f"Added {name.lower()}: {role} in {', '.join(orgs) or 'all organisations'}.")
+    _note_unmade(orgs)
 
 
 @accounts_command.command("list")
@@ -100,6 +107,7 @@ def grant(name: str, role: str, orgs: list[str]) -> None:
     """Give an account a role, in place of the one that it had there."""
     accounts.grant(Home.from_environment(), actor(), name, role, orgs)
     say(f"{name.lower()} is now {role} in {', '.join(orgs) or 'all organisations'}.")
+    _note_unmade(orgs)
 
 
 @accounts_command.command("revoke")

@@ -1,5 +1,6 @@
 """What the customer profile refuses at the door, by whichever way a file comes."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,9 +12,17 @@ from novuslens_pipeline.intake.readers import Reader
 from novuslens_pipeline.intake.sender import MAP, UNSIGNED_ROUTES, Sender
 
 
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
 def _is_in_inbox(org: Org, path: Path) -> bool:
     inbox = org.home.inbox.resolve()
-    return any(up.parent == inbox and up.name.lower() == org.name for up in path.resolve().parents)
+    # A folder is read with all that it holds.
+    return all(
+        any(up.parent == inbox and up.name.lower() == org.name for up in _real(each).parents)
+        for each in (path, *path.rglob("*"))
+    )
 
 
 def admit(org: Org, reader: Reader, sender: Sender, paths: Iterable[Path]) -> None:
@@ -27,6 +36,7 @@ def admit(org: Org, reader: Reader, sender: Sender, paths: Iterable[Path]) -> No
             f"Sign in to the map, and use its Agents page: {page}",
         )
     org.require()
+    org.home.remember_customer()
     # Nobody signed in to ask for these, so they may not be read from elsewhere, even by a link.
     if sender.route in UNSIGNED_ROUTES and not all(_is_in_inbox(org, path) for path in paths):
         raise Refusal(

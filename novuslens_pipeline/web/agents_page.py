@@ -10,6 +10,7 @@ from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
 from novuslens_pipeline.base.errors import Refusal, Unknown
+from novuslens_pipeline.base.times import iso
 from novuslens_pipeline.inputs.agents import AGENTS
 from novuslens_pipeline.intake.landing import Delivery, Receipt
 from novuslens_pipeline.intake.readers import READERS
@@ -63,6 +64,7 @@ def _change(visit: Visit) -> Receipt:
     """Sent as the source that gave the agent its remit, so that the two do not dispute it."""
     with open_read_model(visit.org) as model:
         agent = next((a for a in agents(model) if a["id"] == visit.posted("agent")), None)
+        newest = model.db.value("SELECT max(as_of) FROM sources")
     if not agent:
         raise Unknown("There is no such agent", "Upload an inventory that has it")
     record = {"agent_id": agent["id"], "name": agent["name"], "allowed": agent["allowed"]}
@@ -75,6 +77,9 @@ def _change(visit: Visit) -> Receipt:
         "scope": "Changed on the Agents page",
         "agents": [record],
     }
+    # A file may be dated up to a day ahead, and would then outrank a change made now.
+    if newest > visit.settings.clock():
+        inventory["as_of"] = iso(newest)
     return _send(visit, AGENTS.name, "change.json", msgspec.json.encode(inventory), {})
 
 

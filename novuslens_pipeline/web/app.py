@@ -1,7 +1,8 @@
 """The map's server."""
 
 import sys
-from urllib.parse import urlencode, urlsplit
+from contextlib import suppress
+from urllib.parse import urlencode
 
 import uvicorn
 from starlette.applications import Starlette
@@ -17,7 +18,7 @@ from novuslens_pipeline.access.policy import Forbidden, Need, NotSignedIn, devel
 from novuslens_pipeline.access.sessions import SignInRefused, signed_in
 from novuslens_pipeline.base.errors import Refusal, Unknown, describe_failure
 from novuslens_pipeline.base.home import Home, is_org_name
-from novuslens_pipeline.base.settings import LOOPBACK_NAMES, Settings, load_settings
+from novuslens_pipeline.base.settings import Settings, load_settings
 from novuslens_pipeline.intake.sender import system_user
 from novuslens_pipeline.projection.read_model import NoMap
 from novuslens_pipeline.web.guards import Guards
@@ -39,8 +40,7 @@ def _problem(visit: Visit, code: int, text: str) -> Response:
     return visit.page("problem.html", code, text=text)
 
 
-def _admit(endpoint: Endpoint, visit: Visit) -> None:
-    """The one place where a request is let through."""
+def _identify(visit: Visit) -> None:
     # Read for each request, so that a home which has turned customer is at once shut.
     visit.settings = load_settings(visit.home)
     if visit.settings.is_customer:
@@ -48,6 +48,11 @@ def _admit(endpoint: Endpoint, visit: Visit) -> None:
         visit.identity = signed_in(visit.home, visit.token)
     else:
         visit.identity = developer(system_user())
+
+
+def _admit(endpoint: Endpoint, visit: Visit) -> None:
+    """The one place where a request is let through."""
+    _identify(visit)
     name = visit.request.path_params.get("org")
     if name is None:
         require(visit.identity, endpoint.need)
@@ -64,6 +69,9 @@ def _refused(endpoint: Endpoint, visit: Visit, refusal: Refusal) -> Response:
         return sign_in_page(visit, refusal)
     if isinstance(refusal, NotSignedIn) and is_page:
         return RedirectResponse(f"/login?{urlencode({'next': visit.request.url.path})}", 303)
+    if isinstance(refusal, NotSignedIn) and endpoint.method == "POST":
+        ended = "Your session has ended, and nothing was changed"
+        return sign_in_page(visit, SignInRefused(ended, "Sign in, and send it again"))
     if isinstance(refusal, NoMap) and is_page:
         return visit.org_page("no_map.html", None, text=str(refusal))
     return _problem(visit, _CODES.get(type(refusal), 400), str(refusal))
@@ -102,15 +110,18 @@ def build_app(home: Home) -> Starlette:
     def unanswerable(request: Request, error: Exception) -> Response:
         code = error.status_code if isinstance(error, HTTPException) else 500
         text = _NOT_FOUND if code == 404 else "That request cannot be answered."
-        return _problem(Visit(request, home, _SHUT), code, text)
+        visit = Visit(request, home, _SHUT)
+        with suppress(Refusal):
+            _identify(visit)
+        return _problem(visit, code, text)
 
     settings = load_settings(home)
     # Without sign-in, nothing but loopback may reach the map, through a proxy or otherwise.
-    public = [urlsplit(settings.map_url).hostname or ""] if settings.is_customer else []
+    public_url = settings.map_url if settings.is_customer else None
     routes = [_route(home, endpoint) for endpoint in ENDPOINTS]
     return Starlette(
         routes=[*routes, Mount("/static", StaticFiles(directory=STATIC))],
-        middleware=[Middleware(Guards, hosts=(*LOOPBACK_NAMES, *public))],
+        middleware=[Middleware(Guards, public_url=public_url)],
         exception_handlers={HTTPException: unanswerable},
     )
 

@@ -46,7 +46,7 @@ def sign_in_page(visit: Visit, refusal: sessions.SignInRefused | None = None) ->
         "sign_in.html",
         code,
         refusal=refusal and str(refusal),
-        next=_within_the_map(visit.asked("next") or visit.posted("next")),
+        next=_within_the_map(visit.asked("next") or visit.posted("next") or visit.request.url.path),
         openid_at=visit.settings.oidc_issuer and visit.settings.map_url,
     )
 
