@@ -15,6 +15,7 @@ def home(tmp_path, monkeypatch):
         if name.startswith("NOVUSLENS_") and name != "NOVUSLENS_SAMPLES":
             monkeypatch.delenv(name)
     monkeypatch.setenv("NOVUSLENS_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     return Home.from_environment()
 
 

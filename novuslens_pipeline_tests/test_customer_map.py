@@ -1,0 +1,201 @@
+"""Signing in to the map, and its Agents page, in a real browser."""
+
+import json
+import time
+from datetime import timedelta
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from novuslens_pipeline.access import openid
+from novuslens_pipeline.base.times import iso, utc_now
+
+from .browser import chromium, fetch, reading, serving
+from .builders import chart, feed
+from .customer import PASSWORD, add_account, bearing, read, run, token_of, turn_customer
+
+REFUSALS = ("status of 400", "status of 401")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture(autouse=True)
+def customer(bench, monkeypatch):
+    bench.send("org-chart", chart("a"))
+    turn_customer(monkeypatch)
+    bench.show()
+    add_account("operator-1", "operator", "acme")
+
+
+@pytest.fixture
+def address(home, monkeypatch):
+    with serving(home) as address:
+        monkeypatch.setenv("NOVUSLENS_MAP_PORT", str(urlsplit(address).port))
+        yield address
+
+
+@pytest.fixture
+def page(browser, address):
+    with reading(browser, address, allowed=REFUSALS) as page:
+        yield page
+
+
+def sign_in(page, name, password=PASSWORD):
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Sign in").click()
+
+
+def test_a_local_account_signs_in_and_out(page, address):
+    page.goto("/orgs/acme/findings")
+    sign_in(page, "operator-1", "a wrong guess")
+    expect(page.get_by_role("alert")).to_contain_text("is wrong")
+    page.screenshot(path="/tmp/rev6.s1.png")  # SHOT
+    sign_in(page, "operator-1")
+    expect(page).to_have_url(f"{address}/orgs/acme/findings")
+    expect(page.locator(".who")).to_contain_text("operator-1")
+    [cookie] = page.context.cookies()
+    assert cookie["httpOnly"] and cookie["sameSite"] == "Lax"
+    page.get_by_role("button", name="Sign out").click()
+    expect(page).to_have_url(f"{address}/login")
+    assert fetch(f"{address}/api/orgs", headers=bearing(cookie["value"])).status == 401
+
+
+def test_sign_in_leads_nowhere_but_into_the_map(address):
+    form = {"name": "operator-1", "password": PASSWORD, "next": "//elsewhere.example/orgs/acme"}
+    assert fetch(f"{address}/login", form).headers["location"] == "/"
+
+
+def test_behind_a_proxy_with_tls(home, monkeypatch):
+    monkeypatch.setenv("NOVUSLENS_PUBLIC_URL", "https://lens.example/")
+    form = {"name": "operator-1", "password": PASSWORD}
+    with serving(home) as address:
+        for host in ("lens.example", urlsplit(address).netloc):
+            headers = {"Host": host, "Origin": "https://lens.example"}
+            assert "Secure" in str(fetch(f"{address}/login", form, headers).headers)
+        assert fetch(f"{address}/login", form, {"Origin": "https://other.example"}).status == 403
+        assert fetch(f"{address}/login", headers={"Host": "other.example"}).status == 400
+
+
+@pytest.fixture
+def provider(iam_server, address, monkeypatch):
+    """A real provider on loopback, at which somebody is signed in. Gives their subject."""
+    client = iam_server.models.Client(
+        client_id=f"lens-{urlsplit(address).port}",
+        client_secret="the client's secret",
+        client_name="NovusLens",
+        redirect_uris=[f"{address}/login/openid/callback"],
+        grant_types=["authorization_code"],
+        response_types=["code"],
+        token_endpoint_auth_method="client_secret_basic",
+        scope=["openid"],
+    )
+    iam_server.backend.save(client)
+    client.audience = [client]
+    iam_server.backend.save(client)
+    user = iam_server.random_user()
+    iam_server.login(user)
+    iam_server.consent(user, client)
+    monkeypatch.setenv("no_proxy", "localhost")
+    monkeypatch.setenv("NOVUSLENS_OIDC_ISSUER", iam_server.url)
+    monkeypatch.setenv("NOVUSLENS_OIDC_CLIENT_ID", client.client_id)
+    monkeypatch.setenv("NOVUSLENS_OIDC_CLIENT_SECRET", client.client_secret)
+    return user.user_name
+
+
+def test_openid_connect(page, address, provider, monkeypatch):
+    def go_through_the_provider():
+        page.goto("/orgs/acme/agents")
+        page.get_by_role("link", name="company account").click()
+
+    go_through_the_provider()
+    expect(page.get_by_role("alert")).to_contain_text(f"give them your subject, '{provider}'")
+    page.screenshot(path="/tmp/rev6.s2.png")  # SHOT
+    add_account("viewer-1", "viewer", "acme", subject=provider)
+
+    with monkeypatch.context() as later:
+        # Our clock goes forward between the provider's signing and our check.
+        fetch_keys, tomorrow = openid._fetch, time.time() + 86400
+
+        def slowly(url):
+            answer = fetch_keys(url)
+            if "keys" in answer:
+                later.setattr(time, "time", lambda: tomorrow)
+            return answer
+
+        later.setattr(openid, "_fetch", slowly)
+        go_through_the_provider()
+        expect(page.get_by_role("alert")).to_contain_text("has expired")
+
+    go_through_the_provider()
+    expect(page).to_have_url(f"{address}/orgs/acme/agents")
+    expect(page.locator(".who")).to_contain_text("viewer-1")
+    expect(page.get_by_role("button", name="Upload")).to_have_count(0)
+
+
+def test_openid_connect_refuses_what_this_browser_did_not_begin(address, provider):
+    add_account("viewer-1", "viewer", "acme", subject=provider)
+    begun = fetch(f"{address}/login/openid")
+    cookie = begun.headers["set-cookie"].partition(";")[0]
+    back = fetch(begun.headers["location"]).headers["location"]
+    [state] = parse_qs(urlsplit(back).query)["state"]
+    nonce = cookie.split(".")[1]
+    for url, kept, why in (
+        (back.replace(state, "wrong"), cookie, "not begun in this browser"),
+        (back, "", "not begun in this browser"),
+        (back, cookie.replace(nonce, "wrong"), "did not vouch"),
+        # Its code is spent by now.
+        (back, cookie, "did not vouch"),
+    ):
+        answer = fetch(url, headers={"Cookie": kept})
+        assert answer.status == 401 and why in answer.text
+        assert "set-cookie" not in answer.headers
+
+
+def test_agents_are_uploaded_re_scoped_and_retired(page, bench):
+    def upload(name, text):
+        file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+        page.get_by_label("Inventory").set_input_files(file)
+        page.get_by_role("button", name="Upload").click()
+
+    act = {"kind": "activity", "at": iso(utc_now() - timedelta(1)), "cell": "bot", "action": "pay"}
+    bench.send("telemetry", feed(act))
+    page.goto("/orgs/acme/agents")
+    sign_in(page, "operator-1")
+    upload("agents.csv", "agent_id,name\nbot,Bot\n")
+    expect(page.locator("#said .bad").last).to_contain_text("allowed")
+    page.screenshot(path="/tmp/rev6.s3.png")  # SHOT
+
+    # Dated ahead, as a file from further east may be: a later change must still outrank it.
+    agent = {"agent_id": "bot", "name": "Bot", "owner": "a", "allowed": ["read", "write"]}
+    ahead = iso(utc_now() + timedelta(hours=9))
+    upload("agents.json", json.dumps({"source": "register", "as_of": ahead, "agents": [agent]}))
+    card = page.locator("[data-agent=bot]")
+    expect(card).to_contain_text("Allowed: read, write")
+    expect(card.get_by_role("row", name="pay")).to_be_visible()
+
+    card.get_by_text("Re-scope or retire").click()
+    page.screenshot(path="/tmp/rev6.s4.png")  # SHOT
+    card.get_by_label("Allowed actions").fill("read\n\npay\n")
+    card.get_by_role("button", name="Re-scope").click()
+    expect(card).to_contain_text("Allowed: pay, read")
+    card.get_by_text("Re-scope or retire").click()
+    card.get_by_role("button", name="Retire").click()
+    expect(card).to_contain_text("retired · owned by a")
+    page.screenshot(path="/tmp/rev6.s5.png")  # SHOT
+
+    sent = [(b["input"], b["sender"], b["route"]) for b in read("batches", "--org", "acme")]
+    assert sent[2:] == [("agents", "operator-1", "map")] * 3
+    assert not read("findings", "--org", "acme", "--kind", "disputed-fact")
+
+
+def test_a_form_sent_after_its_session_ended_asks_for_sign_in(address, home):
+    token = token_of(home, "operator-1")
+    run("accounts", "remove", "operator-1")
+    answer = fetch(f"{address}/orgs/acme/agents", {"agent": "bot"}, bearing(token))
+    assert answer.status == 401 and 'name="next" value="/orgs/acme/agents"' in answer.text
