@@ -10,11 +10,14 @@ from playwright.sync_api import expect
 
 from novuslens_pipeline.access import openid
 from novuslens_pipeline.base.times import iso, utc_now
+from novuslens_pipeline.projection.publishing import run_pass
 
 from .browser import chromium, fetch, reading, serving
-from .builders import chart, feed
+from .builders import chart, estate, feed
 from .customer import PASSWORD, add_account, bearing, read, run, token_of, turn_customer
 
+# The provider's own use of Authlib.
+pytestmark = pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprecationWarning")
 REFUSALS = ("status of 400", "status of 401")
 
 
@@ -55,7 +58,6 @@ def test_a_local_account_signs_in_and_out(page, address):
     page.goto("/orgs/acme/findings")
     sign_in(page, "operator-1", "a wrong guess")
     expect(page.get_by_role("alert")).to_contain_text("is wrong")
-    page.screenshot(path="/tmp/rev6.s1.png")  # SHOT
     sign_in(page, "operator-1")
     expect(page).to_have_url(f"{address}/orgs/acme/findings")
     expect(page.locator(".who")).to_contain_text("operator-1")
@@ -64,6 +66,24 @@ def test_a_local_account_signs_in_and_out(page, address):
     page.get_by_role("button", name="Sign out").click()
     expect(page).to_have_url(f"{address}/login")
     assert fetch(f"{address}/api/orgs", headers=bearing(cookie["value"])).status == 401
+
+
+def test_an_open_page_whose_session_ends_lands_on_sign_in(page, address):
+    page.goto("/orgs/acme/findings")
+    sign_in(page, "operator-1")
+    expect(page.locator(".who")).to_contain_text("operator-1")
+    run("accounts", "password", "operator-1", "--password-stdin")
+    expect(page).to_have_url(f"{address}/login?next=/orgs/acme/findings")
+
+
+def test_only_those_who_may_resolve_are_offered_it(address, bench, home):
+    bench.send("estate", estate("unowned"))
+    bench.show()
+    add_account("viewer-1", "viewer", "acme")
+    for name, offered in (("operator-1", True), ("viewer-1", False)):
+        for path in ("/findings", "?cell=unowned"):
+            text = fetch(f"{address}/orgs/acme{path}", headers=bearing(token_of(home, name))).text
+            assert "missing-owner" in text and ("/resolve" in text) == offered
 
 
 def test_sign_in_leads_nowhere_but_into_the_map(address):
@@ -98,7 +118,7 @@ def provider(iam_server, address, monkeypatch):
     iam_server.backend.save(client)
     client.audience = [client]
     iam_server.backend.save(client)
-    user = iam_server.random_user()
+    user = iam_server.random_user(user_name=f"subject-{client.client_id}")
     iam_server.login(user)
     iam_server.consent(user, client)
     monkeypatch.setenv("no_proxy", "localhost")
@@ -115,7 +135,6 @@ def test_openid_connect(page, address, provider, monkeypatch):
 
     go_through_the_provider()
     expect(page.get_by_role("alert")).to_contain_text(f"give them your subject, '{provider}'")
-    page.screenshot(path="/tmp/rev6.s2.png")  # SHOT
     add_account("viewer-1", "viewer", "acme", subject=provider)
 
     with monkeypatch.context() as later:
@@ -157,19 +176,19 @@ def test_openid_connect_refuses_what_this_browser_did_not_begin(address, provide
         assert "set-cookie" not in answer.headers
 
 
-def test_agents_are_uploaded_re_scoped_and_retired(page, bench):
+def test_agents_are_uploaded_re_scoped_and_retired(page, bench, monkeypatch):
     def upload(name, text):
         file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
         page.get_by_label("Inventory").set_input_files(file)
         page.get_by_role("button", name="Upload").click()
 
+    monkeypatch.setattr("novuslens_pipeline.orchestration.running.project", run_pass)
     act = {"kind": "activity", "at": iso(utc_now() - timedelta(1)), "cell": "bot", "action": "pay"}
     bench.send("telemetry", feed(act))
     page.goto("/orgs/acme/agents")
     sign_in(page, "operator-1")
     upload("agents.csv", "agent_id,name\nbot,Bot\n")
     expect(page.locator("#said .bad").last).to_contain_text("allowed")
-    page.screenshot(path="/tmp/rev6.s3.png")  # SHOT
 
     # Dated ahead, as a file from further east may be: a later change must still outrank it.
     agent = {"agent_id": "bot", "name": "Bot", "owner": "a", "allowed": ["read", "write"]}
@@ -180,14 +199,18 @@ def test_agents_are_uploaded_re_scoped_and_retired(page, bench):
     expect(card.get_by_role("row", name="pay")).to_be_visible()
 
     card.get_by_text("Re-scope or retire").click()
-    page.screenshot(path="/tmp/rev6.s4.png")  # SHOT
     card.get_by_label("Allowed actions").fill("read\n\npay\n")
+    # A pass that comes meanwhile takes away neither what was typed nor the receipt.
+    page.get_by_label("Inventory").set_input_files(bench.write("{}", "next.json"))
+    page.locator("#freshness").evaluate("line => { line.id = 'old'; line.dataset.status = '{}' }")
+    expect(page.locator("#freshness")).to_be_visible()
+    expect(page.locator("#said")).to_contain_text("accepted as batch 3")
+    assert page.get_by_label("Inventory").input_value().endswith("next.json")
     card.get_by_role("button", name="Re-scope").click()
     expect(card).to_contain_text("Allowed: pay, read")
     card.get_by_text("Re-scope or retire").click()
     card.get_by_role("button", name="Retire").click()
     expect(card).to_contain_text("retired · owned by a")
-    page.screenshot(path="/tmp/rev6.s5.png")  # SHOT
 
     sent = [(b["input"], b["sender"], b["route"]) for b in read("batches", "--org", "acme")]
     assert sent[2:] == [("agents", "operator-1", "map")] * 3

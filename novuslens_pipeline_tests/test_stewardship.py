@@ -45,7 +45,9 @@ def without_dagster(monkeypatch):
     monkeypatch.setattr("novuslens_pipeline.orchestration.running.project", run_pass)
 
 
-def test_a_backup_during_ingestion_restores_whole(customer, without_dagster, bench, tmp_path, move_house):
+def test_a_backup_during_ingestion_restores_whole(
+    customer, without_dagster, bench, tmp_path, move_house
+):
     out, landed, done = tmp_path / "backup.zip", Event(), Event()
 
     def ingest():

@@ -98,7 +98,9 @@ COMMANDS = {
     },
     "steward of all": {"backup": "--out .", "orgs create": "acme", "restore": "absent.zip"},
 }
-ACCOUNTS = dict(zip(RANKS[1:], ("roleless", "viewer", "operator", "steward", "steward-1"), strict=True))
+ACCOUNTS = dict(
+    zip(RANKS[1:], ("roleless", "viewer", "operator", "steward", "steward-1"), strict=True)
+)
 
 
 @pytest.fixture(autouse=True)

@@ -60,13 +60,15 @@ def _upload(visit: Visit) -> Receipt:
     return _send(visit, reader, f"upload{suffix[0] if suffix else ''}", file.file.read(), flags)
 
 
-def _change(visit: Visit) -> Receipt:
+def _change(visit: Visit) -> list[str]:
     """Sent as the source that gave the agent its remit, so that the two do not dispute it."""
     with open_read_model(visit.org) as model:
         agent = next((a for a in agents(model) if a["id"] == visit.posted("agent")), None)
-        newest = model.db.value("SELECT max(as_of) FROM sources")
-    if not agent:
-        raise Unknown("There is no such agent", "Upload an inventory that has it")
+        if not agent:
+            raise Unknown("There is no such agent", "Upload an inventory that has it")
+        newest = model.db.value(
+            "SELECT max(as_of) FROM sources WHERE source = $source", source=agent["source"]
+        )
     record = {"agent_id": agent["id"], "name": agent["name"], "allowed": agent["allowed"]}
     if visit.posted("status"):
         record["status"] = visit.posted("status")
@@ -78,17 +80,19 @@ def _change(visit: Visit) -> Receipt:
         "agents": [record],
     }
     # A file may be dated up to a day ahead, and would then outrank a change made now.
-    if newest > visit.settings.clock():
+    if newest and newest > visit.settings.clock():
         inventory["as_of"] = iso(newest)
-    return _send(visit, AGENTS.name, "change.json", msgspec.json.encode(inventory), {})
+    batch = _send(visit, AGENTS.name, "change.json", msgspec.json.encode(inventory), {}).batch
+    if not batch:
+        return [f"{agent['name']} is as it was: that change had been made already."]
+    return [f"{agent['name']} is now {record.get('status', 're-scoped')}: see batch {batch}."]
 
 
 def change_agents(visit: Visit) -> Response:
     try:
-        receipt = _change(visit) if visit.posted("agent") else _upload(visit)
+        said = _change(visit) if visit.posted("agent") else _upload(visit).lines("page")
     except Refusal as refusal:
         # No rows: it may have been a people export, chosen by mistake.
         return agents_page(visit, refusal.describe(rows=False).splitlines(), 400)
     pass_now(visit.org)
-    said = receipt.lines("page")
-    return agents_page(visit, said[:1] if visit.posted("agent") else said)
+    return agents_page(visit, said)

@@ -59,6 +59,8 @@ class Guards:
             # Otherwise any web site could read the map, by pointing its own name at loopback.
             if _host_name(headers.get("host", "")) not in self.hosts:
                 app = PlainTextResponse("This server does not answer to that host name.", 400)
-            elif scope["method"] not in ("GET", "HEAD") and _is_cross_site(headers, self.public_url):
+            elif scope["method"] not in ("GET", "HEAD") and _is_cross_site(
+                headers, self.public_url
+            ):
                 app = PlainTextResponse("A write from another site is refused.", 403)
         await app(scope, receive, with_headers)

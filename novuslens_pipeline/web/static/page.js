@@ -35,14 +35,16 @@ async function include() {
 }
 
 function carryOver(page) {
-  for (const field of document.querySelectorAll("input[id]:not([type=file])")) {
+  for (const field of document.querySelectorAll("input[id], textarea[id]")) {
     const twin = page.getElementById(field.id);
-    if (twin && field.value !== field.defaultValue) twin.value = field.value;
+    if (twin && field.type === "file") twin.files = field.files;
+    else if (twin && field.value !== field.defaultValue) twin.value = field.value;
     if (twin) twin.checked = field.checked;
   }
   for (const open of document.querySelectorAll("details[id][open]")) {
     page.getElementById(open.id)?.setAttribute("open", "");
   }
+  if (byId("said")) page.querySelector("main > .narrow")?.prepend(byId("said"));
   const history = byId("included");
   if (history) page.querySelector("[data-include]")?.append(history);
 }
@@ -161,6 +163,7 @@ async function follow() {
   if (line && !loading && !document.hidden) {
     try {
       const response = await fetch(line.dataset.follow, { signal: AbortSignal.timeout(10000) });
+      if (response.status === 401) return location.assign(`/login?next=${location.pathname}`);
       const [now, then] = [await response.json(), JSON.parse(line.dataset.status)];
       showUnreachable(false);
       const moved = JSON.stringify(now, inOrder) !== JSON.stringify(then, inOrder);
