@@ -41,7 +41,7 @@ class Answer:
 
 def fetch(address, form=None, headers=None):
     """A GET, or a POST of `form`. It follows no redirect, and an error is an answer too."""
-    body = None if form is None else urlencode(form).encode()
+    body = form if form is None or isinstance(form, bytes) else urlencode(form).encode()
     request = urllib.request.Request(address, body, headers or {})
     try:
         response = _DIRECT.open(request, timeout=PATIENCE_SECONDS)

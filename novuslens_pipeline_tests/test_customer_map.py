@@ -1,7 +1,9 @@
 """Signing in to the map, and its Agents page, in a real browser."""
 
+import html
 import json
 import time
+from dataclasses import replace
 from datetime import timedelta
 from urllib.parse import parse_qs, urlsplit
 
@@ -10,6 +12,7 @@ from playwright.sync_api import expect
 
 from novuslens_pipeline.access import openid
 from novuslens_pipeline.base.times import iso, utc_now
+from novuslens_pipeline.intake.landing import land
 from novuslens_pipeline.projection.publishing import run_pass
 
 from .browser import chromium, fetch, reading, serving
@@ -18,6 +21,7 @@ from .customer import PASSWORD, add_account, bearing, read, run, token_of, turn_
 
 # The provider's own use of Authlib.
 pytestmark = pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprecationWarning")
+RUNNING = "novuslens_pipeline.orchestration.running"
 REFUSALS = ("status of 400", "status of 401")
 
 
@@ -182,7 +186,7 @@ def test_agents_are_uploaded_re_scoped_and_retired(page, bench, monkeypatch):
         page.get_by_label("Inventory").set_input_files(file)
         page.get_by_role("button", name="Upload").click()
 
-    monkeypatch.setattr("novuslens_pipeline.orchestration.running.project", run_pass)
+    monkeypatch.setattr(f"{RUNNING}.project", run_pass)
     act = {"kind": "activity", "at": iso(utc_now() - timedelta(1)), "cell": "bot", "action": "pay"}
     bench.send("telemetry", feed(act))
     page.goto("/orgs/acme/agents")
@@ -215,6 +219,30 @@ def test_agents_are_uploaded_re_scoped_and_retired(page, bench, monkeypatch):
     sent = [(b["input"], b["sender"], b["route"]) for b in read("batches", "--org", "acme")]
     assert sent[2:] == [("agents", "operator-1", "map")] * 3
     assert not read("findings", "--org", "acme", "--kind", "disputed-fact")
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "flags", "said"),
+    [
+        ("agents", "id,name,May do\nbot,Bot,read\n", "--column 'allowed=May do' --source=s", "'s'"),
+        ("agents", "id,name\n", "--source", "flags cannot be read"),
+        ("agents", "id,name\n", "--teams elsewhere.csv", "has no option"),
+        ("agent-card", '{"name": "Bot", "skills": [{"id": "read"}]}', "", "would land"),
+    ],
+)
+def test_an_upload_takes_a_format_and_flags(address, home, monkeypatch, kind, content, flags, said):
+    monkeypatch.setattr(f"{RUNNING}.send", lambda sent: land(replace(sent, dry_run=True)))
+    monkeypatch.setattr(f"{RUNNING}.project", lambda org: None)
+    name = "sent.json" if content.startswith("{") else "sent.csv"
+    parts = {'"format"': kind, '"flags"': flags, f'"file"; filename="{name}"': content}
+    body = "".join(
+        f"--edge\r\nContent-Disposition: form-data; name={field}\r\n\r\n{value}\r\n"
+        for field, value in parts.items()
+    )
+    headers = {"Content-Type": "multipart/form-data; boundary=edge"}
+    headers |= bearing(token_of(home, "operator-1"))
+    answer = fetch(f"{address}/orgs/acme/agents", f"{body}--edge--\r\n".encode(), headers)
+    assert said in html.unescape(answer.text)
 
 
 def test_a_form_sent_after_its_session_ended_asks_for_sign_in(address, home):

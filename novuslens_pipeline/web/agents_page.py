@@ -1,9 +1,11 @@
 """The Agents page: in the customer profile, the only way in for the agent inventory."""
 
 import re
+import shlex
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import msgspec
 from starlette.datastructures import UploadFile
@@ -20,6 +22,7 @@ from novuslens_pipeline.web.pages import pass_now
 from novuslens_pipeline.web.visit import Visit
 
 AGENTS_SHOWN = 200
+_REPEATABLE = ("--column", "--where")
 _FORMATS = {name: reader for name, reader in READERS.items() if AGENTS in reader.becomes}
 
 
@@ -41,14 +44,32 @@ def agents_page(visit: Visit, said: list[str] | None = None, code: int = 200) ->
         )
 
 
-def _send(visit: Visit, reader: str, name: str, content: bytes, flags: dict[str, str]) -> Receipt:
+def _send(visit: Visit, reader: str, name: str, content: bytes, flags: dict[str, Any]) -> Receipt:
     from novuslens_pipeline.orchestration.running import send  # Only a write needs Dagster.
 
     taking = _FORMATS[reader]
     with TemporaryDirectory() as folder:
         path = Path(folder, name)
         path.write_bytes(content)
-        return send(Delivery(visit.org, taking, path, visit.sender, taking.options(flags)))
+        options = taking.options(flags, path.parent)
+        return send(Delivery(visit.org, taking, path, visit.sender, options))
+
+
+def _flags(typed: str) -> dict[str, Any]:
+    """As the command takes them, since that is how a refusal names its mend."""
+    given: dict[str, list[str]] = {}
+    try:
+        words = iter(shlex.split(typed))
+        for word in words:
+            name, equals, value = word.partition("=")
+            if not name.startswith("--"):
+                raise ValueError
+            given.setdefault(name, []).append(value if equals else next(words))
+    except (ValueError, StopIteration):
+        raise Refusal(
+            "The flags cannot be read", "Write them as: --source register --column 'allowed=May do'"
+        ) from None
+    return {name: each if name in _REPEATABLE else each[-1] for name, each in given.items()}
 
 
 def _upload(visit: Visit) -> Receipt:
@@ -56,7 +77,7 @@ def _upload(visit: Visit) -> Receipt:
     if not (isinstance(file, UploadFile) and file.filename and reader in _FORMATS):
         raise Refusal("No file was chosen", "Choose one, and its format")
     suffix = re.search(r"(\.[A-Za-z]{1,6}){0,2}$", file.filename)
-    flags = {"source": visit.posted("source")} if visit.posted("source").strip() else {}
+    flags = _flags(visit.posted("flags"))
     return _send(visit, reader, f"upload{suffix[0] if suffix else ''}", file.file.read(), flags)
 
 
