@@ -227,7 +227,7 @@ def test_agents_are_uploaded_re_scoped_and_retired(page, bench, monkeypatch):
         ("agents", "id,name,May do\nbot,Bot,read\n", "--column 'allowed=May do' --source=s", "'s'"),
         ("agents", "id,name\n", "--source", "flags cannot be read"),
         ("agents", "id,name\n", "--teams elsewhere.csv", "has no option"),
-        ("agent-card", '{"name": "Bot", "skills": [{"id": "read"}]}', "", "would land"),
+        ("agent-card", '{"name": "Bot", "capabilities": {}, "skills": []}', "", "would land"),
     ],
 )
 def test_an_upload_takes_a_format_and_flags(address, home, monkeypatch, kind, content, flags, said):
