@@ -5,8 +5,10 @@ import re
 import click
 import pytest
 
+from novuslens_pipeline.access.sessions import signed_in
 from novuslens_pipeline.base.files import locked
 from novuslens_pipeline.cli import gate, lens
+from novuslens_pipeline.cli.gate import session_token
 from novuslens_pipeline.web.app import build_app
 
 from .browser import fetch, serving
@@ -128,8 +130,12 @@ def expected(rank, needed, org):
     return "through" if RANKS.index(rank) >= RANKS.index(needed) else "forbidden"
 
 
-def fresh_token(home, rank):
-    return token_of(home, ACCOUNTS[rank]) if rank in ACCOUNTS else None
+def live_token(home, rank, last):
+    """Signing out, and setting a password, end the last one."""
+    if rank not in ACCOUNTS:
+        return None
+    identity = signed_in(home, last)
+    return last if identity and identity.name == ACCOUNTS[rank] else token_of(home, ACCOUNTS[rank])
 
 
 def test_the_tables_lack_nothing(home):
@@ -164,10 +170,11 @@ def route_outcome(route, answer):
 
 
 def test_every_route(home):
+    token = None
     with serving(home) as address:
         for rank in RANKS:
             for needed, route in ((n, route) for n, routes in ROUTES.items() for route in routes):
-                token = fresh_token(home, rank)
+                token = live_token(home, rank, token)
                 for org in ("acme", "other") if "{org}" in route else (None,):
                     answer = ask(address, route, org, token)
                     outcome = route_outcome(route, answer)
@@ -201,7 +208,7 @@ def test_every_command(home):
     with locked(home.lock_file("up")):
         for rank in RANKS:
             for needed, name, arguments in rows:
-                use_token(home, fresh_token(home, rank))
+                use_token(home, live_token(home, rank, session_token(home)))
                 for org in ("acme", "other") if "{org}" in arguments else (None,):
                     result, wanted = attempt(name, arguments, org), expected(rank, needed, org)
                     if wanted in ("hidden", "sign in") and org:
