@@ -21,6 +21,7 @@ from novuslens_pipeline.inputs.coercion import (
     Problem,
     Reading,
     coerce,
+    dtype_of,
     list_entries,
 )
 from novuslens_pipeline.inputs.fields import Field, Kind, Rule, TableSpec
@@ -28,12 +29,6 @@ from novuslens_pipeline.inputs.matching import match_columns
 
 if TYPE_CHECKING:
     import pandera.polars as pa
-
-_DTYPES: dict[Kind, pl.DataType] = {
-    Kind.NUMBER: pl.Float64(),
-    Kind.TIME: pl.Datetime("us"),
-    Kind.SWITCH: pl.Boolean(),
-}
 
 
 @dataclass(frozen=True)
@@ -86,7 +81,7 @@ def pandera_schema(spec: TableSpec) -> "pa.DataFrameSchema":
 
     columns = {
         described.name: pa.Column(
-            _DTYPES.get(described.kind, pl.String()),
+            dtype_of(described),
             nullable=not described.required,
             description=described.about,
         )

@@ -26,6 +26,11 @@ DOTTED_ID = r"^\d+\.\d*[1-9]\d*(\.|$)"
 ID_KINDS = (Kind.ID, Kind.OWN_ID, Kind.HASHED_ID, Kind.OWNER)
 _IDS = (*ID_KINDS, Kind.CHOICE)
 _entries = msgspec.json.Decoder(float_hook=str)
+_DTYPES: dict[Kind, pl.DataType] = {
+    Kind.NUMBER: pl.Float64(),
+    Kind.TIME: pl.Datetime("us"),
+    Kind.SWITCH: pl.Boolean(),
+}
 _SAMPLE = 50_000
 _A_PERSON = r"^user:|\[email\]"
 
@@ -114,12 +119,15 @@ def _from_a_sheet(
     return text, problems
 
 
+def dtype_of(field: Field) -> pl.DataType:
+    return _DTYPES.get(field.kind, pl.String())
+
+
 def coerce(
     field: Field, raw: pl.Series, reading: Reading, tabular: bool
 ) -> tuple[pl.Series, list[Problem]]:
-    if raw.null_count() == len(raw) and len(raw) > 1:
-        blank, _ = coerce(field, raw.head(1), reading, tabular)
-        return blank.new_from_index(0, len(raw)), []
+    if raw.null_count() == len(raw):
+        return pl.Series(field.name, dtype=dtype_of(field)).clear(len(raw)), []
     if len(raw) > _SAMPLE and raw.head(_SAMPLE).n_unique() < _SAMPLE // 2:
         # Cells, kinds and teams repeat, so each spelling is read once.
         spellings = raw.unique().drop_nulls()
