@@ -37,6 +37,7 @@ class Settings(MapSettings, frozen=True, kw_only=True):
     dagster_port: Port = 3000
     map_port: Port = 8300
     dagster_home: str | None = None
+    runs_kept: Annotated[int, Meta(ge=1)] = 500
     now: str | None = None
     session_hours: Annotated[float, Meta(gt=0, le=8760)] = 12.0
     public_url: Annotated[str, Meta(pattern=r"^https?://[^/@?#\s]+/?$")] | None = None

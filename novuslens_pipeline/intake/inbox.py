@@ -22,6 +22,7 @@ from novuslens_pipeline.intake.readers import READERS, Reader
 SETTLE_SECONDS = 3.0
 OPTIONS_FILE = "options.toml"
 DONE = "done"
+CLAIMS = ".taking"
 ACCEPTED = ".accepted.txt"
 REFUSED = ".refused.txt"
 _PARTIAL = (
@@ -77,7 +78,7 @@ class Folder:
     @property
     def claims(self) -> Path:
         """Holds a folder for each file being taken, named by its delivery id."""
-        return self.path / ".taking"
+        return self.path / CLAIMS
 
     def refusal_mark(self, name: str) -> Path:
         return self.path / ".refused" / hashlib.sha256(os.fsencode(name)).hexdigest()[:24]

@@ -1,18 +1,20 @@
 """Deleting runs from Dagster's storage, with all that they left there.
 
-Dagster's own `delete_run` keeps the run's file, its checks' results, and the copy of its last
-materialisation that each asset holds. Those have no public way out, so this reaches for the tables.
+Dagster's own `delete_run` keeps the run's file, its tags, its checks' results, and the copy of its
+last materialisation that each asset holds. Those have no public way out, so this uses the tables.
 """
 
 import sqlite3
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import dagster as dg
 from dagster._core.storage.event_log import SqlEventLogStorage, SqliteEventLogStorage
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, AssetKeyTable
+from dagster._core.storage.runs import SqlRunStorage
+from dagster._core.storage.runs.schema import RunTagsTable
 
 from novuslens_pipeline.base.files import is_locked
 from novuslens_pipeline.base.home import Org
@@ -26,7 +28,13 @@ _WAIT_FOR_RUNS_SECONDS = 60
 def delete_runs(instance: dg.DagsterInstance, run_ids: Sequence[str]) -> None:
     storage = instance.event_log_storage
     for run_id in run_ids:
+        # Only another deployment's instance keeps what a run printed.
+        with suppress(NotImplementedError):
+            instance.compute_log_manager.delete_logs(prefix=[run_id])
         instance.delete_run(run_id)
+        if isinstance(instance.run_storage, SqlRunStorage):
+            with instance.run_storage.connect() as connection:
+                connection.execute(RunTagsTable.delete().where(RunTagsTable.c.run_id == run_id))
         if isinstance(storage, SqlEventLogStorage):
             checks = AssetCheckExecutionsTable
             with storage.index_connection() as connection:

@@ -4,15 +4,13 @@ import time
 from collections.abc import Sequence
 
 import dagster as dg
-from dagster._core.scheduler.instigation import TickStatus
 
 from novuslens_pipeline.base.files import is_locked, locked
 from novuslens_pipeline.base.home import Home, Org, is_org_name
 from novuslens_pipeline.intake.inbox import holds_files, make_folders
-from novuslens_pipeline.orchestration.resources import ORG_TAG, PARTITIONS, run_lock
+from novuslens_pipeline.orchestration.resources import ORG_TAG, OURS_TAG, PARTITIONS, run_lock
 
-LOCATION = "novuslens"
-OURS_TAG = "novuslens/run"
+DEFINITIONS = "novuslens_pipeline.definitions"
 _WITHDRAWN_TAG = ".dagster/novuslens_partition_withdrawn"
 _UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,
@@ -21,10 +19,11 @@ _UNFINISHED = [
     dg.DagsterRunStatus.STARTED,
     dg.DagsterRunStatus.CANCELING,
 ]
-# How long a run may be without its lock: while it starts up, and once it has started.
-_GRACE_SECONDS = {dg.DagsterRunStatus.STARTING: 90, dg.DagsterRunStatus.NOT_STARTED: 90}
+# How long a run may be silent and without its lock: while it starts up, and once it has started.
+_STARTING_GRACE_SECONDS = 90
 _STARTED_GRACE_SECONDS = 15
-_IDLE_TICKS_KEPT_SECONDS = 900
+# What Dagster records when a run reaches a worker, whichever launcher sent it.
+_PICKED_UP = "Started process for run"
 
 
 def unfinished_runs(instance: dg.DagsterInstance) -> Sequence[dg.RunRecord]:
@@ -33,36 +32,46 @@ def unfinished_runs(instance: dg.DagsterInstance) -> Sequence[dg.RunRecord]:
 
 
 def is_ours(run: dg.DagsterRun) -> bool:
-    """The instance may be shared with other projects, whose runs are not ours to touch."""
-    origin = run.remote_job_origin
-    return OURS_TAG in run.tags or (origin is not None and origin.location_name == LOCATION)
+    """The instance may be shared with other projects, and our location may have any name."""
+    code = run.job_code_origin and run.job_code_origin.repository_origin.code_pointer
+    return OURS_TAG in run.tags or getattr(code, "module", None) == DEFINITIONS
+
+
+def _waits_its_turn(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
+    """In Dagster's queue or in a launcher's, where it may rightly stay for any time."""
+    if run.status != dg.DagsterRunStatus.STARTING:
+        return run.status == dg.DagsterRunStatus.QUEUED
+    if isinstance(instance.run_launcher, dg.DefaultRunLauncher):
+        return False
+    events = instance.all_logs(run.run_id, of_type=dg.DagsterEventType.ENGINE_EVENT)
+    return not any(event.message.startswith(_PICKED_UP) for event in events)
+
+
+def _has_gone_quiet(instance: dg.DagsterInstance, record: dg.RunRecord) -> bool:
+    """By its last event too: a run lets go of its lock just before it reports its end."""
+    run = record.dagster_run
+    starting = run.status in (dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING)
+    last = instance.get_records_for_run(run.run_id, limit=1, ascending=False).records
+    heard = max([record.update_timestamp.timestamp(), *(event.timestamp for event in last)])
+    return time.time() - heard > (_STARTING_GRACE_SECONDS if starting else _STARTED_GRACE_SECONDS)
 
 
 def fail_orphans(instance: dg.DagsterInstance, home: Home, *, at_once: bool = False) -> None:
     """A killed run stays unfinished for ever, and would hold its place in the queue.
 
-    `at_once` is for when no daemon is running, so that none of its runs can be starting up.
+    `at_once` is for when no code server is running, so that none of its runs can be alive.
     """
     for record in unfinished_runs(instance):
         run = record.dagster_run
         lock = run_lock(home, run.run_id)
-        grace = _GRACE_SECONDS.get(run.status, _STARTED_GRACE_SECONDS)
-        overdue = time.time() - record.update_timestamp.timestamp() > grace
-        abandoned = overdue or (at_once and run.remote_job_origin is not None)
-        if run.status != dg.DagsterRunStatus.QUEUED and abandoned and not is_locked(lock):
+        if is_locked(lock) or _waits_its_turn(instance, run):
+            continue
+        local = at_once and isinstance(instance.run_launcher, dg.DefaultRunLauncher)
+        if (local and run.remote_job_origin) or _has_gone_quiet(instance, record):
             current = instance.get_run_by_id(run.run_id)
             if current and current.status == run.status:
                 instance.report_run_failed(run, "Its process ended. Nothing was half written.")
-            lock.unlink(missing_ok=True)
-
-
-def purge_idle_ticks(instance: dg.DagsterInstance) -> None:
-    """Dagster keeps them for a day at least, which at these sensors' pace is some 200 MB."""
-    before = time.time() - _IDLE_TICKS_KEPT_SECONDS
-    for state in instance.all_instigator_state():
-        if state.origin.location_name == LOCATION:
-            origin, selector = state.instigator_origin_id, state.selector_id
-            instance.purge_ticks(origin, selector, before, [TickStatus.SKIPPED])
+                lock.unlink(missing_ok=True)
 
 
 def offer_organisations(instance: dg.DagsterInstance, home: Home) -> None:

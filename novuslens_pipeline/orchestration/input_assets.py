@@ -23,6 +23,7 @@ from novuslens_pipeline.orchestration.resources import (
     Caller,
     failure,
 )
+from novuslens_pipeline.orchestration.silence import unrecorded
 
 CHECK = "pandera_schema"
 
@@ -126,7 +127,8 @@ def input_asset(reader: Reader) -> dg.AssetsDefinition:
         outcomes: list[Outcome] = []
         problems = []
         try:
-            outcomes.extend(_outcomes(context, reader, config))
+            with unrecorded(context.instance):
+                outcomes.extend(_outcomes(context, reader, config))
         except Exception as error:
             context.resources.caller.error = error
             problems.append(describe_failure(error))

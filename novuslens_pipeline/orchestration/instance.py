@@ -20,9 +20,8 @@ run_coordinator:
   class: QueuedRunCoordinator
   config: {max_concurrent_runs: 4, dequeue_interval_seconds: 1}
 sensors: {use_threads: true, num_workers: 4}
-retention:
-  sensor:
-    purge_after_days: {skipped: 1, failure: 7, success: 7}
+# history_sensor purges ticks. Left to Dagster, it would cost every tick two more queries.
+retention: {sensor: {purge_after_days: -1}}
 """
 
 

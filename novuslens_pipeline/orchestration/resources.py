@@ -14,6 +14,7 @@ PARTITIONS = "novuslens_organisations"
 ORGANISATIONS = dg.DynamicPartitionsDefinition(name=PARTITIONS)
 ORG_TAG = "dagster/partition"
 SENSOR_TAG = "dagster/sensor_name"
+OURS_TAG = "novuslens/run"
 # Where `up` was run, which is what a relative `path` in the launchpad means.
 STARTED_IN = "NOVUSLENS_STARTED_IN"
 
@@ -45,6 +46,9 @@ def caller_resource(caller: Caller | None = None) -> dg.ResourceDefinition:
     def provide(context: dg.InitResourceContext) -> Iterator[Caller]:
         given = caller or Caller()
         given.find_home().create()
+        if context.instance and context.run and OURS_TAG not in context.run.tags:
+            # The job behind the UI's Materialize button is Dagster's, and takes no tags from us.
+            context.instance.add_run_tags(context.run.run_id, {OURS_TAG: "ui"})
         lock = run_lock(given.find_home(), context.run.run_id if context.run else "none")
         with locked(lock):
             yield given

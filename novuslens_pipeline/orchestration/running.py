@@ -10,11 +10,11 @@ from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.intake.inbox import make_folders
 from novuslens_pipeline.intake.landing import Delivery, Receipt
 from novuslens_pipeline.intake.readers import READERS
-from novuslens_pipeline.orchestration.housekeeping import OURS_TAG, withdraw_if_unborn
+from novuslens_pipeline.orchestration.housekeeping import withdraw_if_unborn
 from novuslens_pipeline.orchestration.input_assets import asset_name, input_asset
 from novuslens_pipeline.orchestration.instance import open_instance
 from novuslens_pipeline.orchestration.pass_assets import pass_assets
-from novuslens_pipeline.orchestration.resources import PARTITIONS, Caller, caller_resource
+from novuslens_pipeline.orchestration.resources import OURS_TAG, PARTITIONS, Caller, caller_resource
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 

@@ -1,8 +1,8 @@
 """The sensors. They ask for a run only when there is work, so an idle home starts none."""
 
-import hashlib
 import time
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 
 import dagster as dg
 import msgspec
@@ -10,24 +10,28 @@ import msgspec
 from novuslens_pipeline.base.errors import describe_failure
 from novuslens_pipeline.base.home import Home, Org
 from novuslens_pipeline.base.settings import load_settings
-from novuslens_pipeline.intake.inbox import Folder, folders
 from novuslens_pipeline.intake.readers import Reader
 from novuslens_pipeline.intake.sender import FOLDER, route_sender
 from novuslens_pipeline.intake.taking import take_waiting
-from novuslens_pipeline.log.head import read_head
+from novuslens_pipeline.orchestration import pruning
 from novuslens_pipeline.orchestration.housekeeping import (
-    OURS_TAG,
     fail_orphans,
     offer_organisations,
-    purge_idle_ticks,
     unfinished_runs,
     withdraw_unborn,
 )
 from novuslens_pipeline.orchestration.input_assets import asset_name
-from novuslens_pipeline.orchestration.resources import ORG_TAG, PARTITIONS, SENSOR_TAG
-from novuslens_pipeline.projection.read_model import published_summary
+from novuslens_pipeline.orchestration.resources import ORG_TAG, OURS_TAG, PARTITIONS, SENSOR_TAG
+from novuslens_pipeline.orchestration.watching import (
+    SeenMaps,
+    failed_work,
+    occupied_folders,
+    waiting_work,
+)
 from novuslens_pipeline.projection.status import needs_pass, note_tick
 
+# For each organisation that has work, something that changes when the work does.
+Work = dict[str, str]
 Requests = Iterator[dg.RunRequest | dg.SkipReason]
 # The daemon looks at its sensors every 5 s, so asking for a little less hits the mark.
 _DAEMON_SLACK_SECONDS = 2
@@ -37,6 +41,8 @@ _LONGEST_RETRY_SECONDS = 600
 _HEAD_START_SECONDS = 15
 PASS_JOB = "novuslens_pass"
 _PASS_SENSORS = ("projection_sensor", "arrival_sensor")
+_HISTORY_SENSOR = "history_sensor"
+_SPARE_RUN_AFTER_SECONDS = 120
 
 
 class _Attempt(msgspec.Struct, array_like=True):
@@ -52,10 +58,30 @@ class _Attempt(msgspec.Struct, array_like=True):
         return abs(time.time() - self.last) >= pause
 
 
-def _due(context: dg.SensorEvaluationContext, work: dict[str, str], *sensors: str) -> list[str]:
+def _may_be_lost(record: dg.RunRecord) -> bool:
+    """A worker that dies as it takes a run leaves it looking like one that is still waiting."""
+    waited = time.time() - record.update_timestamp.timestamp()
+    starting = record.dagster_run.status == dg.DagsterRunStatus.STARTING
+    return starting and waited > _SPARE_RUN_AFTER_SECONDS
+
+
+def _busy(instance: dg.DagsterInstance, sensors: Sequence[str]) -> set[str]:
+    """The organisations that have a run coming. One that may be lost is allowed a single spare."""
+    coming = defaultdict(list)
+    for record in unfinished_runs(instance):
+        if record.dagster_run.tags.get(SENSOR_TAG) in sensors:
+            coming[record.dagster_run.tags.get(ORG_TAG, "")].append(record)
+    return {org for org, runs in coming.items() if len(runs) > 1 or not _may_be_lost(runs[0])}
+
+
+def _due(context: dg.SensorEvaluationContext, look: Callable[[], Work], *sensors: str) -> list[str]:
     """Of the organisations with work, those to ask a run for. Empty work is always new."""
-    runs = [record.dagster_run for record in unfinished_runs(context.instance)] if work else []
-    busy = {run.tags.get(ORG_TAG) for run in runs if run.tags.get(SENSOR_TAG) in sensors}
+    work = look()
+    # Opening the instance costs more than a look, so an idle sensor leaves it shut.
+    busy = _busy(context.instance, sensors) if work else set()
+    if work.keys() - busy:
+        # A run that ended between the two has done the work that was seen.
+        work = look()
     earlier = msgspec.json.decode(context.cursor or "{}", type=dict[str, _Attempt])
     attempts = {org: held for org, held in earlier.items() if held.work == work.get(org)}
     due = [o for o in sorted(work.keys() - busy) if o not in attempts or attempts[o].is_due()]
@@ -77,11 +103,6 @@ def _request(context: dg.SensorEvaluationContext, orgs: list[str], otherwise: st
         yield dg.RunRequest(partition_key=org)
 
 
-def _waiting_work(folder: Folder) -> bytes:
-    claimed = "".join(claim.name for claim in folder.interrupted())
-    return claimed.encode() or b"".join(map(folder.signature, folder.ready()))
-
-
 def folder_sensor(reader: Reader, taking: dg.AssetsDefinition) -> dg.SensorDefinition:
     name = f"{asset_name(reader)}_sensor"
 
@@ -96,19 +117,26 @@ def folder_sensor(reader: Reader, taking: dg.AssetsDefinition) -> dg.SensorDefin
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def watch(context: dg.SensorEvaluationContext) -> Requests:
-        work, remarks = {}, ["No file is waiting."]
         home = Home.from_environment()
-        for folder in folders(home, reader):
-            try:
-                waiting = _waiting_work(folder)
-                if waiting and not folder.org.exists() and load_settings(home).is_customer:
-                    # Refused here, with a receipt: a run would bring back its partition.
-                    list(take_waiting(folder, route_sender(home, FOLDER)))
-                elif waiting:
-                    work[folder.org.name] = hashlib.sha256(waiting).hexdigest()[:16]
-            except OSError as error:
-                remarks.append(f"{folder.org.name}: {describe_failure(error)}")
-        yield from _request(context, _due(context, work, name), " ".join(remarks))
+        faults: dict[str, str] = {}
+
+        def look() -> Work:
+            work = {}
+            for folder in occupied_folders(home, reader):
+                try:
+                    waiting = waiting_work(folder)
+                    if waiting and not folder.org.exists() and load_settings(home).is_customer:
+                        # Refused here, with a receipt: a run would bring back its partition.
+                        list(take_waiting(folder, route_sender(home, FOLDER)))
+                    elif waiting:
+                        work[folder.org.name] = waiting
+                except OSError as error:
+                    faults[folder.org.name] = describe_failure(error)
+            return work
+
+        due = _due(context, look, name)
+        remarks = [f"{org}: {fault}" for org, fault in faults.items()]
+        yield from _request(context, due, " ".join(["No file is waiting.", *remarks]))
 
     return watch
 
@@ -124,28 +152,6 @@ def _orgs_where(home: Home, test: Callable[[Org], bool]) -> Iterator[Org]:
             yield org
 
 
-def _failed_work(org: Org) -> str:
-    """Changes with whatever might mend a failed pass, so that it is then tried at once."""
-    if not org.failure_file.exists():
-        return ""
-    files = (org.head_file, org.home.settings_file)
-    return repr([file.stat().st_mtime_ns for file in files if file.exists()])
-
-
-def _has_unseen_batch(org: Org, rest_seconds: int) -> bool:
-    if org.failure_file.exists():
-        return False
-    if not org.read_model_file.exists():
-        return True
-    published = org.read_model_file.stat().st_mtime
-    if time.time() - published < rest_seconds:
-        return False
-    # Comparing times first saves opening every read model at every look.
-    return org.head_file.stat().st_mtime >= published - _HEAD_START_SECONDS and (
-        read_head(org).batch > getattr(published_summary(org), "position", 0)
-    )
-
-
 def _is_between_ticks(home: Home, seconds: int) -> bool:
     """Sensors run side by side, and two that looked at once would each ask for the same pass."""
     try:
@@ -157,6 +163,7 @@ def _is_between_ticks(home: Home, seconds: int) -> bool:
 
 def pass_sensors(projection: dg.AssetsDefinition, seconds: int) -> list[dg.SensorDefinition]:
     job = dg.define_asset_job(PASS_JOB, [projection], run_tags={OURS_TAG: "pass"})
+    maps = SeenMaps()
 
     @dg.sensor(
         name="projection_sensor",
@@ -172,12 +179,15 @@ def pass_sensors(projection: dg.AssetsDefinition, seconds: int) -> list[dg.Senso
         home = Home.from_environment()
         note_tick(home, load_settings(home))
         fail_orphans(context.instance, home)
-        purge_idle_ticks(context.instance)
         offer_organisations(context.instance, home)
         withdraw_unborn(context.instance, home)
-        work = {org.name: _failed_work(org) for org in _orgs_where(home, needs_pass)}
-        due = _due(context, work, *_PASS_SENSORS)
-        yield from _request(context, due, "No pass is due.")
+        maps.forget_all_but(home.orgs())
+
+        def look() -> Work:
+            pending = _orgs_where(home, lambda org: needs_pass(org, maps.summary))
+            return {org.name: failed_work(org) for org in pending}
+
+        yield from _request(context, _due(context, look, *_PASS_SENSORS), "No pass is due.")
 
     @dg.sensor(
         name="arrival_sensor",
@@ -191,9 +201,36 @@ def pass_sensors(projection: dg.AssetsDefinition, seconds: int) -> list[dg.Senso
         if not _is_between_ticks(home, seconds):
             yield dg.SkipReason("This is left to projection_sensor.")
             return
-        behind = _orgs_where(home, lambda org: _has_unseen_batch(org, rest))
-        due = _due(context, {org.name: "arrival" for org in behind}, *_PASS_SENSORS)
+
+        def look() -> Work:
+            behind = _orgs_where(home, lambda org: maps.has_unseen_batch(org, rest))
+            return {org.name: "arrival" for org in behind}
+
+        due = _due(context, look, *_PASS_SENSORS)
         yield from _request(context, due, "No new batch is waiting for a pass.")
 
     # With ticks this close together, nothing is gained by running ahead of them.
     return [tick, arrival] if seconds > _HEAD_START_SECONDS else [tick]
+
+
+def history_sensor(
+    assets: Sequence[dg.AssetsDefinition], sensors: Sequence[dg.SensorDefinition]
+) -> dg.SensorDefinition:
+    keys = [key for asset in assets for key in asset.keys]
+    names = {_HISTORY_SENSOR, *(sensor.name for sensor in sensors)}
+
+    @dg.sensor(
+        name=_HISTORY_SENSOR,
+        description="Deletes NovusLens's old runs and ticks. It starts no run.",
+        minimum_interval_seconds=60,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def prune(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        home, instance = Home.from_environment(), context.instance
+        if context.code_location_origin:
+            pruning.purge_ticks(instance, context.code_location_origin.location_name, names)
+        deleted = pruning.prune_runs(instance, keys, load_settings(home).runs_kept)
+        pruning.sweep_leftovers(instance, home)
+        return dg.SkipReason(f"Old runs deleted: {deleted}.")
+
+    return prune

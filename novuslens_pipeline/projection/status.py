@@ -1,6 +1,7 @@
 """Whether the published map is current. It waits for no writer."""
 
 import time
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from typing import Any
 
@@ -46,14 +47,20 @@ def why_pending(org: Org, summary: Summary, settings: Settings) -> str | None:
     return None
 
 
-def needs_pass(org: Org) -> bool:
-    if org.failure_file.exists():
-        return True
+def sound_summary(org: Org) -> Summary | None:
+    """None unless the read model opens, and is as its pass left it."""
     with suppress(Refusal, OSError), open_read_model(org) as model:
+        if org.read_model_file.stat().st_mtime == model.db.value("SELECT written_at FROM about"):
+            return model.summary
+    return None
+
+
+def needs_pass(org: Org, read: Callable[[Org], Summary | None] = sound_summary) -> bool:
+    if org.failure_file.exists() or not (summary := read(org)):
+        return True
+    with suppress(Refusal, OSError):
         settings = load_settings(org)
-        written_at = model.db.value("SELECT written_at FROM about")
-        touched = org.read_model_file.stat().st_mtime != written_at
-        return settings.project_always or touched or bool(why_pending(org, model.summary, settings))
+        return settings.project_always or bool(why_pending(org, summary, settings))
     return True
 
 
