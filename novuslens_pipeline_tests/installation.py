@@ -27,6 +27,12 @@ def free_ports(count):
         return [server.getsockname()[1] for server in held]
 
 
+def answers(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+        return True
+    return False
+
+
 def as_bytes(content):
     text = content if isinstance(content, str | bytes) else json.dumps(content)
     return text if isinstance(text, bytes) else text.encode()

@@ -1,17 +1,20 @@
 """The real daemon and webserver. They are slow to start, so these tests share one installation."""
 
 import json
+import os
 import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from novuslens_pipeline_tests import canary
 from novuslens_pipeline_tests.browser import chromium, reading
-from novuslens_pipeline_tests.installation import Installation
+from novuslens_pipeline_tests.installation import Installation, answers
 from novuslens_pipeline_tests.support import flagged
 
 pytestmark = pytest.mark.xdist_group("installation")
@@ -178,6 +181,40 @@ def test_an_idle_installation_starts_no_run(running):
         running.wait_for(lambda last=last: heartbeat.read_text() != last, "a tick")
     time.sleep(1)
     assert [run["id"] for run in running.runs()] == [run["id"] for run in before]
+
+
+def children(running):
+    """The id of each server that `up` started."""
+    found = set()
+    for pid in running.processes():
+        with suppress(OSError):
+            parent = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1]
+            found |= {pid} if int(parent) == running.up.pid else set()
+    return found
+
+
+@pytest.mark.skipif(not Path("/proc/self/environ").exists(), reason="Finds the children in /proc")
+def test_every_child_that_dies_is_started_again(running):
+    killed = children(running)
+    assert len(killed) == 4
+    for pid in killed:
+        os.kill(pid, signal.SIGKILL)
+    chart = running.drop("org-chart", "revived", "chart.json", CHART)
+    assert "accepted as batch 1" in running.receipt(chart)
+    running.wait_for(lambda: running.read("status", "revived")["state"] == "current", "the pass")
+    assert running.up_output.read_text().count("is started again") == 4
+    assert len(children(running) - killed) == 4
+    running.wait_for(lambda: answers(running.map_port) and answers(running.dagster_port), "both")
+    assert running.outcome(running.launch("revived")) == "SUCCESS"
+
+
+def test_every_sensor_has_ticked_without_a_fault(running):
+    query = """{ repositoriesOrError { ... on RepositoryConnection { nodes { sensors {
+        name sensorState { ticks(limit: 1, statuses: [SKIPPED, SUCCESS]) { id } } } } } } }"""
+    [repository] = running.graphql(query)["repositoriesOrError"]["nodes"]
+    ticked = {sensor["name"]: sensor["sensorState"]["ticks"] for sensor in repository["sensors"]}
+    assert "history_sensor" in ticked
+    assert [name for name, ticks in ticked.items() if not ticks] == []
 
 
 def test_a_second_up_is_refused_and_an_interrupt_stops_everything(running):

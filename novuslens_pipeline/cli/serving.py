@@ -35,15 +35,17 @@ def demo_command() -> None:
 @click.command("up")
 @click.option("--demo", is_flag=True, help="Load the example organisation first.")
 @click.option("--dagster-ui", is_flag=True, help="Start it in the customer profile too.")
-def up_command(demo: bool, dagster_ui: bool) -> None:
+@click.option("--map-only", is_flag=True, help="Beside a Dagster deployment of your own.")
+def up_command(demo: bool, dagster_ui: bool, map_only: bool) -> None:
     """Run the map, the Dagster UI and the daemon until interrupted."""
     from novuslens_pipeline.orchestration import supervisor
 
     home = Home.from_environment()
     supervisor.require_not_running(home)
-    servers = supervisor.dagster_servers(
-        home, with_ui=dagster_ui or not load_settings(home).is_customer
-    )
+    if map_only and dagster_ui:
+        raise click.UsageError("--map-only starts no Dagster UI: leave one of the two out.")
+    with_ui = dagster_ui or not load_settings(home).is_customer
+    servers = [] if map_only else supervisor.dagster_servers(home, with_ui=with_ui)
     port = load_settings(home).map_port
     supervisor.require_free(port, "map_port")
     servers.insert(0, supervisor.Server("Map", ["novuslens_pipeline.web.app:serve"], port))
