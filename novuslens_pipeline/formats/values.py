@@ -18,9 +18,9 @@ _SWITCHES = dict.fromkeys(("true", "yes", "y", "1", "on", "wahr", "vrai"), True)
 )
 
 
-def folded(text: pl.Series) -> pl.Series:
+def folded(text: pl.Series, *, stripped: bool = False) -> pl.Series:
     """`fold`, for a column. Only what is not ASCII needs Python's Unicode rules."""
-    quick = text.str.strip_chars().str.to_lowercase()
+    quick = (text if stripped else text.str.strip_chars()).str.to_lowercase()
     wide = text.str.len_bytes() != text.str.len_chars()
     if not wide.any():
         return quick

@@ -104,7 +104,7 @@ def _teams(table: Checked) -> pl.DataFrame:
 def _sealed(table: Checked, seal: Seal) -> pl.DataFrame:
     """From here on there is no clear id or email."""
     rows = table.rows
-    team = folded(rows["team"])
+    team = folded(rows["team"], stripped=True)
     # Two kinds of id may well share a short number, as with employee 100 in department 100.
     is_own_id = (team == rows["employee_id"]).fill_null(False)
     if rows.height > 1 and is_own_id.sum() * 2 > rows.height:

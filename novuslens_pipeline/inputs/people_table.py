@@ -70,6 +70,7 @@ _GONE = _listed(
     deprovisioned, deleted, not active, inaktiv, inactif"""
 )
 _NO_END = r"\b(9999|4712|2999)\b|^99991231|^0000-?00|^(1900-01-01|1899-12-3[01])|^2958465$|^0$"
+_SAMPLED = 10_000
 _A_PHONE = r"^\+?(?:[\s().-]*\d){9,15}$"
 
 
@@ -155,18 +156,22 @@ def _own_teams(people: Table, team: str, identity: str, chosen: dict[str, str]) 
         )
     refuse_people_column(found[0], "cell")
     refuse_people_column(team, "team")
-    rows = pl.DataFrame(
-        {ROW: people.frame[ROW], "team": _stated(people, team), "cell": _stated(people, found[0])}
-    )
     # Teams and cells are stored in the clear, and `Cell` is also a word for a mobile phone.
-    personal = rows["cell"].str.contains(_A_PHONE) & ("cell" not in chosen)
-    personal |= (rows["cell"] == _stated(people, identity)) | rows["cell"].str.contains("@")
-    if personal.sum() * 2 > rows["cell"].count():
+    some = replace(people, frame=people.frame.gather_every(people.frame.height // _SAMPLED + 1))
+    cells = _stated(some, found[0])
+    personal = cells.str.contains(_A_PHONE) & ("cell" not in chosen)
+    personal |= (cells == _stated(some, identity)) | cells.str.contains("@")
+    if personal.sum() * 2 > cells.count():
         raise Refusal(
             "its column holds people's ids, addresses or phone numbers",
             "Give --teams FILE, or name another column with --column cell=HEADER",
             field="cell",
         )
+    spelt = pl.DataFrame(
+        {ROW: people.frame[ROW], "team": people.frame[team], "cell": people.frame[found[0]]}
+    )
+    pairs = Table(spelt.group_by("team", "cell").agg(pl.col(ROW).min()).sort(ROW))
+    rows = pairs.frame.with_columns(_stated(pairs, "team"), _stated(pairs, "cell"))
     distinct = rows.drop_nulls().unique(["team", "cell"], keep="first", maintain_order=True)
     # Under their own headers, which may be one and the same, for a dry run to show.
     frame = distinct.select(ROW, **{team: "team", found[0]: "cell"})

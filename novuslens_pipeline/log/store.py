@@ -1,6 +1,7 @@
 """Opening an organisation's log, and appending to it."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +15,7 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import locked, move_into_place
 from novuslens_pipeline.base.home import FORMAT_VERSION, Org, require_known_format
 from novuslens_pipeline.log.batch import Batch
-from novuslens_pipeline.log.chain import FIRST_LINK, batch_hash, records_digest
+from novuslens_pipeline.log.chain import FIRST_LINK, ROWS_AT_ONCE, batch_hash, records_digest
 from novuslens_pipeline.log.head import Head, read_head, write_head
 
 RESTORE = "Put the organisation back from a backup"
@@ -83,19 +84,16 @@ class Log:
         batch = msgspec.structs.replace(batch, kinds=tuple(kinds))
         header = msgspec.json.encode(batch).decode()
         number = self.position + 1
-        digest = batch_hash(self.head.hash or FIRST_LINK, number, header, records_digest(frames))
         # A log that is still a draft has no head yet: the note would outlive a failed first file.
         published = self.org.exists()
         if published:
             write_head(self.org, msgspec.structs.replace(self.head, writing=True))
-        with self.db.transaction():
-            self.db.run(
-                """INSERT INTO canonical_log (batch, seq, kind, value, detail)
-                   VALUES ($number, 0, 'batch', $digest, $header)""",
-                number=number,
-                digest=digest,
-                header=header,
-            )
+        if sum(frame.height for frame in frames) > ROWS_AT_ONCE:
+            # Merging row groups on close would write a large batch out a second time.
+            self.db.run("SET max_vacuum_tasks = 0")
+        # The records are hashed while they are written, so the header, with the hash, goes last.
+        with self.db.transaction(), ThreadPoolExecutor(1) as beside:
+            hashing = beside.submit(records_digest, [frame.clone() for frame in frames])
             seq = 1
             for frame in frames:
                 self.db.run_with(
@@ -104,6 +102,14 @@ class Log:
                     number=number,
                 )
                 seq += frame.height
+            digest = batch_hash(self.head.hash or FIRST_LINK, number, header, hashing.result())
+            self.db.run(
+                """INSERT INTO canonical_log (batch, seq, kind, value, detail)
+                   VALUES ($number, 0, 'batch', $digest, $header)""",
+                number=number,
+                digest=digest,
+                header=header,
+            )
         self.batches.append(msgspec.structs.replace(batch, number=number, hash=digest))
         if published:
             _note_head(self)
