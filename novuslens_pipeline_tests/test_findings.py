@@ -129,3 +129,14 @@ def test_a_decision_lapses_on_a_longer_outage_or_a_new_act(bench):
         resolve(bench.org, finding["id"], "seen", TESTER)
     bench.send("telemetry", feed(incident("bot", 6), did("sign", 1)))
     assert [each["status"] for each in bench.show()["findings"]] == ["open", "open"]
+
+
+def test_a_decision_does_not_come_back_with_an_owner_that_came_and_went(bench):
+    def missing_owner():
+        return next(f for f in bench.show()["findings"] if f["kind"] == "missing-owner")
+
+    bench.send("estate", {"resources": [{"id": "ledger"}]})
+    resolve(bench.org, missing_owner()["id"], "nobody needs it", TESTER)
+    for owner in ("billing", None):
+        bench.send("estate", {"resources": [{"id": "ledger", "owner": owner}]})
+    assert missing_owner()["status"] == "open"

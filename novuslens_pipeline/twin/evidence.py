@@ -24,6 +24,8 @@ class Evidence:
     # Every source's claim, with `stands`, and `disputes` on those that contradict what stands.
     claims: pl.DataFrame
     aliases: dict[str, str]
+    # The claims by which a source took back its earlier value.
+    cleared: pl.DataFrame
 
     def about(self, *attributes: str) -> pl.DataFrame:
         return self.claims.filter(pl.col("attribute").is_in(attributes))
@@ -139,8 +141,10 @@ def _closings(about_ended: pl.DataFrame) -> pl.DataFrame:
 
 def weigh_evidence(claims: pl.DataFrame) -> Evidence:
     aliases = _aliases(claims)
-    claims = _land(claims, aliases).filter(pl.col("value") != v.CLEARED)
+    landed = _land(claims, aliases)
+    claims = landed.filter(pl.col("value") != v.CLEARED)
+    cleared = landed.filter("changed", value=v.CLEARED)
     ended = claims.filter(_is(v.STATUS) & pl.col("value").is_in(v.ENDED))["cell"].implode()
     about_ended = pl.col("cell").is_in(ended)
     ranked = _rank(claims.filter(~(about_ended & _is(v.STATUS))))
-    return Evidence(pl.concat([ranked, _closings(claims.filter(about_ended))]), aliases)
+    return Evidence(pl.concat([ranked, _closings(claims.filter(about_ended))]), aliases, cleared)

@@ -28,13 +28,17 @@ def missing_owners(survey: Survey) -> Iterator[Finding]:
     )
     said = survey.evidence.about(v.LISTED, v.SEEN, v.OWNER).group_by(id="cell").agg("source")
     rows = unowned.join(said, on="id").select("id", "name", "owner", "source")
+    # An owner that came and went again is a new cause, which an old decision does not cover.
+    cleared = survey.evidence.cleared.filter(attribute=v.OWNER).sort("since_batch")
+    cleared_in = dict(cleared.select("cell", "since_batch").iter_rows())
     for cell, name, owner, sources in rows.iter_rows():
         summary, state = f"{name} has no owner.", None
         if owner:
             state, *closed_by = survey.ended.get(owner, ("not declared by any input",))
             summary = f"{name} is owned by {survey.name(owner)}, which is {state}."
             sources += closed_by
-        yield Finding("missing-owner", (cell,), [cell], summary, sources, cause=(owner, state))
+        cause = (owner, state, cleared_in.get(cell))
+        yield Finding("missing-owner", (cell,), [cell], summary, sources, cause)
 
 
 def slow_handoffs(survey: Survey) -> Iterator[Finding]:
