@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import dagster as dg
+import yaml
 
 from novuslens_pipeline.base.files import locked, write_atomically
 from novuslens_pipeline.base.home import Home
@@ -25,6 +26,15 @@ retention: {sensor: {purge_after_days: -1}}
 """
 
 
+def _own_config(path: Path) -> bytes:
+    storage = {
+        "module": "novuslens_pipeline.orchestration.tick_storage",
+        "class": "TickStorage",
+        "config": {"base_dir": str(path / "schedules")},
+    }
+    return _CONFIG + yaml.safe_dump({"schedule_storage": storage}).encode()
+
+
 def own_dagster_home(home: Home) -> Path:
     return home.path / "dagster"
 
@@ -40,12 +50,12 @@ def open_instance(home: Home) -> dg.DagsterInstance:
     path = dagster_home(home)
     # Two processes that make the instance's databases at once trip over each other.
     with locked(home.lock_file("dagster")):
-        config = path / "dagster.yaml"
+        config, wanted = path / "dagster.yaml", _own_config(path)
         if path == own_dagster_home(home) and not (
-            config.exists() and config.read_bytes() == _CONFIG
+            config.exists() and config.read_bytes() == wanted
         ):
             path.mkdir(exist_ok=True)
-            write_atomically(config, _CONFIG)
+            write_atomically(config, wanted)
         instance = dg.DagsterInstance.from_config(str(path))
         instance.get_runs_count()
         return instance
