@@ -211,10 +211,13 @@ def test_every_child_that_dies_is_started_again(running):
 def test_every_sensor_has_ticked_without_a_fault(running):
     query = """{ repositoriesOrError { ... on RepositoryConnection { nodes { sensors {
         name sensorState { ticks(limit: 1, statuses: [SKIPPED, SUCCESS]) { id } } } } } } }"""
-    [repository] = running.graphql(query)["repositoriesOrError"]["nodes"]
-    ticked = {sensor["name"]: sensor["sensorState"]["ticks"] for sensor in repository["sensors"]}
-    assert "history_sensor" in ticked
-    assert [name for name, ticks in ticked.items() if not ticks] == []
+
+    def all_have_ticked():
+        [repository] = running.graphql(query)["repositoriesOrError"]["nodes"]
+        ticks = {s["name"]: s["sensorState"]["ticks"] for s in repository["sensors"]}
+        return "history_sensor" in ticks and all(ticks.values())
+
+    running.wait_for(all_have_ticked, "a good tick from every sensor", pause=2)
 
 
 def test_a_second_up_is_refused_and_an_interrupt_stops_everything(running):
