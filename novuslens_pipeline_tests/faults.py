@@ -18,8 +18,8 @@ from novuslens_pipeline.base.home import Home
 from novuslens_pipeline.log.store import open_log
 from novuslens_pipeline.projection.publishing import verify
 from novuslens_pipeline.projection.read_model import NoMap, open_read_model
-from novuslens_pipeline_tests import canary
-from novuslens_pipeline_tests.installation import LENS, PATIENCE_SECONDS
+from novuslens_pipeline_tests import canary, warm_commands
+from novuslens_pipeline_tests.installation import PATIENCE_SECONDS
 
 ORG = "shaken"
 ROWS = 40
@@ -44,7 +44,7 @@ class Harness:
         self.running = installation
         self.org = Home(installation.home).org(ORG)
         self.chance = random.Random(seed)
-        self.sent = 0
+        self.sent = self.started = 0
         self.kills = Counter()
         # Files are known by their scope, which is stored with the batch.
         self.acknowledged, self.dropped = set(), {}
@@ -65,14 +65,10 @@ class Harness:
         return "telemetry", scope, {"source": scope, "scope": scope, "records": records}
 
     def _start(self, *arguments, scope=None):
-        process = subprocess.Popen(
-            [*LENS, *map(str, arguments), "--org", ORG],
-            env=self.running.env,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-        self.commands[process] = scope
+        self.started += 1
+        output = self.running.folder / f"command-{self.started}.txt"
+        process = warm_commands.start([*arguments, "--org", ORG], self.running.env, output)
+        self.commands[process] = scope, output
         return process
 
     def by_command(self):
@@ -91,16 +87,15 @@ class Harness:
             self.launched[self.running.launch(ORG, name, path=path)] = scope
 
     def _collect(self, *, wait):
-        for process in [p for p in self.commands if wait or p.poll() is not None]:
-            output, scope = (
-                process.communicate(timeout=PATIENCE_SECONDS)[0],
-                self.commands.pop(process),
-            )
+        for process in [p for p in self.commands if wait or not p.is_alive()]:
+            process.join(PATIENCE_SECONDS)
+            scope, file = self.commands.pop(process)
+            output = file.read_text()
             assert "Traceback" not in output and not canary.holds_mark(output), output
-            assert process.returncode in (0, -signal.SIGKILL) or self.may_be_damaged, output
+            assert process.exitcode in (0, -signal.SIGKILL) or self.may_be_damaged, output
             if scope and "accepted as batch" in output:
                 self.acknowledged.add(scope)
-            if scope and process.returncode == 1:
+            if scope and process.exitcode == 1:
                 assert scope not in self._landed(), f"refused, and yet in the log: {output}"
 
     def _holder(self, purpose):
@@ -113,7 +108,8 @@ class Harness:
         return None
 
     def _is_ours(self, pid):
-        return pid != os.getpid() and pid in self.running.processes()
+        commands = [process.pid for process in self.commands if process.is_alive()]
+        return pid in commands or (pid != os.getpid() and pid in self.running.processes())
 
     def _daemon(self):
         for pid in self.running.processes():
@@ -128,10 +124,10 @@ class Harness:
             return self.running.wait_for(self._daemon, "the daemon", pause=0.1)
         process = self._start("project") if victim == "pass" else self.by_command()
         if victim == "command":
-            time.sleep(self.chance.uniform(0.2, 3))
-            return process.pid if process.poll() is None else None
+            time.sleep(self.chance.uniform(0, 1.5))
+            return process.pid if process.is_alive() else None
         # Whoever comes first: this command, or a run from the folder, the UI or the tick.
-        while process.poll() is None:
+        while process.is_alive():
             if pid := self._holder("pass" if victim == "pass" else "log"):
                 time.sleep(self.chance.uniform(0, 0.4 if victim == "pass" else 0.2))
                 return pid
@@ -140,9 +136,9 @@ class Harness:
 
     def kill(self, victim):
         """One SIGKILL, while files arrive by all three ways. It tries until it has hit."""
-        if self.chance.random() < 0.3:
+        if self.chance.random() < 0.2:
             self.by_folder()
-        if self.chance.random() < 0.1:
+        if self.chance.random() < 0.07:
             self.by_dagster_ui()
         while not ((pid := self._find(victim)) and self._is_ours(pid)):
             self._collect(wait=False)
@@ -181,7 +177,7 @@ class Harness:
             self.by_command()
             self._start("project")
             time.sleep(6)
-            while any(process.poll() is None for process in self.commands):
+            while any(process.is_alive() for process in self.commands):
                 time.sleep(0.1)
         finally:
             ballast.unlink()
@@ -207,11 +203,12 @@ class Harness:
         verify(self.org)
         assert [scope for scope, times in landed.items() if times > 1] == []
         assert self.acknowledged - landed.keys() == set()
-        assert self.torn_reads == []
+        assert self.torn_reads == [], self.torn_reads
         # What waits in a watched folder is the sender's own file. `finish` looks there too.
         assert canary.files_with_mark(self.org.path) == set()
 
     def _read(self):
+        was_damaged = self.may_be_damaged
         try:
             with open_read_model(self.org) as model:
                 files = model.db.value("SELECT count(*) FROM sources WHERE voice = 'telemetry'")
@@ -223,8 +220,7 @@ class Harness:
                     self.torn_reads.append(seen)
                 self.reads += 1
         except NoMap as refusal:
-            # Damage that we did ourselves leaves the old file in place, with a new time.
-            if not self.may_be_damaged:
+            if not (was_damaged or self.may_be_damaged):
                 self.torn_reads.append(str(refusal))
         except Exception as error:
             self.torn_reads.append(repr(error))

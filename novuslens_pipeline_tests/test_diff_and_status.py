@@ -4,8 +4,9 @@ import pytest
 
 from novuslens_pipeline.projection import publishing
 from novuslens_pipeline.projection.changes import describe_change, read_changes
-from novuslens_pipeline.projection.read_model import open_read_model
+from novuslens_pipeline.projection.read_model import NoMap, open_read_model
 from novuslens_pipeline.projection.status import needs_pass, status
+from novuslens_pipeline.projection.views import whole_map
 from novuslens_pipeline_tests.support import ago
 
 
@@ -106,3 +107,18 @@ def test_a_damaged_read_model_is_made_again(bench):
     bench.org.read_model_file.write_text("not a database")
     assert needs_pass(bench.org)
     assert bench.show() == before
+
+
+def test_damage_anywhere_in_the_read_model_is_named_and_a_pass_mends_it(bench):
+    bench.send("estate", {"resources": [{"id": "a", "depends_on": ["b"]}]})
+    shown, file = bench.show(), bench.org.read_model_file
+    whole, named = file.read_bytes(), 0
+    for at in range(0, len(whole), len(whole) // 12):
+        file.write_bytes(whole[:at] + b"damage" * 3000 + whole[at + 18000 :])
+        try:
+            with open_read_model(bench.org) as model:
+                assert whole_map(model) == shown
+        except NoMap:
+            named += 1
+    assert named
+    assert bench.show() == shown

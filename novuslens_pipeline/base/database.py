@@ -18,6 +18,12 @@ _CONFIG: dict[str, Any] = {
 }
 
 
+def is_damage(error: duckdb.Error) -> bool:
+    """A block that fails its checksum has no class of error of its own."""
+    kinds = (duckdb.IOException, duckdb.SerializationException, duckdb.FatalException)
+    return isinstance(error, kinds) or "Corrupt database file" in str(error)
+
+
 class _ArrowStream:
     """Hides a frame's class from DuckDB, which would otherwise ask for pyarrow to read it."""
 

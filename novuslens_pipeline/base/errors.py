@@ -78,6 +78,8 @@ def describe_failure(error: BaseException) -> str:
     full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
     if full or "No space left on device" in str(error):
         return "The disk is full. Free some space, then try again."
+    if "Corrupt database file" in str(error):
+        return "The log's file is damaged. Put the organisation back from a backup."
     if isinstance(error, OSError) and error.strerror:
         where = f" ({printable(str(error.filename))})" if error.filename else ""
         return f"{error.strerror}{where}. Mend that, then try again."

@@ -7,7 +7,7 @@ from functools import cached_property
 import duckdb
 import msgspec
 
-from novuslens_pipeline.base.database import Database
+from novuslens_pipeline.base.database import Database, is_damage
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org, require_known_format
 from novuslens_pipeline.twin.summary import Summary
@@ -57,7 +57,9 @@ def open_read_model(org: Org) -> Iterator[ReadModel]:
         db.run("USE model")
         try:
             yield ReadModel(db)
-        except (duckdb.IOException, duckdb.SerializationException, duckdb.FatalException):
+        except duckdb.Error as error:
+            if not is_damage(error):
+                raise
             raise NoMap(
                 f"The read model of '{org.name}' is damaged",
                 f"Run `lens rebuild --org {org.name}`, or wait for the next pass",
