@@ -248,3 +248,21 @@ def test_a_far_cell_and_yaml_aliases_cannot_fill_the_memory(bench):
     assert "aliases expand" in refused(bench, "estate", f"a0: &a0 x\n{wide}", "a.yaml")
     deep = "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(110))
     assert "100 levels" in refused(bench, "estate", f"a0: &a0 x\n{deep}", "a.yaml")
+
+
+def test_where_is_refused_and_not_ignored_for_what_is_not_a_table(bench):
+    with pytest.raises(Refusal, match="not read as one"):
+        read_documents(bench.write("[]"), Options(where={"kind": ["outage"]}))
+
+
+@pytest.mark.parametrize("dates", [("2026-09-13", "2026-09-02"), ("13/09/2026", "02/09/2026")])
+def test_telemetry_read_in_slices_is_what_it_is_read_whole(bench, monkeypatch, dates):
+    """Rows with no id repeat across slices, and only the first slice shows the order of dates."""
+    rows = [f"handoff,{dates[n > 0]},a,{'bc'[n % 2]}" for n in range(30)]
+    text = "\n".join(["kind,at,from,to", *rows, ""])
+    with monkeypatch.context() as small:
+        small.setattr("novuslens_pipeline.formats.delimited.SLICE_BYTES", 64)
+        sliced = bench.send("telemetry", text, "t.csv", source="s")
+    assert "30 records, all new" in sliced.describe("terminal")
+    whole = bench.send("telemetry", text, "t.csv", source="s", scope="again")
+    assert "0 new, 30 already held" in whole.describe("terminal")

@@ -124,8 +124,6 @@ def _open(
     if is_zip(data):
         return _filtered([workbook_table(data, options.sheet, known)], options, ())
     data, notes = text_of(data, options.encoding)
-    if options.where:
-        raise Refusal("--where picks rows of a table, and this is not read as one", "Leave it out")
     data = _unfenced(data)
     found: Content | Table | Iterable[Table]
     match _syntax(path, data):
@@ -178,6 +176,8 @@ def read_table(path: Path, options: Options, headers: Collection[str] = ()) -> T
 
 def read_documents(path: Path, options: Options) -> list[Any]:
     """Another tool's JSON, JSON Lines, JSON values end to end, or YAML, as plain values."""
+    if options.where:
+        raise Refusal("--where picks rows of a table, and this is not read as one", "Leave it out")
     data = _unfenced(read_utf8(path, options.encoding))
     is_json = _syntax(path, data) == "json"
     if is_json or (suffix_of(path) in (".json", *_LINES) and _syntax(path, data) != "yaml"):
