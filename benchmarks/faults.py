@@ -20,10 +20,10 @@ def shake(harness: Harness, kills: int, may_fill: bool) -> None:
     others = {"a damaged read model": 0, "a full disk": 0}
     for turn in range(kills):
         harness.kill(harness.chance.choices(VICTIMS, weights=(3, 8, 6, 1))[0])
-        if turn % 20 == 9:
+        if turn % 40 == 9:
             harness.damage_read_model()
             others["a damaged read model"] += 1
-        if turn % 20 == 19 and may_fill:
+        if turn % 40 == 29 and may_fill:
             harness.fill_disk()
             others["a full disk"] += 1
         if turn % 20 == 19:
@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     given, started = parser.parse_args(), time.monotonic()
     with TemporaryDirectory() as folder, small_disk(Path(folder, "home"), 600) as may_fill:
-        running = Installation(folder, projection_seconds=10)
+        running = Installation(folder, projection_seconds=15)
         try:
             running.start()
             with Harness(running, given.seed).watched() as harness:

@@ -1,11 +1,13 @@
 """The commands, in this process: exit codes, what they print and what they leave behind."""
 
+import errno
 import json
 import socket
 
 import pytest
 from click.testing import CliRunner
 
+from novuslens_pipeline import cli
 from novuslens_pipeline.base.home import EXAMPLES
 from novuslens_pipeline.cli import COMMANDS, lens
 from novuslens_pipeline.orchestration.instance import open_instance
@@ -131,3 +133,16 @@ def test_up_names_the_setting_when_its_port_is_taken(bench):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         bench.set(dagster_port=taken.getsockname()[1])
         assert "NOVUSLENS_DAGSTER_PORT" in run("up", expect=1).stderr
+
+
+def test_a_file_that_landed_is_accepted_even_if_dagster_then_fails(bench, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("novuslens_pipeline.orchestration.running.withdraw_if_unborn", full)
+    file = bench.write({"resources": [{"id": "ledger"}]})
+    arguments = ["connectors", "estate", "--org", bench.org.name, "--fixture", str(file)]
+    result = CliRunner().invoke(cli.lens, arguments)
+    assert result.exit_code == 0
+    assert "accepted as batch 1" in result.output
+    assert "The disk is full" in result.output

@@ -9,7 +9,16 @@ import sys
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["novuslens_pipeline.cli.sending", "novuslens_pipeline.orchestration.running", "pandera.polars"]
+    [
+        "novuslens_pipeline.cli.sending",
+        "novuslens_pipeline.orchestration.running",
+        "pandera.polars",
+        "pandera.backends.polars.container",
+        "alembic.command",
+        "dagster._core.storage.runs.sqlite",
+        "dagster._core.storage.event_log.sqlite",
+        "novuslens_pipeline.orchestration.tick_storage",
+    ]
 )
 
 

@@ -76,7 +76,7 @@ def describe_failure(error: BaseException) -> str:
     if isinstance(error, Refusal):
         return str(error)
     full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-    if full or "No space left on device" in str(error):
+    if full or any(words in str(error) for words in ("No space left on device", "disk is full")):
         return "The disk is full. Free some space, then try again."
     if "Corrupt database file" in str(error):
         return "The log's file is damaged. Put the organisation back from a backup."

@@ -46,9 +46,9 @@ def findings_command(
 @actor_option
 def resolve_command(finding: str, org: Org, note: str) -> None:
     """Record a decision. It changes no value, and lapses when the cause changes."""
-    from novuslens_pipeline.cli.tending import run_pass
+    from novuslens_pipeline.cli.tending import pass_after_a_write
     from novuslens_pipeline.intake.acts import resolve
 
     resolve(org, finding, note, sender())
     say(f"Recorded the decision on {finding}.")
-    run_pass(org, quiet=True)
+    pass_after_a_write(org)

@@ -11,7 +11,7 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.cli.common import actor_option, org_option, progress, say
 from novuslens_pipeline.cli.gate import sender
-from novuslens_pipeline.cli.tending import run_pass
+from novuslens_pipeline.cli.tending import pass_after_a_write
 from novuslens_pipeline.inputs.fields import Field, Kind
 from novuslens_pipeline.intake.acts import acquire
 from novuslens_pipeline.intake.flags import METAVARS
@@ -85,11 +85,7 @@ def _send(
         raise click.UsageError(str(refusal)) from None
     deliver(Delivery(org, reader, path.absolute(), sender(), options, dry_run))
     if project and not dry_run:
-        try:
-            run_pass(org)
-        except Refusal as refusal:
-            # Exit 1 would say that nothing was added to the log.
-            click.echo(f"The file has landed, but the pass failed: {refusal}", err=True)
+        pass_after_a_write(org, quiet=False)
 
 
 @_sending_options(INPUTS)
@@ -130,4 +126,4 @@ def acquire_command(org: Org, path: Path | None, source: str | None) -> None:
         say(f"{mapping.cell} {mapping.dimension}: {value} ({rule})")
     if not scored:
         say("There is nothing to score with: send a calibration first.")
-    run_pass(org, quiet=True)
+    pass_after_a_write(org)

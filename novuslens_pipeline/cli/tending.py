@@ -2,6 +2,7 @@
 
 import click
 
+from novuslens_pipeline.base.errors import describe_failure
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.cli.common import actor_option, org_option, progress, say
@@ -20,6 +21,14 @@ def run_pass(org: Org, *, afresh: bool = False, quiet: bool = False) -> None:
     if not quiet:
         with open_read_model(org) as model:
             print_conclusions(model)
+
+
+def pass_after_a_write(org: Org, *, quiet: bool = True) -> None:
+    """Its failure is only reported, since exit 1 would say that nothing was added to the log."""
+    try:
+        run_pass(org, quiet=quiet)
+    except Exception as error:
+        say(f"That is in the log, but the pass failed: {describe_failure(error)}", err=True)
 
 
 @click.command("project")
@@ -46,7 +55,7 @@ def retract_command(batch: int, org: Org, reason: str) -> None:
     """Take back a file that was sent in error."""
     taken = retract(org, batch, reason, sender())
     say(f"Retracted batch {batch} ({taken.input}, source '{taken.source}'). History keeps it.")
-    run_pass(org, quiet=True)
+    pass_after_a_write(org)
 
 
 @click.command("verify")

@@ -4,9 +4,10 @@ from contextlib import nullcontext
 
 import dagster as dg
 
-from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.errors import Refusal, describe_failure
 from novuslens_pipeline.base.files import locked
 from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.inputs.contract import Note
 from novuslens_pipeline.intake.inbox import make_folders
 from novuslens_pipeline.intake.landing import Delivery, Receipt
 from novuslens_pipeline.intake.readers import READERS
@@ -47,7 +48,14 @@ def _materialise(org: Org, assets: dg.AssetsDefinition, caller: Caller) -> None:
 
 def send(delivery: Delivery) -> Receipt:
     caller = Caller(delivery=delivery)
-    _materialise(delivery.org, input_asset(delivery.reader), caller)
+    try:
+        _materialise(delivery.org, input_asset(delivery.reader), caller)
+    except Exception as error:
+        # Once the file is in the log, a fault in Dagster's own storage is no refusal.
+        if not caller.receipt:
+            raise
+        why = f"Dagster could not record the run: {describe_failure(error)}"
+        caller.receipt.notes.append(Note.open(why))
     assert caller.receipt
     make_folders(delivery.org)
     return caller.receipt
