@@ -7,7 +7,6 @@ import socket
 import pytest
 from click.testing import CliRunner
 
-from novuslens_pipeline import cli
 from novuslens_pipeline.base.home import EXAMPLES
 from novuslens_pipeline.cli import COMMANDS, lens
 from novuslens_pipeline.orchestration.instance import open_instance
@@ -142,7 +141,7 @@ def test_a_file_that_landed_is_accepted_even_if_dagster_then_fails(bench, monkey
     monkeypatch.setattr("novuslens_pipeline.orchestration.running.withdraw_if_unborn", full)
     file = bench.write({"resources": [{"id": "ledger"}]})
     arguments = ["connectors", "estate", "--org", bench.org.name, "--fixture", str(file)]
-    result = CliRunner().invoke(cli.lens, arguments)
+    result = CliRunner().invoke(lens, arguments)
     assert result.exit_code == 0
     assert "accepted as batch 1" in result.output
     assert "The disk is full" in result.output
