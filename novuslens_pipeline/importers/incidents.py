@@ -35,6 +35,8 @@ from novuslens_pipeline.inputs.telemetry import TELEMETRY
 
 def _documents(path: Path, options: Options) -> list[Any]:
     """Nothing for a table. JSON is not read as one, since its envelope tells of other pages."""
+    # `from_documents` applies --where, to the incidents inside the envelope.
+    options = replace(options, where={})
     if suffix_of(path) in (".json", ".jsonl", ".ndjson", ".yaml", ".yml"):
         return read_documents(path, options)
     if suffix_of(path) not in (".csv", ".tsv", ".xlsx"):
