@@ -123,6 +123,25 @@ def test_a_session_ends_with_its_account_or_password(customer, home, act):
     assert sessions.signed_in(home, token) is None
 
 
+def test_ones_own_password_needs_the_current_one(customer, wait):
+    change = ("accounts", "password", "Steward-1", "--password-stdin")
+    assert "two lines" in refusal(*change, typed="another password")
+    for _ in range(sessions.FREE_FAILURES):
+        assert "current password is wrong" in refusal(*change, typed="a guess\nanother password")
+    assert "Try again in 5 s" in refusal(*change, typed=f"{PASSWORD}\nanother password")
+    wait(6)
+    run(*change, typed=f"{PASSWORD}\nanother password")
+    run("login", "steward-1", "--password-stdin", typed="another password")
+
+
+def test_a_forgotten_password_is_set_with_the_profile_off(customer, home, monkeypatch):
+    home.profile_file.unlink()
+    monkeypatch.setattr("novuslens_pipeline.cli.gate.system_user", lambda: "steward-1")
+    run("accounts", "password", "steward-1", "--password-stdin", typed="another password")
+    monkeypatch.setenv("NOVUSLENS_PROFILE", "customer")
+    run("login", "steward-1", "--password-stdin", typed="another password")
+
+
 def test_logout_ends_the_session_and_not_only_its_file(customer, home):
     token = session_token(home)
     run("logout")

@@ -12,11 +12,13 @@ from playwright.sync_api import expect
 
 from novuslens_pipeline.access import openid
 from novuslens_pipeline.base.times import iso, utc_now
-from novuslens_pipeline.intake.landing import land
+from novuslens_pipeline.intake.landing import Delivery, land
+from novuslens_pipeline.intake.readers import READERS
+from novuslens_pipeline.intake.sender import MAP, Sender
 from novuslens_pipeline.projection.publishing import run_pass
 
 from .browser import chromium, fetch, reading, serving
-from .builders import chart, estate, feed
+from .builders import cell, chart, estate, fact, feed, found
 from .customer import PASSWORD, add_account, bearing, read, run, token_of, turn_customer
 
 # The provider's own use of Authlib.
@@ -73,11 +75,44 @@ def test_a_local_account_signs_in_and_out(page, address):
 
 
 def test_an_open_page_whose_session_ends_lands_on_sign_in(page, address):
-    page.goto("/orgs/acme/findings")
+    page.clock.install()
+    page.goto("/orgs/acme/findings?status=all")
     sign_in(page, "operator-1")
     expect(page.locator(".who")).to_contain_text("operator-1")
     run("accounts", "password", "operator-1", "--password-stdin")
-    expect(page).to_have_url(f"{address}/login?next=/orgs/acme/findings")
+    page.clock.fast_forward(3000)
+    sign_in(page, "operator-1")
+    expect(page).to_have_url(f"{address}/orgs/acme/findings?status=all")
+
+
+def test_a_password_is_changed_on_the_map(address, home):
+    def change(current, again="another password"):
+        form = {"current": current, "new": "another password", "again": again}
+        return fetch(f"{address}/password", form, bearing(token))
+
+    token = token_of(home, "operator-1")
+    assert "current password is wrong" in change("a wrong guess").text
+    assert "differ" in change(PASSWORD, "a slip of the hand").text
+    cookie = change(PASSWORD).headers["set-cookie"].partition(";")[0]
+    assert fetch(f"{address}/api/orgs", headers=bearing(token)).status == 401
+    assert fetch(f"{address}/api/orgs", headers={"Cookie": cookie}).status == 200
+    run("login", "operator-1", "--password-stdin", typed="another password")
+
+
+def test_changing_one_agent_does_not_refresh_its_inventory(address, bench, home, monkeypatch):
+    monkeypatch.setattr(f"{RUNNING}.send", land)
+    monkeypatch.setattr(f"{RUNNING}.project", run_pass)
+    listed = [{"agent_id": name, "name": name, "allowed": ["read"]} for name in ("bot", "other")]
+    inventory = {"source": "register", "as_of": iso(utc_now() - timedelta(200)), "agents": listed}
+    land(Delivery(bench.org, READERS["agents"], bench.write(inventory), Sender("tester", MAP)))
+    before = bench.show()
+    for form in ({"allowed": "pay"}, {"status": "retired"}):
+        headers = bearing(token_of(home, "operator-1"))
+        assert fetch(f"{address}/orgs/acme/agents", form | {"agent": "bot"}, headers).status == 200
+    after = bench.show(afresh=True)
+    assert (fact(after, "bot", "allowed")[0], cell(after, "bot")["status"]) == (["pay"], "retired")
+    assert after["feeds"] == before["feeds"] and cell(after, "other")["stale"]
+    assert not found(after, "disputed-fact")
 
 
 def test_only_those_who_may_resolve_are_offered_it(address, bench, home):
@@ -90,9 +125,16 @@ def test_only_those_who_may_resolve_are_offered_it(address, bench, home):
             assert "missing-owner" in text and ("/resolve" in text) == offered
 
 
-def test_sign_in_leads_nowhere_but_into_the_map(address):
-    form = {"name": "operator-1", "password": PASSWORD, "next": "//elsewhere.example/orgs/acme"}
-    assert fetch(f"{address}/login", form).headers["location"] == "/"
+def test_sign_in_leads_back_to_the_view_and_nowhere_else(address):
+    def led_to(asked):
+        form = {"name": "operator-1", "password": PASSWORD, "next": asked}
+        return fetch(f"{address}/login", form).headers["location"]
+
+    assert led_to("//elsewhere.example/orgs/acme") == "/"
+    for view in ("/orgs/acme?scope=near:a&lose=a%26b&lose=c", "/orgs/acme/export/csv?table=cells"):
+        sent_to = fetch(f"{address}{view}&q=E1001").headers["location"]
+        assert "E1001" not in sent_to
+        assert led_to(*parse_qs(urlsplit(sent_to).query)["next"]) == view
 
 
 def test_behind_a_proxy_with_tls(home, monkeypatch):
@@ -134,7 +176,7 @@ def provider(iam_server, address, monkeypatch):
 
 def test_openid_connect(page, address, provider, monkeypatch):
     def go_through_the_provider():
-        page.goto("/orgs/acme/agents")
+        page.goto("/orgs/acme/agents?zoom=1&view=a%26b")
         page.get_by_role("link", name="company account").click()
 
     go_through_the_provider()
@@ -156,7 +198,7 @@ def test_openid_connect(page, address, provider, monkeypatch):
         expect(page.get_by_role("alert")).to_contain_text("has expired")
 
     go_through_the_provider()
-    expect(page).to_have_url(f"{address}/orgs/acme/agents")
+    expect(page).to_have_url(f"{address}/orgs/acme/agents?zoom=1&view=a%26b")
     expect(page.locator(".who")).to_contain_text("viewer-1")
     expect(page.get_by_role("button", name="Upload")).to_have_count(0)
 

@@ -36,7 +36,7 @@ ROUTES = {
         "GET /login/openid/callback",
         "POST /logout",
     ),
-    "signed in": ("GET /", "GET /api/orgs"),
+    "signed in": ("GET /", "GET /api/orgs", "GET /password", "POST /password"),
     "viewer": (
         "GET /orgs/{org}",
         "GET /orgs/{org}/agents",

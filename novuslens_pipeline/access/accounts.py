@@ -7,10 +7,11 @@ from typing import Any
 
 from novuslens_pipeline.access.hashing import password_hash, token_hash
 from novuslens_pipeline.access.policy import EVERY_ORG, Forbidden, Identity, NotSignedIn
-from novuslens_pipeline.access.sessions import identity_of
+from novuslens_pipeline.access.sessions import confirm_password, identity_of
 from novuslens_pipeline.access.store import Store, open_store, record
 from novuslens_pipeline.base.errors import Refusal, Unknown
 from novuslens_pipeline.base.home import Home
+from novuslens_pipeline.base.settings import load_settings
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,62}")
 
@@ -122,11 +123,24 @@ def remove_account(home: Home, actor: Identity, name: str) -> None:
         record(store, actor.name, "removed an account", account.name)
 
 
-def set_password(home: Home, actor: Identity, name: str, password: str) -> None:
-    """Anyone may change their own. It ends every session of that account."""
-    hashed, name = password_hash(password), name.lower()
+def is_own(home: Home, actor: Identity, name: str) -> bool:
+    """In development the actor is a system user, who may share a name with an account by chance."""
+    return name.lower() == actor.name and load_settings(home).is_customer
+
+
+def has_password(home: Home, name: str) -> bool:
+    with open_store(home, write=False) as store:
+        query = "SELECT 1 FROM accounts WHERE name = ? AND password_hash IS NOT NULL"
+        return store.execute(query, (name,)).fetchone() is not None
+
+
+def set_password(home: Home, actor: Identity, name: str, password: str, current: str = "") -> None:
+    """Anyone may change their own, given the `current` one. It ends that account's sessions."""
+    hashed, name, own = password_hash(password), name.lower(), is_own(home, actor, name)
+    if own:
+        confirm_password(home, name, current)
     with open_store(home) as store:
-        if name != actor.name:
+        if not own:
             _require_steward_of(actor, identity_of(store, name).roles)
         _existing(store, name)
         store.execute("UPDATE accounts SET password_hash = ? WHERE name = ?", (hashed, name))

@@ -80,6 +80,19 @@ def sign_in(home: Home, name: str, password: str, route: str) -> str:
     raise SignInRefused("The name or the password is wrong", "Try again, or ask a steward")
 
 
+def confirm_password(home: Home, name: str, password: str) -> None:
+    """Slowed as a sign-in is, or a session left open would be a place to guess from."""
+    with open_store(home) as store:
+        _count_a_try(store, name)
+        held = store.execute(
+            "SELECT password_hash FROM accounts WHERE name = ?", (name,)
+        ).fetchone()
+    if not password_fits(held and held[0], password):
+        with open_store(home) as store:
+            record(store, name, "failed to change a password", name)
+        raise Refusal("The current password is wrong", "Try again, or ask a steward to set one")
+
+
 def sign_in_subject(home: Home, subject: str) -> str:
     """For somebody whom the OpenID provider has vouched for."""
     with open_store(home) as store:

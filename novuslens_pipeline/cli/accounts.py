@@ -7,6 +7,7 @@ import click
 from novuslens_pipeline.access import accounts
 from novuslens_pipeline.access.policy import EVERY_ORG, ROLES
 from novuslens_pipeline.access.sessions import sign_in, sign_out
+from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import write_atomically
 from novuslens_pipeline.base.home import Home
 from novuslens_pipeline.base.settings import load_settings
@@ -29,10 +30,10 @@ _orgs_option = click.option(
 )
 
 
-def _password(from_stdin: bool, *, is_new: bool) -> str:
+def _password(from_stdin: bool, prompt: str = "Password", *, is_new: bool) -> str:
     if from_stdin:
         return sys.stdin.readline().rstrip("\r\n")
-    return str(click.prompt("Password", hide_input=True, confirmation_prompt=is_new, err=True))
+    return str(click.prompt(prompt, hide_input=True, confirmation_prompt=is_new, err=True))
 
 
 def _note_unmade(orgs: list[str]) -> None:
@@ -131,9 +132,17 @@ def remove(name: str) -> None:
 @_name_argument
 @_stdin_option
 def password(name: str, password_stdin: bool) -> None:
-    """Set a password, and end the account's sessions."""
-    new = _password(password_stdin, is_new=True)
-    accounts.set_password(Home.from_environment(), actor(), name, new)
+    """Set a password, and end the account's sessions.
+
+    Your own needs the current one first: with --password-stdin, on the line before the new one.
+    """
+    home = Home.from_environment()
+    own = accounts.is_own(home, actor(), name)
+    current = _password(password_stdin, "Current password", is_new=False) if own else ""
+    new = _password(password_stdin, "New password", is_new=True)
+    if own and not new:
+        raise Refusal("Your own password takes two lines", "Give the current one, then the new one")
+    accounts.set_password(home, actor(), name, new, current)
     say("Changed. Its sessions have ended.")
 
 

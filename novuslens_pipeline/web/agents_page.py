@@ -15,9 +15,10 @@ from novuslens_pipeline.base.errors import Refusal, Unknown
 from novuslens_pipeline.base.times import iso
 from novuslens_pipeline.inputs.agents import AGENTS
 from novuslens_pipeline.intake.landing import Delivery, Receipt
-from novuslens_pipeline.intake.readers import READERS
+from novuslens_pipeline.intake.readers import READERS, Reader
 from novuslens_pipeline.projection.details import agents
 from novuslens_pipeline.projection.read_model import open_read_model
+from novuslens_pipeline.web.amending import AMENDMENT
 from novuslens_pipeline.web.pages import pass_now
 from novuslens_pipeline.web.visit import Visit
 
@@ -44,15 +45,16 @@ def agents_page(visit: Visit, said: list[str] | None = None, code: int = 200) ->
         )
 
 
-def _send(visit: Visit, reader: str, name: str, content: bytes, flags: dict[str, Any]) -> Receipt:
+def _send(
+    visit: Visit, reader: Reader, name: str, content: bytes, flags: dict[str, Any]
+) -> Receipt:
     from novuslens_pipeline.orchestration.running import send  # Only a write needs Dagster.
 
-    taking = _FORMATS[reader]
     with TemporaryDirectory() as folder:
         path = Path(folder, name)
         path.write_bytes(content)
-        options = taking.options(flags, path.parent)
-        return send(Delivery(visit.org, taking, path, visit.sender, options))
+        options = reader.options(flags, path.parent)
+        return send(Delivery(visit.org, reader, path, visit.sender, options))
 
 
 def _flags(typed: str) -> dict[str, Any]:
@@ -78,7 +80,8 @@ def _upload(visit: Visit) -> Receipt:
         raise Refusal("No file was chosen", "Choose one, and its format")
     suffix = re.search(r"(\.[A-Za-z]{1,6}){0,2}$", file.filename)
     flags = _flags(visit.posted("flags"))
-    return _send(visit, reader, f"upload{suffix[0] if suffix else ''}", file.file.read(), flags)
+    name = f"upload{suffix[0] if suffix else ''}"
+    return _send(visit, _FORMATS[reader], name, file.file.read(), flags)
 
 
 def _change(visit: Visit) -> list[str]:
@@ -103,7 +106,7 @@ def _change(visit: Visit) -> list[str]:
     # A file may be dated up to a day ahead, and would then outrank a change made now.
     if newest and newest > visit.settings.clock():
         inventory["as_of"] = iso(newest)
-    batch = _send(visit, AGENTS.name, "change.json", msgspec.json.encode(inventory), {}).batch
+    batch = _send(visit, AMENDMENT, "change.json", msgspec.json.encode(inventory), {}).batch
     if not batch:
         return [f"{agent['name']} is as it was: that change had been made already."]
     return [f"{agent['name']} is now {record.get('status', 're-scoped')}: see batch {batch}."]

@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import suppress
-from urllib.parse import urlencode
 
 import uvicorn
 from starlette.applications import Starlette
@@ -10,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -23,7 +22,7 @@ from novuslens_pipeline.intake.sender import system_user
 from novuslens_pipeline.projection.read_model import NoMap
 from novuslens_pipeline.web.guards import Guards
 from novuslens_pipeline.web.routes import ENDPOINTS, Endpoint
-from novuslens_pipeline.web.signing_in import sign_in_page
+from novuslens_pipeline.web.signing_in import sign_in_page, to_sign_in
 from novuslens_pipeline.web.templating import STATIC
 from novuslens_pipeline.web.visit import Visit, json_response
 
@@ -68,7 +67,7 @@ def _refused(endpoint: Endpoint, visit: Visit, refusal: Refusal) -> Response:
     if isinstance(refusal, SignInRefused):
         return sign_in_page(visit, refusal)
     if isinstance(refusal, NotSignedIn) and is_page:
-        return RedirectResponse(f"/login?{urlencode({'next': visit.request.url.path})}", 303)
+        return to_sign_in(visit)
     if isinstance(refusal, NotSignedIn) and endpoint.method == "POST":
         ended = "Your session has ended, and nothing was changed"
         return sign_in_page(visit, SignInRefused(ended, "Sign in, and send it again"))

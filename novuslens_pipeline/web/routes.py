@@ -27,6 +27,8 @@ ENDPOINTS = (
     Endpoint("GET", "/login/openid", signing_in.begin_openid, Need.NOTHING),
     Endpoint("GET", signing_in.CALLBACK, signing_in.finish_openid, Need.NOTHING),
     Endpoint("POST", "/logout", signing_in.sign_out, Need.NOTHING),
+    Endpoint("GET", "/password", signing_in.password_page, Need.SIGN_IN),
+    Endpoint("POST", "/password", signing_in.change_password, Need.SIGN_IN),
     Endpoint("GET", "/orgs/{org}/agents", agents_page, Need.VIEWER),
     Endpoint("POST", "/orgs/{org}/agents", change_agents, Need.OPERATOR),
     Endpoint("GET", "/orgs/{org}", map_page, Need.VIEWER),

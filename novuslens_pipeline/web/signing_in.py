@@ -1,24 +1,38 @@
-"""Signing in to the map, with a local account or OpenID Connect."""
+"""Signing in to the map, with a local account or OpenID Connect, and changing a password."""
 
 import re
+from contextlib import suppress
+from urllib.parse import parse_qsl, urlencode
 
 from starlette.responses import RedirectResponse, Response
 
-from novuslens_pipeline.access import sessions
+from novuslens_pipeline.access import accounts, sessions
 from novuslens_pipeline.access.openid import Provider
-from novuslens_pipeline.base.errors import Unknown
+from novuslens_pipeline.base.errors import Refusal, Unknown
 from novuslens_pipeline.intake.sender import MAP
 from novuslens_pipeline.web.visit import SESSION_COOKIE, Visit
 
 CALLBACK = "/login/openid/callback"
 _BEGUN_COOKIE = "novuslens_sign_in"
 _BEGUN_SECONDS = 600
+_PAGE = re.compile(r"/password|/orgs/[\w-]+(/[a-z]+){0,2}", re.ASCII)
+# It has to fit in a cookie, in hex, while the reader is away at the OpenID provider.
+_LONGEST_QUERY = 1600
 
 
 def _within_the_map(address: str | None) -> str:
-    return (
-        address if address and re.fullmatch(r"/orgs/[\w-]+(/[a-z]+)?", address, re.ASCII) else "/"
-    )
+    """Where to go once signed in. A search is dropped: it may be a person's id."""
+    path, _, query = (address or "").partition("?")
+    if not _PAGE.fullmatch(path):
+        return "/"
+    kept = urlencode([pair for pair in parse_qsl(query) if pair[0] != "q"], safe=":")
+    return f"{path}?{kept}" if 0 < len(kept) <= _LONGEST_QUERY else path
+
+
+def to_sign_in(visit: Visit) -> Response:
+    asked = visit.request.url
+    query = urlencode({"next": _within_the_map(f"{asked.path}?{asked.query}")})
+    return RedirectResponse(f"/login?{query}", 303)
 
 
 def _set_cookie(
@@ -29,13 +43,16 @@ def _set_cookie(
     return response
 
 
+def _with_session(visit: Visit, response: Response, token: str) -> Response:
+    seconds = visit.settings.session_hours * 3600 + 1
+    return _set_cookie(visit, response, SESSION_COOKIE, token, seconds)
+
+
 def _entered(visit: Visit, token: str, address: str | None) -> Response:
     sessions.sign_out(visit.home, visit.token)
     response = RedirectResponse(_within_the_map(address), 303)
     response.delete_cookie(_BEGUN_COOKIE)
-    return _set_cookie(
-        visit, response, SESSION_COOKIE, token, visit.settings.session_hours * 3600 + 1
-    )
+    return _with_session(visit, response, token)
 
 
 def sign_in_page(visit: Visit, refusal: sessions.SignInRefused | None = None) -> Response:
@@ -64,7 +81,7 @@ def _provider(visit: Visit) -> Provider:
 
 def begin_openid(visit: Visit) -> Response:
     address, kept = _provider(visit).begin()
-    kept += _within_the_map(visit.asked("next")).replace("/", "~")
+    kept += "~" + _within_the_map(visit.asked("next")).encode().hex()
     return _set_cookie(visit, RedirectResponse(address, 303), _BEGUN_COOKIE, kept, _BEGUN_SECONDS)
 
 
@@ -72,7 +89,36 @@ def finish_openid(visit: Visit) -> Response:
     kept, _, address = visit.request.cookies.get(_BEGUN_COOKIE, "").partition("~")
     subject = _provider(visit).subject(kept, visit.asked("state") or "", visit.asked("code") or "")
     token = sessions.sign_in_subject(visit.home, subject)
-    return _entered(visit, token, "/" + address.replace("~", "/"))
+    with suppress(ValueError):
+        address = bytes.fromhex(address).decode()
+    return _entered(visit, token, address)
+
+
+def password_page(visit: Visit, refusal: Refusal | None = None, *, done: bool = False) -> Response:
+    if not (visit.settings.is_customer and visit.identity):
+        return RedirectResponse("/", 303)
+    return visit.page(
+        "password.html",
+        429 if isinstance(refusal, sessions.TooManyTries) else 400 if refusal else 200,
+        refusal=refusal and str(refusal),
+        done=done,
+        has_password=accounts.has_password(visit.home, visit.identity.name),
+    )
+
+
+def change_password(visit: Visit) -> Response:
+    """For those who have the map but no shell. Every other session of theirs ends."""
+    if not (visit.settings.is_customer and visit.identity):
+        return RedirectResponse("/", 303)
+    name, new = visit.identity.name, visit.posted("new")
+    try:
+        if new != visit.posted("again"):
+            raise Refusal("The two new passwords differ", "Type the same one twice")
+        accounts.set_password(visit.home, visit.identity, name, new, visit.posted("current"))
+    except Refusal as refusal:
+        return password_page(visit, refusal)
+    token = sessions.sign_in(visit.home, name, new, MAP)
+    return _with_session(visit, password_page(visit, done=True), token)
 
 
 def sign_out(visit: Visit) -> Response:

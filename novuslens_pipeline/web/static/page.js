@@ -163,7 +163,8 @@ async function follow() {
   if (line && !loading && !document.hidden) {
     try {
       const response = await fetch(line.dataset.follow, { signal: AbortSignal.timeout(10000) });
-      if (response.status === 401) return location.assign(`/login?next=${location.pathname}`);
+      // The server sends the reader to sign in, and back to this same view.
+      if (response.status === 401) return location.assign(location.pathname + location.search);
       const [now, then] = [await response.json(), JSON.parse(line.dataset.status)];
       showUnreachable(false);
       const moved = JSON.stringify(now, inOrder) !== JSON.stringify(then, inOrder);
