@@ -222,7 +222,7 @@ def take_and_crash(watched, monkeypatch, step):
 def test_a_crash_at_any_step_neither_loses_a_file_nor_lands_it_twice(
     bench, monkeypatch, name, content, batches, left
 ):
-    step, crashed = 0, True
+    step, crashed, receipts = 0, True, set()
     while crashed:
         watched = Watched(bench.other(f"step-{step}").org, name)
         watched.drop("a.json", content)
@@ -231,5 +231,8 @@ def test_a_crash_at_any_step_neither_loses_a_file_nor_lands_it_twice(
         assert len(watched.sources()) == batches, step
         assert {file for file in watched.files() if not file.endswith(".draft")} == left, step
         assert not watched.folder.interrupted()
+        receipts.add(
+            next(watched.path.glob("a.json.*.txt")).read_text().replace(f"step-{step}", "")
+        )
         step += 1
-    assert step > 6
+    assert step > 6 and len(receipts) == 1

@@ -60,6 +60,8 @@ class Delivery:
     # Set for a file claimed from a watched folder.
     id: str | None = None
     progress: Callable[[str], None] = lambda stage: None
+    # Given the receipt just before the batch is written, to outlive a crash just after.
+    before_writing: Callable[["Receipt"], None] = lambda receipt: None
     under_way: "Future[Prepared] | None" = None
 
 
@@ -202,8 +204,11 @@ def commit(delivery: Delivery, prepared: Prepared) -> Receipt:
                 f"{name}: dry run, nothing written; would land as {what}", None, plan.notes
             )
         delivery.progress("writing")
-        batch = log.append(msgspec.structs.replace(batch, **plan.header), plan.records)
-    return Receipt(f"{name}: accepted as batch {batch.number}: {what}", batch.number, plan.notes)
+        number = log.position + 1
+        receipt = Receipt(f"{name}: accepted as batch {number}: {what}", number, plan.notes)
+        delivery.before_writing(receipt)
+        log.append(msgspec.structs.replace(batch, **plan.header), plan.records)
+    return receipt
 
 
 def begun(delivery: Delivery) -> Delivery:

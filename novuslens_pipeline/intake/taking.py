@@ -10,12 +10,17 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import duckdb
+import msgspec
 
 from novuslens_pipeline.base.errors import Refusal, describe_failure
 from novuslens_pipeline.base.files import locked, write_atomically
+from novuslens_pipeline.base.text import printable
+from novuslens_pipeline.inputs.contract import Note
 from novuslens_pipeline.intake.inbox import (
     ACCEPTED,
     DONE,
@@ -29,6 +34,8 @@ from novuslens_pipeline.log.store import open_log
 
 Outcome = Receipt | Refusal
 _LONGEST_NAME_BYTES = 230
+# Beside a claimed file. It is hidden, as no delivery is.
+_SUMMARY = ".summary"
 
 
 def _receipt_file(folder: Folder, name: str, suffix: str) -> Path:
@@ -50,15 +57,31 @@ def _move_without_overwriting(file: Path, into: Path) -> Path:
     return file.rename(target)
 
 
+def _keep_summary(claim: Path, receipt: Receipt) -> None:
+    """Without what only a terminal may show: counts of people are never written down."""
+    texts = [(printable(note.receipt or ""), printable(note.page or "")) for note in receipt.notes]
+    notes = [Note(text, text, page) for text, page in texts]
+    kept = Receipt(printable(receipt.headline), receipt.batch, notes)
+    write_atomically(claim / _SUMMARY, msgspec.json.encode(kept))
+
+
+def _kept_summary(file: Path, number: int) -> Receipt:
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        return msgspec.json.decode((file.parent / _SUMMARY).read_bytes(), type=Receipt)
+    return Receipt(f"{file.name}: accepted as batch {number}", number)
+
+
 def _land_once(folder: Folder, file: Path, sender: Sender, resumed: bool) -> Outcome:
     delivery_id = file.parent.name
     try:
         if resumed and folder.org.exists():
             with open_log(folder.org) as log:
                 for batch in (batch for batch in log.batches if batch.delivery == delivery_id):
-                    return Receipt(f"{file.name}: accepted as batch {batch.number}", batch.number)
-        options = folder.options()
-        return land(Delivery(folder.org, folder.reader, file, sender, options, id=delivery_id))
+                    return _kept_summary(file, batch.number)
+        delivery = Delivery(
+            folder.org, folder.reader, file, sender, folder.options(), id=delivery_id
+        )
+        return land(replace(delivery, before_writing=partial(_keep_summary, file.parent)))
     except Refusal as refusal:
         refusal.file = file.name
         return refusal
@@ -99,7 +122,7 @@ def take_waiting(
 ) -> Iterator[Outcome]:
     with locked(folder.org.lock_file(f"inbox.{folder.reader.name}")):
         for claim in folder.interrupted():
-            for file in list(claim.iterdir()):
+            for file in [each for each in claim.iterdir() if not each.name.startswith(".")]:
                 yield _finish(folder, file, sender, resumed=True)
             shutil.rmtree(claim, ignore_errors=True)
         for path in folder.ready(refused_too=refused_too):
