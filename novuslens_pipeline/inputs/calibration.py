@@ -10,6 +10,7 @@ import polars as pl
 from novuslens_pipeline.base.errors import Fault, Refusal, SchemaRefusal
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.formats.table import NESTED, ROW
+from novuslens_pipeline.inputs.claims import USER
 from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
 from novuslens_pipeline.inputs.fields import PROVENANCE, Field, Kind, Rule, TableSpec
 from novuslens_pipeline.log.records import MAPPING, as_records
@@ -41,6 +42,12 @@ MAPPINGS = TableSpec(
         ),
     ),
     rules=(
+        Rule(
+            "cell",
+            lambda: ~pl.col("cell").str.starts_with(USER),
+            "it is a person",
+            "Name their team",
+        ),
         Rule(
             "statistic",
             lambda: pl.concat_str("figure", "statistic", separator=" ").is_in(_PAIRS),

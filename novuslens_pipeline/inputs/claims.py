@@ -18,6 +18,9 @@ from novuslens_pipeline.projection.correction_pass import among
 from novuslens_pipeline.twin import vocabulary as v
 from novuslens_pipeline.twin.evidence import FACT
 
+# How catalogs refer to a person.
+USER = "user:"
+
 
 def claims(
     rows: pl.DataFrame,
@@ -62,6 +65,37 @@ def cell_claims(table: Checked, id_field: str, facts: Sequence[str]) -> list[pl.
     return made
 
 
+def refers_to_a_user() -> pl.Expr:
+    """Of claims. What telemetry names is in its records too, so a sighting is left as it is."""
+    ids = pl.col("cell").str.starts_with(USER) | pl.col("other").str.starts_with(USER)
+    return (ids | pl.col("value").str.contains(rf"(?i)^{USER}\S+$")) & (
+        pl.col("attribute") != v.SEEN
+    )
+
+
+def _without_people(stated: pl.DataFrame) -> tuple[pl.DataFrame, list[Note]]:
+    is_user = pl.col("cell").str.starts_with(USER)
+    if len(
+        rows := stated.filter(is_user, pl.col("attribute").is_in([v.LISTED, v.DOMAIN_NAME]))[ROW]
+    ):
+        cause, mend = "its id is a `user:` reference", "Give it an id that names no person"
+        raise Refusal.of([Fault(cause, mend, row=row) for row in rows.head(FAULTS_SHOWN + 1)])
+    owned = (stated["attribute"] == v.OWNER) & names_a_person(stated["value"])
+    personal = pl.lit(owned) | refers_to_a_user()
+    left_out = stated.filter(personal)
+    notes = [
+        Note.open(f"{name.lstrip(':')} is a person, and was left out, for: {listing(cells)}")
+        for name, cells in left_out.filter(~is_user)
+        .group_by("attribute")
+        .agg(pl.col("cell").unique().sort())
+        .sort("attribute")
+        .rows()
+    ]
+    if left_out.filter(is_user).height:
+        notes.append(Note.open("a cell is a person, and what is said of it was left out"))
+    return stated.filter(~personal), notes
+
+
 def _refuse_contradictions(stated: pl.DataFrame) -> None:
     repeated = stated.filter(pl.struct(FACT).is_duplicated())
     word = pl.col("value").str.to_lowercase()
@@ -99,15 +133,11 @@ class ClaimsDraft:
     def of(
         cls, parts: Sequence[pl.DataFrame], noun: str, listed_by: str | None = v.LISTED
     ) -> "ClaimsDraft":
-        stated = pl.concat(parts).sort(ROW, maintain_order=True)
-        people = (stated["attribute"] == v.OWNER) & names_a_person(stated["value"])
-        owned = sorted(set(stated.filter(people)["cell"]))
-        notes = [Note.open(f"owner is a person, and was left out, for: {listing(owned)}")]
-        stated = stated.filter(~people)
+        stated, notes = _without_people(pl.concat(parts).sort(ROW, maintain_order=True))
         _refuse_contradictions(stated)
         stated = stated.sort(*FACT, "number", nulls_last=True, maintain_order=True)
         distinct = stated.filter(pl.struct(FACT).is_first_distinct())
-        return cls(distinct, noun, listed_by, notes if owned else [])
+        return cls(distinct, noun, listed_by, notes)
 
     @cached_property
     def records(self) -> pl.DataFrame:
@@ -133,14 +163,29 @@ class ClaimsDraft:
         batch, db = ledger.batch, ledger.folded.db
         own = [b for b in ledger.folded.live if (b.origin, b.input) == (batch.origin, batch.input)]
         before = db.frame(
-            f"SELECT cell, attribute, other, value FROM source_claims WHERE {among(own)}"
+            f"""SELECT cell, attribute, other, value, as_of > $as_of AS is_newer
+                FROM source_claims JOIN live USING (batch) WHERE {among(own)}""",
+            as_of=batch.as_of,
         )
         listed_before = set(before.filter(pl.col("attribute") == listed_by)["cell"])
         listed = set(self.column("cell", listed_by))
-        differing = self.stated.join(before, on=[*FACT, "value"], how="anti")
+        weights = before.filter(attribute=v.WEIGHT).select(
+            "cell", "other", number=pl.col("value").cast(pl.Float64)
+        )
+        differing = pl.concat(
+            [
+                self.stated.join(before, on=[*FACT, "value"], how="anti"),
+                self.stated.drop_nulls("number").join(weights, on=weights.columns, how="anti"),
+            ]
+        )
+        newer = before.filter("is_newer")
+        outdated = differing.join(newer, on=FACT, how="semi")
         groups = {
             "new": listed - listed_before if own else set(),
-            "changed": set(differing["cell"]) & listed & listed_before,
+            "changed": set(differing.join(newer, on=FACT, how="anti")["cell"])
+            & listed
+            & listed_before,
+            "not applied where this source has sent a later date": set(outdated["cell"]),
             "sent before by this source and now left out (they stay)": listed_before - listed,
         }
         notes = [Note.open(counted(len(listed), self.noun))]
@@ -148,6 +193,24 @@ class ClaimsDraft:
             Note.open(f"{k}: {listing(sorted(ids))}") for k, ids in groups.items() if ids
         ]
 
+    def _idle_aliases(self, ledger: Ledger) -> list[Note]:
+        db, listed, own = (
+            ledger.folded.db,
+            self.column("cell", v.LISTED),
+            self.column("other", v.ALIAS),
+        )
+        held = db.column(f"SELECT other FROM source_claims WHERE attribute = '{v.ALIAS}'")
+        idle = {*held, *own}.intersection(listed).union(
+            db.column(
+                f"""SELECT cell FROM source_claims WHERE attribute = '{v.LISTED}'
+                    AND cell IN (SELECT unnest($own::VARCHAR[]))""",
+                own=own,
+            )
+        )
+        text = f"both an alias and a cell's own id (it means that cell): {listing(sorted(idle))}"
+        return [Note.open(text)] if idle else []
+
     def plan(self, ledger: Ledger) -> Plan:
         notes = self._against_before(ledger, self.listed_by) if self.listed_by else []
+        notes += self._idle_aliases(ledger)
         return Plan([self.records], notes + self.notes + ledger.undeclared(self.references()))

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from novuslens_pipeline.base.errors import Fault, Refusal
-from novuslens_pipeline.base.text import counted, fold, scrub
+from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
+from novuslens_pipeline.base.text import counted, fold, listing, scrub
 from novuslens_pipeline.formats.table import NESTED, ROW
 from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
 from novuslens_pipeline.inputs.fields import SOURCE, Field, Kind, TableSpec
@@ -25,6 +25,7 @@ from novuslens_pipeline.log.records import (
     as_records,
 )
 from novuslens_pipeline.projection.correction_pass import Folded, among, corrections
+from novuslens_pipeline.twin.evidence import FACT
 from novuslens_pipeline.twin.versions import Amendment, settle
 
 _RECORD_ID = re.compile(r"([1-9][0-9]{0,8})-[0-9a-f]{14}")
@@ -91,6 +92,37 @@ def _held(folded: Folded, origin: str, wanted: list[Record]) -> dict[tuple[int, 
     return {(row["id_high"], row["id_low"]): row for row in rows}
 
 
+def _said_elsewhere(folded: Folded, fixed: list[tuple[str, Record, bool]]) -> list[Note]:
+    """An export repeats its claims each month, and a correction reaches only one of them.
+
+    `fixed` has each claim's target, its record, and whether it is withdrawn.
+    """
+    if not fixed:
+        return []
+    said: dict[tuple[str, ...], list[Record]] = {}
+    places = {(record["batch"], record["seq"]) for _, record, _ in fixed}
+    for claim in folded.db.dicts(
+        f"""FROM counted WHERE {among(folded.holding(CLAIM))} AND kind = '{CLAIM}'
+            AND cell IN (SELECT unnest($cells)) ORDER BY batch""",
+        cells=[record["cell"] for _, record, _ in fixed],
+    ):
+        if (claim["batch"], claim["seq"]) not in places:
+            said.setdefault((claim["origin"], *(claim[name] for name in FACT)), []).append(claim)
+    notes = []
+    for target, record, withdrawn in fixed:
+        own = folded.batches[record["batch"] - 1]
+        counting = [
+            str(claim["batch"])
+            for claim in said.get((own.origin, *(record[name] for name in FACT)), [])
+            if (claim["as_of"], claim["batch"]) > (own.as_of, own.number)
+            or (withdrawn and claim["value"] == record["value"])
+        ]
+        if counting:
+            text = f"this source also states it in batch {listing(counting)}, which still counts"
+            notes.append(Note.open(f"{target}: {text}"))
+    return notes[:FAULTS_SHOWN]
+
+
 @dataclass(frozen=True)
 class _Draft:
     rows: pl.DataFrame
@@ -130,7 +162,7 @@ class _Draft:
 
     def plan(self, ledger: Ledger) -> Plan:
         faults: list[Fault] = []
-        records, withdrawn = [], 0
+        records, fixed_claims, withdrawn = [], [], 0
         # A second row about one record is checked against what the first made of it.
         amended: dict[tuple[int, int], Record] = {}
         for row, held in self._targets(ledger, faults):
@@ -145,6 +177,8 @@ class _Draft:
                 continue
             amended[identity] = record | (changes or {})
             withdrawn += changes is None
+            if record["kind"] == CLAIM:
+                fixed_claims.append((row["target"], record, changes is None))
             records.append(
                 {name: record[name] for name in IDENTITY}
                 | {
@@ -159,7 +193,8 @@ class _Draft:
         note = f"{counted(len(records) - withdrawn, 'record')} corrected, {withdrawn} withdrawn"
         seal = self.sending.seal
         frame = as_records(pl.DataFrame(records, schema=COLUMNS), CORRECTION)
-        return Plan([frame], [Note.open(note)], {"seal": seal.name} if seal else {})
+        notes = [Note.open(note), *_said_elsewhere(ledger.folded, fixed_claims)]
+        return Plan([frame], notes, {"seal": seal.name} if seal else {})
 
 
 def _draft(submission: Submission, sending: Sending) -> _Draft:

@@ -12,10 +12,17 @@ from novuslens_pipeline.base.times import iso
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.formats.values import folded
 from novuslens_pipeline.inputs.checking import Checked
+from novuslens_pipeline.inputs.claims import USER
 from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
 from novuslens_pipeline.inputs.fields import PROVENANCE, Field, Kind, TableSpec
 from novuslens_pipeline.inputs.people_notes import conflict_notes, skipped_notes
 from novuslens_pipeline.inputs.people_table import MORE_COLUMNS, arrange
+from novuslens_pipeline.inputs.people_teams import (
+    WITHHELD,
+    shown_name,
+    stored_names,
+    with_stand_ins,
+)
 from novuslens_pipeline.log.chain import records_digest
 from novuslens_pipeline.log.records import IDENTITY, MEMBER, TEAM, WITHDRAWAL, as_records, halves
 from novuslens_pipeline.projection.correction_pass import among
@@ -98,7 +105,7 @@ def _teams(table: Checked) -> pl.DataFrame:
     teams = table.rows.unique(["team", "cell"], keep="first", maintain_order=True)
     again = teams.filter(~pl.col("team").is_first_distinct())[ROW]
     _refuse_rows(again, "teams", "cell", "an earlier row gives this team another cell", "Keep one")
-    return teams.select("team", "cell").sort("team")
+    return teams.select("team", "cell", ROW).sort("team")
 
 
 def _sealed(table: Checked, seal: Seal) -> pl.DataFrame:
@@ -145,7 +152,7 @@ def _spelt(unknown: pl.DataFrame, table: Checked) -> pl.DataFrame:
     """With each team's name as the file has it, unless that is somebody's id."""
     ids = table.rows.select(team="employee_id").join(unknown, on="team", how="semi")["team"]
     named = unknown.join(table.rows.select(ROW, spelt="team"), on=ROW, maintain_order="left")
-    withheld = pl.when(pl.col("team").is_in(ids.implode())).then(pl.lit("[withheld]"))
+    withheld = pl.when(pl.col("team").is_in(ids.implode())).then(pl.lit(WITHHELD))
     return named.with_columns(spelt=withheld.otherwise("spelt"))
 
 
@@ -159,7 +166,7 @@ class PeopleDraft:
     digest: str
     declares = ()
 
-    def _refuse_older(self, ledger: Ledger) -> None:
+    def _refuse_older(self, ledger: Ledger, teams: pl.DataFrame) -> None:
         later = [
             batch
             for batch in ledger.folded.holding(TEAM)
@@ -168,7 +175,7 @@ class PeopleDraft:
         newer = ledger.folded.db.value(
             f"""SELECT max(batch) FROM canonical_log WHERE {among(later)} AND kind = '{TEAM}'
                 AND other IN (SELECT unnest($teams::VARCHAR[]))""",
-            teams=self.teams["team"].to_list(),
+            teams=teams["team"].to_list(),
         )
         if newer:
             dated = iso(ledger.folded.batches[newer - 1].as_of)
@@ -186,7 +193,9 @@ class PeopleDraft:
             case = Note(f"{name}: {change.withdrawn.height} withdrawn", name, name)
         notes = [Note(counts, None, None), case]
         if self.top["complete"] and change.unlisted_teams:
-            teams = listing([f"'{team}' (in {cell})" for team, cell in change.unlisted_teams])
+            teams = listing(
+                [f"'{shown_name(team)}' (in {cell})" for team, cell in change.unlisted_teams]
+            )
             warning = (
                 f"warning: this file leaves out {teams}, which still places people in its cells. "
                 "If HR renamed a team, list the old name too, and its leavers are withdrawn"
@@ -194,8 +203,27 @@ class PeopleDraft:
             notes.append(Note.open(warning))
         return notes
 
+    def _refuse_people_as_cells(self, ledger: Ledger) -> None:
+        suspect = self.teams.filter(pl.col("cell_is_id") | pl.col("cell").str.starts_with(USER))
+        _refuse_rows(
+            suspect.filter(~pl.col("cell").is_in(list(ledger.known & set(suspect["cell"]))))[ROW],
+            "teams",
+            "cell",
+            "it is an employee id of this file, or a `user:` reference",
+            "Give the id of the team's cell. If this is one, declare it first",
+        )
+
+    def _as_stored(self, ledger: Ledger) -> tuple[pl.DataFrame, pl.DataFrame]:
+        teams = self.teams.select("team", "cell")
+        if not (names := stored_names(self.teams, ledger.folded.db)):
+            return teams, self.members
+        renamed = pl.col("team").replace(names)
+        return teams.with_columns(renamed), self.members.with_columns(renamed)
+
     def plan(self, ledger: Ledger) -> Plan:
         export_id, batch = self.top["export_id"], ledger.batch
+        self._refuse_people_as_cells(ledger)
+        teams, members = self._as_stored(ledger)
         same = [b for b in ledger.folded.live if b.digest == batch.digest and b.export_id]
         if not self.top["again"]:
             if same:
@@ -203,9 +231,9 @@ class PeopleDraft:
                     already=f"export '{export_id}' was already accepted, as batch "
                     f"{same[-1].number}; --again applies it again"
                 )
-            self._refuse_older(ledger)
+            self._refuse_older(ledger, teams)
         complete = bool(self.top["complete"])
-        change = compare_export(ledger.folded.db, self.teams, self.members, self.skipped, complete)
+        change = compare_export(ledger.folded.db, teams, members, self.skipped, complete)
         withdrawn = change.withdrawn.height
         is_mass = withdrawn >= MASS_WITHDRAWAL and withdrawn * 4 > change.held_by_listed_teams
         if is_mass and not self.top["allow_mass_withdrawal"]:
@@ -215,8 +243,8 @@ class PeopleDraft:
                 field="complete",
             )
         records = [
-            as_records(self.teams.rename({"team": "other"}), TEAM),
-            as_records(self.members.rename({"team": "other"}), MEMBER),
+            as_records(teams.rename({"team": "other"}), TEAM),
+            as_records(members.rename({"team": "other"}), MEMBER),
             as_records(change.withdrawn, WITHDRAWAL),
         ]
         notes = self._summary(change) + self.notes + ledger.undeclared(self.teams["cell"])
@@ -228,7 +256,7 @@ def _digest(top: dict[str, Any], teams: pl.DataFrame, people: pl.DataFrame, seal
     # Multiplied, so that two people who swap teams or emails change the sums.
     team = polars_hash.col("team").nchash.xxh3_64()
     sums = people.select((pl.col(IDENTITY) * team.xor(pl.col("link_low"))).sum()).row(0)
-    listed = records_digest([teams.rename({"team": "other"})])
+    listed = records_digest([teams.select("cell", other="team")])
     return seal.digest(repr((top["export_id"], bool(top["complete"]), listed, sums)))
 
 
@@ -258,7 +286,7 @@ def _draft(submission: Submission, sending: Sending) -> PeopleDraft:
     unknown = _spelt(valid.filter(~is_listed), table)
     return PeopleDraft(
         top=top,
-        teams=teams,
+        teams=with_stand_ins(teams, table.rows["employee_id"], sending.sealed()),
         members=valid.filter(is_listed).drop(ROW),
         skipped=pl.concat([unknown.select(IDENTITY), people.filter(invalid).select(IDENTITY)]),
         notes=skipped_notes(unknown, table) + notes,

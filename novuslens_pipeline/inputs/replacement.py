@@ -7,6 +7,7 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.table import table_of
 from novuslens_pipeline.formats.values import scrubbed
 from novuslens_pipeline.inputs.checking import check_table
+from novuslens_pipeline.inputs.claims import refers_to_a_user
 from novuslens_pipeline.inputs.coercion import names_a_person
 from novuslens_pipeline.inputs.contract import Sending
 from novuslens_pipeline.inputs.fields import TableSpec
@@ -71,5 +72,7 @@ def claim_changes(record: Record, replacement: Record, sending: Sending) -> Reco
     made = statement_claims(_checked(_CLAIM, held, replacement, sending))
     if made["attribute"].item() == OWNER and names_a_person(made["value"]).item():
         raise Refusal("the owner is a person", "Name their team")
+    if made.filter(refers_to_a_user()).height:
+        raise Refusal("it refers to a person", "Name their team")
     # All of it: a withdrawn claim is checked as it was sent, and must come back as it was checked.
     return made.select("cell", "attribute", "other", "value", "number", "detail").to_dicts()[0]

@@ -12,11 +12,13 @@ from novuslens_pipeline.formats.values import folded
 from novuslens_pipeline.inputs.claims import ClaimsDraft, claims
 from novuslens_pipeline.inputs.contract import Ledger, Note, Plan
 from novuslens_pipeline.inputs.fields import WEIGHT, Field, Kind, Rule, TableSpec
+from novuslens_pipeline.inputs.matching import is_misspelling
 from novuslens_pipeline.log.batch import unretracted
 from novuslens_pipeline.twin import vocabulary as v
 
 LINKS = (v.DEPENDS_ON, v.DOMAIN)
 _NAMES_AN_ID = (*LINKS, v.OWNER, v.PARENT, v.ACCOUNT, v.STATUS)
+_MEANINGFUL = (*_NAMES_AN_ID, v.TARGET)
 _STATUSES = (v.ACTIVE, *v.ENDED)
 # What is said of these is kept under a name of its own, so that it never stands in their place.
 _RESERVED = {v.ACHIEVED: "is only ever measured", "allowed": "comes only from the agent inventory"}
@@ -139,6 +141,12 @@ class StatedDraft:
         for name, why in _RESERVED.items():
             if _CLAIMED[name] in stated["attribute"]:
                 texts.append(f"{name} {why}: kept as {_CLAIMED[name]}")
+        texts += [
+            f"'{attribute}' is kept, but has no meaning: did you mean '{known}'?"
+            for attribute in stated["attribute"].unique(maintain_order=True)
+            for known in _MEANINGFUL
+            if attribute != known and is_misspelling(attribute, known)
+        ]
         return [Note.open(text) for text in texts]
 
     def plan(self, ledger: Ledger) -> Plan:
