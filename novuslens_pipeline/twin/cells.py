@@ -29,8 +29,7 @@ def _declared(evidence: Evidence) -> pl.DataFrame:
 
 def cells(evidence: Evidence, links: pl.DataFrame) -> pl.DataFrame:
     kinds = _standing(evidence, v.KIND, "kind")
-    accounts = kinds.filter(pl.col("kind") == "account")
-    declared = _declared(evidence).join(accounts, on="id", how="anti")
+    declared = _declared(evidence).filter(~pl.col("id").is_in(evidence.accounts))
     ends = pl.concat([links["from_cell"], links["to_cell"]]).unique().to_frame("id")
     frame = declared.join(ends, on="id", how="full", coalesce=True).join(kinds, on="id", how="left")
     for attribute in (v.NAME, v.STATUS, v.PARENT, v.OWNER, v.ACCOUNT):
@@ -38,6 +37,7 @@ def cells(evidence: Evidence, links: pl.DataFrame) -> pl.DataFrame:
     served = evidence.standing(v.DOMAIN).filter(pl.col("value") == v.HOLDS).sort("other")
     frame = frame.join(served.group_by(id="cell").agg(domains="other"), on="id", how="left")
     declared_kind = pl.coalesce("kind", "seen_kind", pl.lit("service"))
+    closes_a_loop = pl.col("id").is_in([loop[0] for loop in evidence.parent_loops])
     return frame.select(
         "id",
         kind=pl.when("declared").then(declared_kind).otherwise(pl.lit("unknown")),
@@ -45,7 +45,7 @@ def cells(evidence: Evidence, links: pl.DataFrame) -> pl.DataFrame:
         status=pl.col("status").fill_null(v.ACTIVE),
         declared=pl.col("declared").fill_null(False),
         stale=pl.col("stale").fill_null(False),
-        parent="parent",
+        parent=pl.when(~closes_a_loop).then("parent"),
         owner="owner",
         account="account",
         domains=pl.col("domains").fill_null([]),

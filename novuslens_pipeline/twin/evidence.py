@@ -6,11 +6,13 @@ A row of `claims` is one source's newest word on one fact. `as_of` is when it la
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.twin.nesting import loops_of_parents
 
 FACT = ["cell", "attribute", "other"]
 _RANK = ["level", "since", "since_batch"]
@@ -32,6 +34,14 @@ class Evidence:
 
     def standing(self, attribute: str) -> pl.DataFrame:
         return self.claims.filter(pl.col("stands") & (pl.col("attribute") == attribute))
+
+    @cached_property
+    def parent_loops(self) -> list[list[str]]:
+        return loops_of_parents(self.standing(v.PARENT))
+
+    @cached_property
+    def accounts(self) -> list[str]:
+        return self.standing(v.KIND).filter(value="account")["cell"].to_list()
 
 
 def _is(*attributes: str) -> pl.Expr:

@@ -31,14 +31,25 @@ class Decision:
     at: datetime
 
 
-def _row(finding: Finding, decisions: Mapping[str, Decision]) -> tuple[object, ...]:
-    name, cause = finding.id, short_hash(finding.cause)
+def _with_speakers(finding: Finding, survey: Survey) -> str:
+    cited = sorted(survey.speakers.keys() & finding.sources)
+    told = [
+        f"{name} was told by {survey.speakers[name]}"
+        for name in cited
+        if f"told by {survey.speakers[name]}" not in finding.summary
+    ]
+    return f"{finding.summary} ({'; '.join(told)}.)" if told else finding.summary
+
+
+def _row(finding: Finding, survey: Survey, decisions: Mapping[str, Decision]) -> tuple[object, ...]:
+    turns = sorted({survey.turns[fact] for fact in finding.rests_on if fact in survey.turns})
+    name, cause = finding.id, short_hash(finding.cause, *turns)
     decision = decisions.get(name)
     doubled = decision and decision.size and finding.size and finding.size >= 2 * decision.size
     if decision and (decision.cause != cause or doubled):
         decision = None
     return (
-        *(name, finding.kind, "resolved" if decision else "open", finding.summary),
+        *(name, finding.kind, "resolved" if decision else "open", _with_speakers(finding, survey)),
         *(finding.domain, cause, list(finding.cells), sorted(set(finding.sources)), finding.size),
         *((decision.by, decision.note, decision.at) if decision else (None, None, None)),
     )
@@ -65,5 +76,5 @@ def findings(
     ordered = sorted(
         found, key=lambda finding: (FINDING_KINDS.index(finding.kind), finding.subject)
     )
-    rows = [_row(finding, decisions) for finding in ordered]
+    rows = [_row(finding, survey, decisions) for finding in ordered]
     return pl.DataFrame(rows, schema=_TABLE, orient="row").with_row_index("rank")

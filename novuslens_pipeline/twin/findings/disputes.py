@@ -1,12 +1,13 @@
 """Where the records disagree."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any
 
 import polars as pl
 
+from novuslens_pipeline.base.text import listing
 from novuslens_pipeline.twin import vocabulary as v
 from novuslens_pipeline.twin.evidence import FACT
 from novuslens_pipeline.twin.findings.finding import Finding, Survey
@@ -92,6 +93,23 @@ def _over_aliases(survey: Survey) -> Iterator[Finding]:
         yield Finding(KIND, (alias,), cells, summary, [c["source"] for c in said], cause=cells)
 
 
+def _over_nesting(survey: Survey) -> Iterator[Finding]:
+    for loop in survey.evidence.parent_loops:
+        said = survey.evidence.standing(v.PARENT).filter(pl.col("cell").is_in(loop))
+        sources = dict(said.select("cell", "source").rows())
+        words = [
+            f"{sources[cell]} puts {survey.name(cell)} under {survey.name(parent)}"
+            for cell, parent in pairwise([*loop, loop[0]])
+        ]
+        summary = (
+            f"Records form a loop of parents: {listing(words)}. "
+            f"The map leaves {survey.name(loop[0])} without a parent."
+        )
+        cause = sorted(said.select("cell", "origin", "since_batch").rows())
+        yield Finding(KIND, ("loop", min(loop)), loop, summary, [*sources.values()], cause)
+
+
 def disputed_facts(survey: Survey) -> Iterator[Finding]:
     yield from _between_claims(survey, survey.evidence.claims)
     yield from _over_aliases(survey)
+    yield from _over_nesting(survey)

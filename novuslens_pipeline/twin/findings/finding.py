@@ -4,14 +4,17 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 import polars as pl
 
 from novuslens_pipeline.base.settings import MapSettings
 from novuslens_pipeline.twin import vocabulary as v
-from novuslens_pipeline.twin.evidence import Evidence
+from novuslens_pipeline.twin.evidence import FACT, Evidence
 from novuslens_pipeline.twin.feeds import Feed
 from novuslens_pipeline.twin.measures import Measures
+
+Fact = tuple[str, str, str]
 
 
 def short_hash(*parts: object) -> str:
@@ -30,10 +33,21 @@ class Finding:
     cause: object = None
     size: float | None = None
     domain: str | None = None
+    # A decision also lapses when one of these turns, even if it turns back.
+    rests_on: Sequence[Fact] = ()
 
     @property
     def id(self) -> str:
         return short_hash(self.kind, self.subject)
+
+
+def statuses(*cells: str) -> list[Fact]:
+    return [(cell, v.STATUS, "") for cell in cells]
+
+
+def chain_facts(cells: Sequence[str]) -> list[Fact]:
+    """What keeps a chain of dependencies on the map."""
+    return [(start, v.DEPENDS_ON, end) for start, end in pairwise(cells)] + statuses(*cells)
 
 
 @dataclass(frozen=True)
@@ -62,6 +76,23 @@ class Survey:
         """Each cell that is closed or retired: which, and on whose word."""
         rows = self.evidence.standing(v.STATUS).filter(pl.col("value").is_in(v.ENDED))
         return {cell: (s, by) for cell, s, by in rows.select("cell", "value", "source").rows()}
+
+    @cached_property
+    def turns(self) -> dict[Fact, int]:
+        """For each fact that has not always been agreed, the batch in which it last turned."""
+        value = pl.col("value")
+        # Every export that lists a closed cell comes to dispute it, which is no news.
+        dissents = pl.col("disputes") & (value != v.ACTIVE)
+        turned = self.evidence.claims.filter(
+            pl.col("changed") | dissents | value.is_in([v.ENDS, *v.ENDED])
+        )
+        both = pl.concat(f.select(*FACT, "since_batch") for f in (turned, self.evidence.cleared))
+        return {(c, a, o): batch for c, a, o, batch in both.group_by(FACT).max().iter_rows()}
+
+    @cached_property
+    def speakers(self) -> dict[str, str]:
+        """By the id of the interview."""
+        return dict(self.sources.select("source", "speaker").drop_nulls().rows())
 
     @cached_property
     def link_sources(self) -> pl.DataFrame:

@@ -6,8 +6,9 @@ import polars as pl
 
 from novuslens_pipeline.base.text import counted, hours
 from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.twin.evidence import FACT
 from novuslens_pipeline.twin.feeds import STOPPED
-from novuslens_pipeline.twin.findings.finding import Finding, Survey
+from novuslens_pipeline.twin.findings.finding import Fact, Finding, Survey, chain_facts, statuses
 
 FEWEST_WAITS = 5
 
@@ -28,17 +29,18 @@ def missing_owners(survey: Survey) -> Iterator[Finding]:
     )
     said = survey.evidence.about(v.LISTED, v.SEEN, v.OWNER).group_by(id="cell").agg("source")
     rows = unowned.join(said, on="id").select("id", "name", "owner", "source")
-    # An owner that came and went again is a new cause, which an old decision does not cover.
-    cleared = survey.evidence.cleared.filter(attribute=v.OWNER).sort("since_batch")
-    cleared_in = dict(cleared.select("cell", "since_batch").iter_rows())
+    accounts = set(survey.evidence.accounts)
     for cell, name, owner, sources in rows.iter_rows():
         summary, state = f"{name} has no owner.", None
         if owner:
-            state, *closed_by = survey.ended.get(owner, ("not declared by any input",))
+            unknown = "an account, not a team" if owner in accounts else "not declared by any input"
+            state, *closed_by = survey.ended.get(owner, (unknown,))
             summary = f"{name} is owned by {survey.name(owner)}, which is {state}."
             sources += closed_by
-        cause = (owner, state, cleared_in.get(cell))
-        yield Finding("missing-owner", (cell,), [cell], summary, sources, cause)
+        facts = [(cell, v.OWNER, ""), *statuses(cell, owner)]
+        yield Finding(
+            "missing-owner", (cell,), [cell], summary, sources, (owner, state), rests_on=facts
+        )
 
 
 def slow_handoffs(survey: Survey) -> Iterator[Finding]:
@@ -68,7 +70,8 @@ def undeclared_dependencies(survey: Survey) -> Iterator[Finding]:
             f"Telemetry shows that {survey.name(start)} depends on {survey.name(end)}, "
             "which its stated dependencies leave out."
         )
-        yield Finding("undeclared-dependency", (start, end), [start, end], summary, feeds + stated)
+        ends, facts = (start, end), [(start, v.DEPENDS_ON, end), *statuses(start)]
+        yield Finding("undeclared-dependency", ends, ends, summary, feeds + stated, rests_on=facts)
 
 
 def dependencies_on_closed(survey: Survey) -> Iterator[Finding]:
@@ -78,8 +81,19 @@ def dependencies_on_closed(survey: Survey) -> Iterator[Finding]:
     for start, end, sources in survey.cited(links).select("from_cell", "to_cell", "sources").rows():
         state, closed_by = survey.ended[end]
         summary = f"{survey.name(start)} depends on {survey.name(end)}, which is {state}."
-        ends = (start, end)
-        yield Finding("depends-on-closed", ends, ends, summary, [*sources, closed_by], closed_by)
+        ends, cited = (start, end), [*sources, closed_by]
+        yield Finding(
+            "depends-on-closed", ends, ends, summary, cited, closed_by, rests_on=chain_facts(ends)
+        )
+
+
+def _facts_naming(survey: Survey, cells: pl.Series) -> dict[str, list[Fact]]:
+    named = pl.when(pl.col("other") == "").then("value").otherwise("other")
+    said = survey.evidence.about(v.OWNER, v.PARENT, v.DEPENDS_ON).select(*FACT, named=named)
+    facts: dict[str, list[Fact]] = {}
+    for cell, attribute, other, name in said.filter(pl.col("named").is_in(cells.implode())).rows():
+        facts.setdefault(name, []).append((cell, attribute, other))
+    return facts
 
 
 def unknown_cells(survey: Survey) -> Iterator[Finding]:
@@ -88,6 +102,9 @@ def unknown_cells(survey: Survey) -> Iterator[Finding]:
         ~pl.col("attribute").is_in(v.ABOUT_A_DOMAIN)
         & ((pl.col("other") == "") | (pl.col("value") != v.ENDS))
     )
+    is_account = pl.col("cell").is_in(evidence.accounts)
+    # An account has a name and an owner of its own, but it is no end of a link.
+    said = said.filter(~is_account | pl.col("attribute").is_in([v.DEPENDS_ON, v.DOMAIN]))
     on_map = survey.links.select("from_cell", "to_cell")
     references = pl.concat(
         [
@@ -100,13 +117,17 @@ def unknown_cells(survey: Survey) -> Iterator[Finding]:
             survey.references,
         ]
     )
-    known = evidence.about(v.LISTED, v.SEEN)
+    known = evidence.about(v.LISTED, v.SEEN).filter(~is_account)
     unknown = references.join(known, on="cell", how="anti").filter(
         ~pl.col("cell").is_in(list(survey.ended))
     )
-    for cell, sources in unknown.group_by("cell").agg(pl.col("source").unique().sort()).rows():
-        summary = f"'{cell}' is named by {', '.join(sources)}, but no input declares it."
-        yield Finding("unknown-cell", (cell,), [cell], summary, sources)
+    named_by = unknown.group_by("cell").agg(pl.col("source").unique().sort())
+    naming = _facts_naming(survey, named_by["cell"])
+    for cell, sources, account in named_by.with_columns(account=is_account).rows():
+        why = "it is an account, which is not a cell" if account else "no input declares it"
+        summary = f"'{cell}' is named by {', '.join(sources)}, but {why}."
+        facts = naming.get(cell, []) + statuses(cell)
+        yield Finding("unknown-cell", (cell,), [cell], summary, sources, rests_on=facts)
 
 
 def stopped_feeds(survey: Survey) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ import polars as pl
 
 from novuslens_pipeline.base.text import hours
 from novuslens_pipeline.twin import vocabulary as v
-from novuslens_pipeline.twin.findings.finding import Finding, Survey
+from novuslens_pipeline.twin.findings.finding import Finding, Survey, chain_facts, statuses
 from novuslens_pipeline.twin.reach import dependents_of, route, worst_relied_on
 
 
@@ -18,6 +18,8 @@ class _Time:
     source: str
     # What is said of a cell that has this time.
     phrase: str
+    # Tells one outage from another of the same length.
+    began: str | None = None
 
 
 def _targets(survey: Survey, attribute: str) -> dict[str, _Time]:
@@ -37,8 +39,8 @@ def _targets(survey: Survey, attribute: str) -> dict[str, _Time]:
 def _achieved(survey: Survey) -> dict[str, _Time]:
     rows = survey.measures.recoveries.join(survey.sources.select("batch", "source"), on="batch")
     return {
-        cell: _Time(took, source, f"took {hours(took)}")
-        for cell, took, source in rows.select("cell", "hours", "source").rows()
+        cell: _Time(took, source, f"took {hours(took)}", at.isoformat())
+        for cell, took, source, at in rows.select("cell", "hours", "source", "happened_at").rows()
     }
 
 
@@ -67,9 +69,16 @@ def _unsupported(
             f"which {time.phrase}."
         )
         subject = ("domain", domain) if domain else ("cell", ids[start])
-        cause = (target.hours, cells[-1], time.hours)
+        cause = (target.hours, cells[-1], time.hours, time.began)
         sources = [target.source, time.source]
-        return Finding("target-unsupported", subject, cells, summary, sources, cause, domain=domain)
+        facts = [(cells[-1], v.TARGET, ""), *chain_facts(cells)]
+        if domain:
+            facts += [(domain, v.DOMAIN_TARGET, ""), (cells[0], v.DOMAIN, domain)]
+        else:
+            facts.append((cells[0], v.TARGET, ""))
+        return Finding(
+            "target-unsupported", subject, cells, summary, sources, cause, None, domain, facts
+        )
 
     for cell, target in targets.items():
         others = [n for n in reached[number[cell]] if n != number[cell]] if cell in number else []
@@ -102,6 +111,7 @@ def recovery_targets(survey: Survey, ids: list[str], live: pl.DataFrame) -> Iter
         if cell in targets and cell not in survey.ended and took.hours > targets[cell].hours:
             target = targets[cell]
             summary = f"{survey.name(cell)} {target.phrase}, but {took.phrase}."
-            sources, cause = [target.source, took.source], (target.hours, took.hours)
-            yield Finding("target-missed", (cell,), [cell], summary, sources, cause)
+            sources, cause = [target.source, took.source], (target.hours, took.hours, took.began)
+            facts = [(cell, v.TARGET, ""), *statuses(cell)]
+            yield Finding("target-missed", (cell,), [cell], summary, sources, cause, rests_on=facts)
     yield from _citing_routes(survey, list(_unsupported(survey, ids, live, targets)))
