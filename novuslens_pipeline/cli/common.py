@@ -73,14 +73,16 @@ def progress(subject: str) -> Iterator[Callable[[str], None]]:
         with Console(stderr=True).status(Text(printable(subject))) as status:
             yield lambda stage: status.update(Text(printable(f"{subject}: {stage}")))
         return
-    stages, done = ["working"], threading.Event()
+    stages, done = [""], threading.Event()
 
     def report() -> None:
         told = None
         while not done.wait(QUIET_SECONDS):
             if told != stages[-1]:
                 told = stages[-1]
-                click.echo(printable(f"{subject}: {told}..."), err=True)
+                click.echo(
+                    printable(f"{subject}: {told}..." if told else f"{subject}..."), err=True
+                )
 
     threading.Thread(target=report, daemon=True).start()
     try:

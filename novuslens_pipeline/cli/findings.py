@@ -35,8 +35,11 @@ def findings_command(
         raise click.UsageError("Missing option '--org'.")
     with open_read_model(org) as model:
         found = views.findings(model, kind=kind, status=status)
-    (print_json if as_json else print_findings)(found)
-    warn_unless_current(org)
+        if found or as_json or not (kind or status):
+            (print_json if as_json else print_findings)(found)
+        else:
+            say("  No finding matches.")
+        warn_unless_current(org, model)
 
 
 @findings_command.command("resolve")

@@ -9,6 +9,8 @@ from novuslens_pipeline.projection.batches import list_batches
 from novuslens_pipeline.projection.history import history
 
 RECORDS_SHOWN = 100
+NOT_STATED = "not stated"
+_DATED = ("claim", "document")
 
 
 @click.command("history")
@@ -27,13 +29,14 @@ def history_command(name: str, org: Org, whole: bool, as_json: bool) -> None:
             record["record_id"],
             record["received_at"][:10],
             record["source"],
+            (record["date"] or NOT_STATED)[:10] if record["kind"] in _DATED else None,
             f"told by {record['speaker']}" if record.get("speaker") else record.get("evidence"),
             record["summary"]
             + ("" if record["status"] in ("recorded", "derived") else f" [{record['status']}]"),
         )
         for record in found["records"]
     ]
-    print_table(("Record", "Received", "Source", "Evidence", "What"), rows)
+    print_table(("Record", "Received", "Source", "Dated", "Evidence", "What"), rows)
     if not found["complete"]:
         say("  Older records are left out: --all shows them.")
 
@@ -49,11 +52,12 @@ def batches_command(org: Org, acts_too: bool, as_json: bool) -> None:
         print_json(batches)
         return
     print_table(
-        ("Batch", "Input", "Source", "Received", "Sender", "Route", ""),
+        ("Batch", "Input", "Source", "Dated", "Scope", "Received", "Sender", "Route", ""),
         [
             (
-                *(b["batch"], b["input"], b["source"], brief(b["received_at"])),
-                *(b["sender"], b["route"]),
+                *(b["batch"], b["input"], b["source"]),
+                *((b["as_of"] or NOT_STATED)[:10], b["scope"] or NOT_STATED),
+                *(brief(b["received_at"]), b["sender"], b["route"]),
                 b["retraction"] and f"retracted: {b['retraction']['reason']}",
             )
             for b in batches

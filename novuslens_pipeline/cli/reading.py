@@ -12,7 +12,6 @@ from novuslens_pipeline.cli.common import (
     json_option,
     org_option,
     print_json,
-    print_table,
     say,
     to_org,
     to_time,
@@ -22,6 +21,7 @@ from novuslens_pipeline.cli.rendering import (
     print_changes,
     print_impact,
     print_map,
+    print_most_relied_on,
     print_passes,
     print_status,
 )
@@ -34,9 +34,9 @@ from novuslens_pipeline.projection.views import headline, whole_map
 CHANGES_SHOWN = 200
 
 
-def warn_unless_current(org: Org) -> None:
+def warn_unless_current(org: Org, shown: ReadModel | None = None) -> None:
     """On stderr, so that JSON stays JSON and nobody takes an old map for the present one."""
-    state = status(org)
+    state = status(org, shown)
     if state["state"] != "current":
         say(f"This map is not current: {state['state']} ({state['why']})", err=True, fg="yellow")
 
@@ -75,8 +75,8 @@ def show_command(org: Org, as_of: datetime | None, as_json: bool) -> None:
             received = times["records_as_of"]
             say(f"  records as of {brief(received)}" if received else "  no file had come by then")
             print_map(model)
-    if not as_of:
-        warn_unless_current(org)
+        if not as_of:
+            warn_unless_current(org, model)
 
 
 @click.command("diff")
@@ -94,7 +94,7 @@ def diff_command(org: Org, start: datetime | None, end: datetime | None, as_json
         return
     with open_read_model(org) as model:
         show(read_changes(model, limit))
-    warn_unless_current(org)
+        warn_unless_current(org, model)
 
 
 @click.command("impact")
@@ -105,16 +105,8 @@ def impact_command(cells: tuple[str, ...], org: Org, as_json: bool) -> None:
     """What losing these cells would reach. With none, the cells that most is riding on."""
     with open_read_model(org) as model:
         answer = impact(model, cells) if cells else most_relied_on(model, RANKED_SHOWN)
-    if as_json:
-        print_json(answer)
-    elif cells:
-        print_impact(answer)
-    else:
-        print_table(
-            ("Cell", "Name", "Kind", "Cells riding on it", "Directly"),
-            [list(row.values()) for row in answer["most_relied_on"]],
-        )
-    warn_unless_current(org)
+        (print_json if as_json else print_impact if cells else print_most_relied_on)(answer)
+        warn_unless_current(org, model)
 
 
 @click.command("status")

@@ -93,11 +93,21 @@ def print_impact(impact: dict[str, Any]) -> None:
         say("  None that the taxonomy names.")
 
 
+def print_most_relied_on(answer: dict[str, Any]) -> None:
+    if rows := [list(row.values()) for row in answer["most_relied_on"]]:
+        print_table(("Cell", "Name", "Kind", "Cells riding on it", "Directly"), rows)
+    else:
+        say("No active cell is relied on by another.")
+
+
 def print_map(model: ReadModel) -> None:
     print_conclusions(model)
     open_count = model.db.value("SELECT count(*) FROM findings WHERE status = 'open'")
     heading(f"Open findings ({open_count})")
-    print_findings(views.findings(model, status="open", limit=_SHOWN))
+    if not open_count and model.db.rows("FROM findings LIMIT 1"):
+        say("  Every finding has a decision: `lens findings` lists them")
+    else:
+        print_findings(views.findings(model, status="open", limit=_SHOWN))
     if open_count > _SHOWN:
         say(f"  and {open_count - _SHOWN} more: `lens findings` lists them all")
     scores = model.db.rows(
@@ -112,6 +122,8 @@ def print_map(model: ReadModel) -> None:
     links = model.db.value("SELECT count(*) FROM dependencies")
     parts = [counted(n, "undeclared cell" if kind == "unknown" else kind) for n, kind in kinds]
     say(f"  {', '.join([*parts, counted(links, 'dependency', 'dependencies')])}")
+    if not (feeds := views.feeds(model)):
+        return
     heading("Feeds")
     print_table(
         ("Source", "Input", "Latest", "State"),
@@ -122,7 +134,7 @@ def print_map(model: ReadModel) -> None:
                 feed["latest"][:10],
                 feed["state"] + (f" since {feed['since'][:10]}" if feed["since"] else ""),
             )
-            for feed in views.feeds(model)
+            for feed in feeds
         ],
     )
 

@@ -37,20 +37,27 @@ def _field_option(described: Field, takers: list[str], everyone: int) -> click.O
     )
 
 
+def _file_options(readers: dict[str, Reader]) -> list[click.Option]:
+    options = [
+        click.Option(
+            ["--column"], multiple=True, metavar="FIELD=HEADER", help="Name a field's column."
+        )
+    ]
+    taken = {name: reader.flags | reader.reading_flags for name, reader in readers.items()}
+    flags = {name: f for own in reversed(taken.values()) for name, f in own.items()}
+    for name, described in sorted(flags.items()):
+        takers = [reader for reader, own in taken.items() if name in own]
+        options.append(_field_option(described, takers, len(readers)))
+    return options
+
+
 def _sending_options(readers: dict[str, Reader]) -> Callable[[click.Command], click.Command]:
     def add(command: click.Command) -> click.Command:
         command.params += [
             click.Option(["--dry-run"], is_flag=True, help="Report, and write nothing."),
             click.Option(["--project"], is_flag=True, help="Run a pass afterwards."),
-            click.Option(
-                ["--column"], multiple=True, metavar="FIELD=HEADER", help="Name a field's column."
-            ),
+            *_file_options(readers),
         ]
-        taken = {name: reader.flags | reader.reading_flags for name, reader in readers.items()}
-        flags = {name: f for own in reversed(taken.values()) for name, f in own.items()}
-        for name, described in sorted(flags.items()):
-            takers = [reader for reader, own in taken.items() if name in own]
-            command.params.append(_field_option(described, takers, len(readers)))
         listed = [f"{name}: {reader.about}" for name, reader in readers.items()]
         command.epilog = "\n\n".join(listed)
         return command
@@ -110,15 +117,16 @@ def import_command(name: str, **given: Any) -> None:
     _send(FORMATS[name], **given)
 
 
-@click.command("acquire")
+@click.command("acquire", params=_file_options({"telemetry": INPUTS["telemetry"]}))
 @org_option
 @click.option("--fixture", "path", metavar="FILE", type=Path, help="Telemetry to send first.")
-@click.option("--source", metavar="TEXT", help="That file's source, if it does not say.")
 @actor_option
-def acquire_command(org: Org, path: Path | None, source: str | None) -> None:
+def acquire_command(org: Org, path: Path | None, **flags: Any) -> None:
     """Score with the newest calibration."""
     if path:
-        _send(INPUTS["telemetry"], path, org, dry_run=False, project=False, source=source)
+        _send(INPUTS["telemetry"], path, org, dry_run=False, project=False, **flags)
+    elif any(flags.values()):
+        raise click.UsageError("Those flags describe a file: name it with --fixture.")
     scored = acquire(org, sender())
     for mapping, score in scored:
         value = f"{score.value:g}{' (stale)' * score.stale}" if score else "no figures, no score"

@@ -52,9 +52,12 @@ def rebuild_command(org: Org) -> None:
 @click.option("--reason", required=True, help="Why. It stays in the history.")
 @actor_option
 def retract_command(batch: int, org: Org, reason: str) -> None:
-    """Take back a file that was sent in error."""
-    taken = retract(org, batch, reason, sender())
-    say(f"Retracted batch {batch} ({taken.input}, source '{taken.source}'). History keeps it.")
+    """Take back a file, an acquisition or a decision."""
+    taken, notes = retract(org, batch, reason, sender())
+    what = f"{taken.input}, source '{taken.source}'" if taken.is_file else taken.input
+    say(f"Retracted batch {batch} ({what}). History keeps it.")
+    for note in notes:
+        say(f"  {note}")
     pass_after_a_write(org)
 
 

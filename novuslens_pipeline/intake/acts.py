@@ -8,10 +8,10 @@ import polars as pl
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import load_settings
-from novuslens_pipeline.base.text import fold, scrub
+from novuslens_pipeline.base.text import fold, listing, scrub
 from novuslens_pipeline.intake.sender import Sender
-from novuslens_pipeline.log.batch import Batch, unretracted
-from novuslens_pipeline.log.records import DECISION, SCORE, TEAM, as_records
+from novuslens_pipeline.log.batch import Batch, in_force, unretracted
+from novuslens_pipeline.log.records import CORRECTION, DECISION, SCORE, TEAM, as_records
 from novuslens_pipeline.log.store import Log, open_log
 from novuslens_pipeline.projection.correction_pass import catch_up
 from novuslens_pipeline.projection.gathering import gather_aliases, resolve_aliases
@@ -34,21 +34,44 @@ def act(log: Log, name: str, sender: Sender, **header: Any) -> Batch:
     )
 
 
-def retract(org: Org, number: int, reason: str, sender: Sender) -> Batch:
-    """Returns the batch that was taken back."""
+def _consequences(log: Log, target: Batch) -> list[str]:
+    """What a retraction, now in the log, does besides."""
+    live, notes = in_force(log.batches), []
+    if target.replaces and log.batch(target.replaces) in live:
+        notes.append(f"'{log.batch(target.replaces).source}', which it replaced, counts again.")
+    corrected_in = [
+        str(batch.number)
+        for batch in live
+        if CORRECTION in batch.kinds
+        and batch.number > target.number
+        and fold(batch.source) == fold(target.source)
+    ]
+    if corrected_in and target.voice not in ("rule", "act"):
+        notes.append(
+            f"Any corrections to its records go with it (see batch {listing(corrected_in)}). "
+            "If you send the file again, send those again too."
+        )
+    return notes
+
+
+def retract(org: Org, number: int, reason: str, sender: Sender) -> tuple[Batch, list[str]]:
+    """Returns the batch that was taken back, and what else follows from that."""
     if not reason.strip():
         raise Refusal("A retraction needs a reason", "Say why with --reason")
     with open_log(org) as log:
-        if not 1 <= number <= log.position or not log.batch(number).is_file:
+        if not 1 <= number <= log.position:
             raise Refusal(
-                f"'{org.name}' has no file with batch number {number}",
+                f"'{org.name}' has no batch {number}",
                 f"Find it with `lens batches --org {org.name}`",
             )
         target, kept = log.batch(number), unretracted(log.batches)
-        if target not in kept:
+        if target.retracts:
             raise Refusal(
-                f"Batch {number} is already retracted", "Send the file again to undo that"
+                f"Batch {number} is itself a retraction",
+                f"To undo it, send batch {target.retracts} again",
             )
+        if target not in kept:
+            raise Refusal(f"Batch {number} is already retracted", "Send it again to undo that")
         newest_people = max((batch.number for batch in kept if TEAM in batch.kinds), default=0)
         if TEAM in target.kinds and newest_people > number:
             raise Refusal(
@@ -56,7 +79,7 @@ def retract(org: Org, number: int, reason: str, sender: Sender) -> Batch:
                 f"People exports are retracted newest first: retract batch {newest_people}",
             )
         log.append(act(log, "retraction", sender, retracts=number, reason=scrub(reason.strip())))
-        return target
+        return target, _consequences(log, target)
 
 
 def acquire(org: Org, sender: Sender) -> list[tuple[Mapping, Score | None]]:

@@ -25,7 +25,8 @@ _COMPARED = {
     "domain": "SELECT id, struct_pack(name, recovery_target_hours) FROM {0}.domains",
     "dependency": """SELECT from_cell || ' -> ' || to_cell,
                             {{'from': from_cell, 'to': to_cell, 'weight': weight,
-                              'evidence': evidence, 'handoffs': handoffs, 'calls': calls}}
+                              'evidence': evidence, 'handoffs': handoffs, 'calls': calls,
+                              'speaker': speaker}}
                      FROM {0}.dependencies""",
     "fact": """SELECT cell || ': ' || attribute,
                       struct_pack(cell, attribute, value, evidence, source, speaker)

@@ -105,7 +105,13 @@ def _fates(
     outcomes |= dict.fromkeys(settled.amended.select(r.IDENTITY).rows(), "corrected")
     amendments = _by_identity(by_hand)
     fates: dict[tuple[int, int], Entry] = {}
-    for identity, sent in _by_identity(versions.with_columns(content=content_hash())).items():
+    held = _by_identity(versions.with_columns(content=content_hash()))
+    for identity, rows_about in amendments.items():
+        # A correction goes with the file that it corrected, even if that file is sent again.
+        first = held[identity][0]["batch"] if identity in held else inf
+        orphans = (row for row in rows_about if row["batch"] < first)
+        fates |= {(row["batch"], row["seq"]): {"status": "not applied"} for row in orphans}
+    for identity, sent in held.items():
         corrected_in = [amendment["batch"] for amendment in amendments.get(identity, ())]
         story = _story(sent, corrected_in, outcomes.get(identity, "withdrawn"))
         fates |= {(row["batch"], row["seq"]): fate for row, fate in zip(sent, story, strict=True)}

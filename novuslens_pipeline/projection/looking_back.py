@@ -27,7 +27,7 @@ def _project_into(db: Database, name: str, org: Org, moment: datetime) -> None:
 def model_at(org: Org, moment: datetime, since: datetime | None = None) -> Iterator[ReadModel]:
     """With `since`, its table of changes says what changed from then."""
     if since and since > moment:
-        raise Refusal("The start is after the end", "Swap the two times")
+        raise Refusal("The start is after the end", "Give an earlier start, or a later end")
     with Database() as db:
         _project_into(db, "model", org, moment)
         db.run("USE model")

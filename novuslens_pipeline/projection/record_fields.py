@@ -85,7 +85,8 @@ def record_summary(fields: Fields) -> str:
         return text + (f' "{fields["quote"][:_QUOTED_CHARACTERS]}"' if fields["quote"] else "")
     if kind == r.CORRECTION:
         changes = fields["replacement"]
-        what = "withdrawn" if changes is None else f"corrected to {_words(changes) or 'blank'}"
+        blanked = {name: "blank" if x is None else x for name, x in (changes or {}).items()}
+        what = "withdrawn" if changes is None else f"corrected ({_words(blanked) or 'no change'})"
         return f"{fields['target']} {what}: {fields['reason']}"
     if kind == "document":
         return f"document: {fields['title']}"

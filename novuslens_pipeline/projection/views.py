@@ -57,11 +57,27 @@ def headline(model: ReadModel) -> Row:
     }
 
 
-def cells(model: ReadModel) -> list[Row]:
+def _facts(model: ReadModel, sql: str) -> dict[str, Row]:
     facts: dict[str, Row] = defaultdict(dict)
-    for fact in query(model, "SELECT * EXCLUDE (received_at) FROM facts ORDER BY cell, attribute"):
-        attribute = fact.pop("attribute")
-        facts[fact.pop("cell")][attribute] = fact | {"value": typed(attribute, fact["value"])}
+    for fact in query(model, sql):
+        cell, attribute = fact.pop("cell"), fact.pop("attribute")
+        facts[cell][attribute] = fact | {"value": typed(attribute, fact["value"])}
+    return facts
+
+
+def domains(model: ReadModel) -> list[Row]:
+    facts = _facts(
+        model,
+        f"""SELECT cell, '{v.TARGET}' AS attribute, value, evidence, source, scope, quote, speaker,
+                   CASE WHEN dated THEN as_of END AS date, stale
+            FROM claims JOIN sources USING (batch)
+            WHERE stands AND attribute = '{v.DOMAIN_TARGET}'""",
+    )
+    return [row | {"facts": facts[row["id"]]} for row in model.db.dicts("FROM domains ORDER BY id")]
+
+
+def cells(model: ReadModel) -> list[Row]:
+    facts = _facts(model, "SELECT * EXCLUDE (received_at) FROM facts ORDER BY cell, attribute")
     scores: dict[str, Row] = defaultdict(dict)
     for score in model.db.dicts("FROM scores ORDER BY cell, dimension"):
         cell, dimension = score.pop("cell"), score.pop("dimension")
@@ -125,7 +141,7 @@ def whole_map(model: ReadModel) -> Row:
     return headline(model) | {
         "cells": cells(model),
         "dependencies": dependencies(model),
-        "domains": model.db.dicts("FROM domains ORDER BY id"),
+        "domains": domains(model),
         "findings": findings(model),
         "feeds": feeds(model),
     }

@@ -1,0 +1,212 @@
+"""Files that are each in order, and meet in a way that needs settling or saying."""
+
+from novuslens_pipeline.intake.acts import acquire, resolve, retract
+from novuslens_pipeline.log.store import open_log
+from novuslens_pipeline_tests.builders import (
+    TARGET,
+    calibration,
+    cell,
+    chart,
+    claim,
+    corrections,
+    document,
+    estate,
+    feed,
+    fix,
+    found,
+    gauge,
+    handoff,
+    incident,
+    interview,
+    mapping,
+    records,
+    refused,
+)
+from novuslens_pipeline_tests.support import TESTER, ago, links
+
+
+def summary(bench, reader, content):
+    return bench.send(reader, content).describe("terminal")
+
+
+def stored(bench):
+    with open_log(bench.org) as log:
+        return repr(log.db.rows("FROM canonical_log")).lower()
+
+
+def people(teams, placed, **top):
+    return {
+        "teams": [{"team": team, "cell": name} for team, name in teams.items()],
+        "people": [
+            {"employee_id": name, "email": f"{name}@example.org", "team": team}
+            for name, team in placed.items()
+        ],
+        **top,
+    }
+
+
+def test_a_loop_of_parents_gives_way_at_its_weakest_claim_then_its_oldest(bench):
+    def nesting():
+        shown = bench.show()
+        [finding] = found(shown, "disputed-fact")
+        return [each["parent"] for each in shown["cells"]], finding["summary"]
+
+    bench.send(
+        "org-chart", chart("a", ("b", {"parent": "a"}), ("c", {"parent": "b"}), as_of=ago(9))
+    )
+    bench.send("interview", interview("talk", 1, claim("a", "parent", "b")))
+    assert nesting() == (
+        [None, "a", "b"],
+        "Records form a loop of parents: talk puts A under B, org-chart puts B under A. "
+        "The map leaves A without a parent. (talk was told by Head of Ops.)",
+    )
+    bench.send("document", document("reorganisation", 2, claim("a", "parent", "b")))
+    assert nesting()[0] == ["b", None, "b"]
+
+
+def test_an_account_is_no_end_of_a_link_and_no_owner(bench):
+    accounts = [(name, {"kind": "account", "name": "Cloud"}) for name in ("eu", "us")]
+    service = ("s", {"account": "us", "depends_on": ["eu"], "owner": "eu"})
+    bench.send("estate", estate(*accounts, service))
+    assert [each["summary"] for each in bench.show()["findings"]] == [
+        "s is owned by Cloud, which is an account, not a team.",
+        "'eu' is named by estate, but it is an account, which is not a cell.",
+    ]
+
+
+def test_a_user_reference_is_stored_from_no_field(bench):
+    service = ("s", {"depends_on": ["user:ann", "t"], "aliases": ["User:Ann"]})
+    assert "depends_on is a person, and was left out, for: s" in summary(
+        bench, "estate", estate(service, "t")
+    )
+    bench.send("org-chart", chart(("a", {"parent": "user:ann"})))
+    bench.send("taxonomy", {"domains": [{"domain_id": "d", "name": "D", "cells": ["user:ann"]}]})
+    said = claim("user:ann", "mood", "calm"), claim("s", "maintainer", "User:Ann")
+    assert "ann" not in summary(bench, "document", document("d", 1, *said)).lower()
+    [link] = records(bench, "s", attribute="depends_on")
+    mend = corrections(fix(link["record_id"], value="user:ann"), source="estate")
+    for reader, content in (
+        ("estate", estate("user:ann")),
+        ("correction", mend),
+        ("calibration", calibration(mapping(cell="user:ann"))),
+        ("people", people({"A": "user:ann"}, {})),
+    ):
+        assert "user:ann" not in refused(bench, reader, content)
+    assert "user:" not in stored(bench)
+    assert list(links(bench.show())) == [("s", "t")]
+
+
+def test_a_team_named_by_its_managers_id_is_sealed_and_stays_one_team(bench):
+    teams = {"MGR-1": "a", "Board": "a"}
+    bench.send("people", people(teams, {"MGR-1": "Board", "X1": "MGR-1", "X2": "MGR-1"}))
+    later = people(teams, {"X1": "MGR-1"}, complete=True, export_id="2")
+    assert "0 moved, 1 stayed\n  complete snapshot '2': 2 withdrawn" in summary(
+        bench, "people", later
+    )
+    partial = people({"Board": "a"}, {}, complete=True, export_id="3")
+    assert "leaves out '[withheld]' (in a)" in summary(bench, "people", partial)
+    message = refused(bench, "people", people({"Board": "MGR-1"}, {"MGR-1": "Board"}))
+    assert "teams, row 1, field 'cell'" in message
+    assert "mgr-1" not in stored(bench) + message.lower()
+    assert bench.send("people", people({"Board": "100"}, {"100": "Board"})).batch
+
+
+def test_the_summary_says_what_an_export_did_not_change(bench):
+    def weighing(weight):
+        return "t", {"depends_on": [{"cell": "s", "weight": weight}]}
+
+    bench.send("estate", estate(("s", {"owner": "t"}), weighing(2)))
+    older = summary(bench, "estate", estate(("s", {"owner": "s"}), weighing(2), as_of=ago(1)))
+    assert older.endswith("resources\n  not applied where this source has sent a later date: s")
+    assert summary(bench, "estate", estate("s", weighing(3))).endswith("changed: t")
+    for renamed in (estate(("new", {"aliases": ["s", "n"]})), estate("n")):
+        assert "an alias and a cell's own id" in summary(bench, "estate", renamed)
+    slip = document("d", 1, claim("s", "ownr", "t"))
+    assert "did you mean 'owner'?" in summary(bench, "document", slip)
+
+
+def test_a_correction_says_when_a_repeat_of_its_claim_still_counts(bench):
+    for days in (9, 5):
+        bench.send("estate", estate(("s", {"depends_on": ["t"]}), as_of=ago(days)))
+    first, second = (each["record_id"] for each in records(bench, "s", attribute="depends_on"))
+
+    def mend(*rows):
+        return summary(bench, "correction", corrections(*rows, source="estate"))
+
+    assert "batch 2, which still counts" in mend(fix(first, weight=2))
+    assert "batch 1, which still counts" in mend(fix(second))
+    assert "still counts" not in mend(fix(first))
+    assert not links(bench.show())
+
+
+def test_a_correction_goes_with_the_file_that_it_corrected(bench):
+    sent = feed(handoff("a", "b", id="t"))
+    bench.send("telemetry", sent)
+    bench.send("correction", corrections(fix("t", to="c")))
+    _, [note] = retract(bench.org, 1, "sent in error", TESTER)
+    assert "corrections to its records go with it (see batch 2)" in note
+    bench.send("telemetry", sent)
+    [correction] = records(bench, "t", kind="correction")
+    assert (correction["summary"], correction["status"]) == (
+        "t corrected (to c): it was wrong",
+        "not applied",
+    )
+
+
+def test_a_decision_and_an_acquisition_can_be_retracted(bench):
+    bench.send("estate", estate("a"))
+    bench.send("calibration", calibration())
+    acquire(bench.org, TESTER)
+    bench.send("telemetry", feed(gauge(40)))
+    resolve(bench.org, bench.show()["findings"][0]["id"], "seen", TESTER)
+    for number in (3, 5):
+        bench.retract(number)
+    shown = bench.show()
+    assert (cell(shown, "a")["scores"], shown["findings"][0]["status"]) == ({}, "open")
+
+
+def test_a_fact_has_one_shape_for_cells_and_domains(bench):
+    bench.send("org-chart", chart("a"))
+    said = claim("a", "domain", "trade"), claim("a", TARGET, 4), claim("trade", TARGET, 4)
+    bench.send("interview", interview("talk", 1, *said))
+    shown = bench.show()
+    assert cell(shown, "a")["facts"][TARGET] == shown["domains"][0]["facts"][TARGET]
+    assert shown["domains"][0]["facts"][TARGET] == {
+        **{"value": 4, "evidence": "told", "source": "talk", "speaker": "Head of Ops"},
+        **{"date": ago(1), "scope": None, "quote": None, "stale": False},
+    }
+
+
+def test_a_decision_does_not_come_back_with_its_cause(bench):
+    def decided():
+        return {each["kind"]: each["status"] for each in bench.show()["findings"]}
+
+    def said(away):
+        """One fact under each finding, on cells of its own."""
+        return (
+            claim("a", "depends_on", "gone", holds=not away),
+            claim("b", "depends_on", "c", holds=away),
+            claim("d", "parent", "c" if away else "ghost"),
+            claim("s", "status", "closed" if away else "active"),
+            claim("e", TARGET, 9 if away else 4),
+            claim("f", TARGET, 9 if away else 4),
+        )
+
+    linked = [(start, {"depends_on": [end]}) for start, end in (("a", "gone"), "bd", "fe")]
+    units = *linked, "c", ("d", {"parent": "ghost"}), "e", ("gone", {"status": "closed"})
+    bench.send("org-chart", chart(*units, as_of=ago(9)))
+    bench.send("estate", estate("s", as_of=ago(9)))
+    bench.send("document", document("plan", 9, claim("e", TARGET, 4), claim("f", TARGET, 4)))
+    bench.send("telemetry", feed(handoff("b", "c"), incident("e", 5)))
+    findings = bench.show()["findings"]
+    kinds = {each["kind"] for each in findings}
+    assert len(kinds) == 6
+    for finding in findings:
+        resolve(bench.org, finding["id"], "seen", TESTER)
+    # Neither a re-run nor a source that agrees is a change.
+    bench.send("org-chart", chart(*units, as_of=ago(8)))
+    bench.send("org-chart", chart(*units[:-1], source="cmdb", as_of=ago(8)))
+    assert decided() == dict.fromkeys(kinds, "resolved")
+    bench.send("document", document("away", 2, *said(True)))
+    bench.send("document", document("back", 1, *said(False)))
+    assert decided() == dict.fromkeys({*kinds, "disputed-fact"}, "open")
