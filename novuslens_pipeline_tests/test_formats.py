@@ -8,6 +8,7 @@ from datetime import datetime
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats import delimited as csv_reader
@@ -208,7 +209,7 @@ def test_slices_and_the_columnar_path_change_nothing(bench, monkeypatch):
         bench.write("id,name\n" + 'a,"two\nlines"\n\nb,""""\n' * 9 + 'c,5" disk\nd,D\n', "a.csv"),
     ]
     whole = [read_table(path, Options()).frame for path in files]
-    monkeypatch.setattr(json_lines, "TYPED_BY_HAND_BYTES", 0)
+    monkeypatch.setattr(json_lines, "BY_COLUMNS_BYTES", 0)
     monkeypatch.setattr(json_lines, "SLICE_BYTES", 20)
     monkeypatch.setattr(csv_reader, "SLICE_BYTES", 10)
     for path, frame in zip(files, whole, strict=True):
@@ -217,7 +218,7 @@ def test_slices_and_the_columnar_path_change_nothing(bench, monkeypatch):
 
 
 def test_plain_files_never_leave_the_columnar_path(bench, monkeypatch):
-    monkeypatch.setattr(json_lines, "TYPED_BY_HAND_BYTES", 0)
+    monkeypatch.setattr(json_lines, "BY_COLUMNS_BYTES", 0)
     monkeypatch.setattr(json_lines, "numbered", None)
     monkeypatch.setattr(csv_reader, "_by_rows", None)
     lines = '{"id": 1.10, "at": "2026-09-01T09:00:00Z", "x": null}\r\n' * 2
@@ -266,3 +267,28 @@ def test_telemetry_read_in_slices_is_what_it_is_read_whole(bench, monkeypatch, d
     assert "30 records, all new" in sliced.describe("terminal")
     whole = bench.send("telemetry", text, "t.csv", source="s", scope="again")
     assert "0 new, 30 already held" in whole.describe("terminal")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"resources": [{"id": "a", "name": "x: y"}, {"id": "b", "id": "c"}]}',
+        '{"resources": [{"id": "a"}], "source": "s", "resources": [{"id": "b"}]}',
+        '{"source": "s", "resources": [{"id": "a"}], "source": "s"}',
+        '[{"id": "a", "depends_on": [{"cell": "b", "cell" : "\\u003a"}]}]',
+        '{"id": "a"}\n{"id": "b", "name": "x", "name": "y"}\n',
+    ],
+)
+def test_a_repeated_key_is_refused_on_the_paths_that_large_files_take(bench, monkeypatch, text):
+    monkeypatch.setattr(json_lines, "BY_COLUMNS_BYTES", 0)
+    assert "same key twice" in refused(bench, "estate", text, "sent.json")
+
+
+def test_an_id_has_the_zeros_that_its_number_format_shows(bench):
+    with xlsxwriter.Workbook(saved := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write(1, 1, "id")
+        for row, shown in enumerate(("000", '"E"0000', "0"), 2):
+            sheet.write(row, 1, 7, book.add_format({"num_format": shown}))
+    rows = checked(bench, "estate", saved.getvalue(), "sent.xlsx")
+    assert [row["id"] for row in rows] == ["007", "e0007", "7"]

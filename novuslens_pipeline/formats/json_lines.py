@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.formats.json_text import ROWS_AT_ONCE, TYPED_BY_HAND_BYTES, decode_piece
+from novuslens_pipeline.formats.json_text import ROWS_AT_ONCE, decode_piece
 from novuslens_pipeline.formats.table import ROW, SLICE_BYTES, WIDEST, Table, table_of
 
+# Below this, polars costs more than it saves.
+BY_COLUMNS_BYTES = 2_000_000
 # A quote after any of these opens a string or lies within one. Any other ends one.
 _KEY = r'([^\\,:{\s]"\s*:\s*)'
 _FRACTION = r"(-?(?:0|[1-9]\d*)(?:\.\d+(?:[eE][-+]?\d+)?|[eE][-+]?\d+))"
@@ -42,7 +44,10 @@ def _by_columns(lines: pl.DataFrame, data: bytes) -> pl.DataFrame | None:
         frame = pl.read_ndjson(data, schema=dict.fromkeys(names, pl.String))
     except pl.exceptions.PolarsError:
         return None
-    return frame.with_columns(lines[ROW]) if frame.height == lines.height else None
+    # A key that is repeated on a line fills one cell. The quick count may take text for a key.
+    cells = sum(column.count() for column in frame)
+    has_all = cells == data.count(b'":') or cells == text.str.count_matches(_KEY).sum()
+    return frame.with_columns(lines[ROW]) if has_all and frame.height == lines.height else None
 
 
 def json_line_slices(data: bytes) -> Iterator[Table]:
@@ -53,7 +58,7 @@ def json_line_slices(data: bytes) -> Iterator[Table]:
         text = pl.Series("text", [part]).cast(pl.String).str.split("\n").explode()
         numbers = pl.int_range(line, line + len(text), eager=True).alias(ROW)
         lines = pl.DataFrame([numbers, text.str.strip_chars()]).filter(pl.col("text") != "")
-        frame = _by_columns(lines, part) if len(data) >= TYPED_BY_HAND_BYTES else None
+        frame = _by_columns(lines, part) if len(data) >= BY_COLUMNS_BYTES else None
         if frame is not None:
             yield Table(frame, loose=True)
         else:

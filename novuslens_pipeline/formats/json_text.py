@@ -19,34 +19,62 @@ from novuslens_pipeline.formats.table import (
 )
 
 ROWS_AT_ONCE = 20_000
-# The fast parser keeps the last of a repeated key. Files small enough to be typed get a check.
-TYPED_BY_HAND_BYTES = 2_000_000
 _decoder = msgspec.json.Decoder(float_hook=str)
 _skimmer = msgspec.json.Decoder(msgspec.Raw)
+_MEMBER = re.compile(rb'\s*[{,]\s*"(?:[^"\\]|\\.)*"\s*:\s*')
+_CLOSE = re.compile(rb"\s*\}")
+
+
+def _repeated_key() -> Refusal:
+    return Refusal("an object in it has the same key twice", "Keep one of the two")
 
 
 def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
     if len(dict(pairs)) < len(pairs):
-        raise Refusal("an object in it has the same key twice", "Keep one of the two")
+        raise _repeated_key()
 
 
-def _values(data: bytes | msgspec.Raw) -> Any:
+def _check_keys(data: bytes, value: Any) -> None:
+    """The fast parser keeps the last of a repeated key. Each key that it drops costs a colon."""
+    colons = data.count(b":")
+    is_rows = isinstance(value, list) and set(map(type, value)) == {dict}
+    if is_rows and sum(map(len, value)) == colons:
+        return
+    if b"\\u003" in data or msgspec.json.encode(value).count(b":") != colons:
+        json.loads(data, object_pairs_hook=_refuse_repeats, parse_int=str)
+
+
+def _check_members(data: bytes, members: dict[str, msgspec.Raw]) -> None:
+    """With no key repeated, an object's text is its members in order, and nothing more."""
+    at = 0
+    for raw in members.values():
+        key = _MEMBER.match(data, at)
+        if not (key and data.startswith(memoryview(raw), key.end())):
+            raise _repeated_key()
+        at = key.end() + len(raw)
+    if members and not _CLOSE.match(data, at):
+        raise _repeated_key()
+
+
+def _values(data: bytes) -> Any:
     """Part of a file whose syntax is sound. Its values may still be beyond reading."""
     try:
-        return _decoder.decode(data)
+        value = _decoder.decode(data)
+        _check_keys(data, value)
     except RecursionError:
         raise too_deep() from None
     except ValueError:
         raise Refusal(
             "it holds a number too long to read, or a broken \\u escape", "Export it again"
         ) from None
+    return value
 
 
 def _decode(decoder: msgspec.json.Decoder[Any], data: bytes) -> Any:
     try:
         value = decoder.decode(data)
-        if len(data) < TYPED_BY_HAND_BYTES:
-            json.loads(data, object_pairs_hook=_refuse_repeats, parse_int=str)
+        if decoder is _decoder:
+            _check_keys(data, value)
     except RecursionError:
         raise too_deep() from None
     except ValueError as error:
@@ -110,12 +138,13 @@ def json_content(data: bytes, tables: Collection[str]) -> Content:
     wanted = {header_key(name): name for name in tables}
     content = Content()
     members = _decode(msgspec.json.Decoder(dict[str, msgspec.Raw]), data)
+    _check_members(data, members)
     for key, raw in members.items():
         if (name := wanted.get(header_key(key))) in content.tables:
             raise Refusal("it is given twice", "Keep one of the two", field=name)
         if header_key(key) in wanted and memoryview(raw)[0] == ord("["):
             content.tables[wanted[header_key(key)]] = _table(raw)
         else:
-            content.top[key] = _values(raw)
+            content.top[key] = _values(bytes(raw))
     check_depth(content.top)
     return content

@@ -1,6 +1,8 @@
 """Markdown and plain text as headings, paragraphs and tables."""
 
 import re
+import textwrap
+import unicodedata
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +12,9 @@ from novuslens_pipeline.formats.yaml_text import yaml_documents
 _BULLET = re.compile(r"\s*(?:[-*\u2022\u25aa\u25e6\u2013\x7f\uf0b7]|\d{1,2}[.)])\s+")
 _COLUMN_GAP = re.compile(r"\t+|\s{3,}|\s*\|\s*")
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)\.?\s+([A-Z]\S*(?: \S+)*)\s*")
 _LONGEST_HEADING_WORDS = 6
+_DEEPEST_ITEM = 12
 
 
 @dataclass(frozen=True)
@@ -103,23 +107,70 @@ def _looks_like_heading(line: str) -> bool:
     return len(words) <= _LONGEST_HEADING_WORDS and not re.search(r"[.,;!?]$|[:=]\s*\S", line)
 
 
+def _numbered_heading(lines: list[str], at: int) -> Heading | None:
+    """`3. Dependencies`, unless it is indented or lies next to another item, as in a list."""
+    found = _NUMBERED.fullmatch(lines[at])
+    if not (found and _looks_like_heading(found[2])):
+        return None
+    beside = [*lines[max(at - 1, 0) : at], *lines[at + 1 : at + 2]]
+    is_listed = any(_NUMBERED.fullmatch(line) for line in beside) and "." not in found[1]
+    return None if is_listed else Heading(found[1].count(".") + 1, found[2])
+
+
+def _placed(line: str, columns: list[str]) -> list[tuple[int, int]]:
+    spans = [(0, 0)]
+    for column in columns:
+        start = line.index(column, spans[-1][1])
+        spans.append((start, start + len(column)))
+    return spans[1:]
+
+
+def _aligned(line: str, columns: list[str], above: list[tuple[int, int]]) -> list[str] | None:
+    """A row with blank cells, if each of its others lies under just one cell of the row above."""
+    row = [""] * len(above)
+    for column, (start, end) in zip(columns, _placed(line, columns), strict=True):
+        under = [n for n, (left, right) in enumerate(above) if start < right and left < end]
+        if len(under) != 1 or row[under[0]]:
+            return None
+        row[under[0]] = column
+    return row
+
+
+def _is_item(raw: str, before: str, last: Block | None) -> bool:
+    """Short, not so far in as to be centred, and not the rest of a bullet's own text."""
+    indent = len(raw) - len(raw.lstrip())
+    is_wrapped = isinstance(last, Paragraph) and _BULLET.match(before)
+    return indent <= _DEEPEST_ITEM and _looks_like_heading(raw.strip()) and not is_wrapped
+
+
 def text_blocks(text: str) -> list[Block]:
-    """Text with no markup: bullets make a list, and wide gaps a table."""
+    """Text with no markup: bullets or indents make a list, and wide gaps a table."""
     blocks: list[Block] = []
-    fresh = True
-    for raw in text.splitlines():
+    lines = textwrap.dedent(unicodedata.normalize("NFKC", text)).splitlines()
+    fresh, spans = True, [(0, 0)]
+    for at, raw in enumerate(lines):
         line, last = raw.strip(), blocks[-1] if blocks else None
         columns = [column for column in _COLUMN_GAP.split(line) if column]
         if not re.search(r"\w", line):
             fresh = True
             continue
-        if bullet := _BULLET.match(raw):
+        # A browser draws its bullets, so in its PDF a list is only indented.
+        in_list = isinstance(last, Paragraph) and (last.depth or last.lines[-1].endswith(":"))
+        may_be_item = raw.startswith("  ") and (in_list or isinstance(last, Heading))
+        if heading := _numbered_heading(lines, at):
+            blocks.append(heading)
+        elif bullet := _BULLET.match(raw):
             blocks.append(Paragraph([raw[bullet.end() :].strip()], 1))
         elif len(columns) > 1 and not columns[0].endswith((":", ".")):
-            if isinstance(last, Grid) and len(last.rows[-1]) == len(columns):
-                last.rows.append(columns)
+            is_full = isinstance(last, Grid) and len(last.rows[0]) == len(columns)
+            row = columns if is_full else _aligned(raw, columns, spans)
+            if isinstance(last, Grid) and row:
+                last.rows.append(row)
             else:
-                blocks.append(Grid([columns]))
+                blocks.append(Grid([row := columns]))
+            spans = _placed(raw, columns) if row is columns else spans
+        elif may_be_item and _is_item(raw, lines[at - 1], last):
+            blocks.append(Paragraph([line], 1))
         elif isinstance(last, Paragraph) and not fresh and (not last.depth or line[0].islower()):
             ended = last.lines[-1].endswith(".") or ":" in last.lines[-1]
             if ended and _looks_like_heading(line) and line[0].isupper():

@@ -54,17 +54,30 @@ def _word_lines(paragraph: Any) -> list[str]:
     return [" ".join(line.split()) for line in text.splitlines() if line.strip()]
 
 
+def _word_row(cells: Any) -> list[str]:
+    """A merged cell comes once for each column that it spans, and fills only the first."""
+    return [
+        ""
+        if at and cell._tc is cells[at - 1]._tc
+        else "; ".join(line for paragraph in cell.paragraphs for line in _word_lines(paragraph))
+        for at, cell in enumerate(cells)
+    ]
+
+
+def _open_content_controls(body: Any) -> None:
+    """A template's fields wrap what is typed in them, or a prompt if nothing has been."""
+    for control in reversed(body.xpath(".//w:sdt")):
+        if control.find("{*}sdtPr/{*}showingPlcHdr") is not None:
+            for text in control.iterfind(".//{*}t"):
+                text.text = ""
+        for inner in control.findall("{*}sdtContent/*"):
+            control.addprevious(inner)
+        control.getparent().remove(control)
+
+
 def _word_block(item: Any) -> Block:
     if hasattr(item, "rows"):
-        return Grid(
-            [
-                [
-                    "; ".join(x for p in cell.paragraphs for x in _word_lines(p))
-                    for cell in row.cells
-                ]
-                for row in item.rows
-            ]
-        )
+        return Grid([_word_row(row.cells) for row in item.rows])
     style, lines = (item.style.name or "") if item.style else "", _word_lines(item)
     if heading := re.fullmatch(r"Heading (\d)|Title", style):
         return Heading(int(heading[1] or 0), " ".join(lines))
@@ -77,7 +90,9 @@ def _docx(data: bytes) -> list[Block]:
 
     if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > LARGEST_FILE:
         raise too_large()
-    return [_word_block(item) for item in docx.Document(io.BytesIO(data)).iter_inner_content()]
+    document = docx.Document(io.BytesIO(data))
+    _open_content_controls(document.element.body)
+    return [_word_block(item) for item in document.iter_inner_content()]
 
 
 def read_prose(path: Path, options: Options) -> Prose:

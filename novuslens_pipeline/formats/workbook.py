@@ -31,8 +31,15 @@ _ROUNDED = re.compile(
 )
 _BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
 
-# What to put in place of a spoilt cell, by row number and column index.
-Errors = dict[tuple[int, int], str]
+# A number format such as `00000`, or `"E"0000`, which shows an id with zeros that it does not hold.
+_PADDED = re.compile(r'(?:"([^"]*)"|((?:\\.)*))(0{2,40})')
+_WHOLE = rb'<(?:\w+:)?c (?![^>]*\bt="[^n])(?=[^>]*\bs="(%b)")[^>]*?\br="([A-Z]{1,7})(\d{1,12})"'
+_WHOLE += rb"[^>]*>(?:<(?:\w+:)?f\b[^<]*(?:</[^>]*>)?)?<(?:\w+:)?v>(\d{1,15})(?:\.0)?<"
+
+# Each padded style's number, with its prefix and its width.
+Padding = dict[bytes, tuple[str, int]]
+# What to put in place of a cell that would be misread, by row number and column index.
+Fixes = dict[tuple[int, int], str]
 
 
 def is_zip(data: bytes) -> bool:
@@ -60,10 +67,26 @@ def _blocks(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes
             yield whole + b">"
 
 
-def _survey(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Errors:
-    """Refuses a grid too large to hold, and finds the formula errors, which would read as blank."""
+def _padding(archive: zipfile.ZipFile) -> Padding:
+    if "xl/styles.xml" not in archive.namelist():
+        return {}
+    styles = ElementTree.fromstring(archive.open("xl/styles.xml").read(1 << 26))
+    formats = {
+        each.get("numFmtId"): (found[1] or (found[2] or "").replace("\\", ""), len(found[3]))
+        for each in styles.iterfind("{*}numFmts/{*}numFmt")
+        if (found := _PADDED.fullmatch(each.get("formatCode", "")))
+    }
+    return {
+        b"%d" % number: formats[style.get("numFmtId")]
+        for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+        if style.get("numFmtId") in formats
+    }
+
+
+def _survey(archive: zipfile.ZipFile, member: zipfile.ZipInfo, padding: Padding) -> Fixes:
+    """Refuses a grid too large to hold. Finds formula errors, and rounded or padded ids."""
     rows, columns = 0, 0
-    errors: Errors = {}
+    fixes: Fixes = {}
     for block in _blocks(archive, member):
         if cells := _FILLED.findall(block):
             letters, numbers = map(set, zip(*cells, strict=True))
@@ -76,14 +99,18 @@ def _survey(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Errors:
             )
         if b't="e"' in block:
             for at, row in _ERROR.findall(block):
-                errors[int(row), _column_index(at)] = "#ERROR!"
+                fixes[int(row), _column_index(at)] = "#ERROR!"
         if re.search(_LONG, block):
             for at, row, number in _ROUNDED.findall(block):
-                errors[int(row), _column_index(at)] = f"{float(number):.14E}"
-    return errors
+                fixes[int(row), _column_index(at)] = f"{float(number):.14E}"
+        if padding:
+            for style, at, row, number in re.findall(_WHOLE % b"|".join(padding), block):
+                prefix, width = padding[style]
+                fixes[int(row), _column_index(at)] = prefix + number.decode().zfill(width)
+    return fixes
 
 
-def _errors_by_sheet(data: bytes) -> dict[str, Errors]:
+def _fixes_by_sheet(data: bytes) -> dict[str, Fixes]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > LARGEST_FILE:
@@ -92,7 +119,8 @@ def _errors_by_sheet(data: bytes) -> dict[str, Errors]:
                 ElementTree.fromstring(archive.open(name).read(1 << 24))
                 for name in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
             )
-            found = {m.filename: _survey(archive, m) for m in archive.infolist()}
+            padding = _padding(archive)
+            found = {m.filename: _survey(archive, m, padding) for m in archive.infolist()}
     except (*_BROKEN, ElementTree.ParseError, LookupError):
         raise _unreadable() from None
     parts = {
@@ -113,14 +141,14 @@ def _grid(book: "ExcelReader", name: str) -> tuple[pl.DataFrame, bool]:
     return sheet.to_polars(), sheet.visible == "visible"
 
 
-def _with_errors(book: "ExcelReader", name: str, grid: pl.DataFrame, errors: Errors) -> None:
-    if not errors:
+def _apply_fixes(book: "ExcelReader", name: str, grid: pl.DataFrame, fixes: Fixes) -> None:
+    if not fixes:
         return
     sheet = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=1, dtypes="string")
     for column in sheet.selected_columns:
         own = {
             row - 1: text
-            for (row, at), text in errors.items()
+            for (row, at), text in fixes.items()
             if at == column.absolute_index and 0 < row <= grid.height
         }
         if own:
@@ -156,14 +184,14 @@ def _chosen(names: list[str], sheet: str) -> str:
 def workbook_table(data: bytes, sheet: str | None, known: Collection[str]) -> Table:
     import fastexcel
 
-    errors = _errors_by_sheet(data)
+    fixes = _fixes_by_sheet(data)
     tables: dict[int, tuple[int, Table]] = {}
     try:
         book = fastexcel.read_excel(data)
         names = book.sheet_names
         for name in [_chosen(names, sheet)] if sheet else names:
             grid, visible = _grid(book, name)
-            _with_errors(book, name, grid, errors.get(name, {}))
+            _apply_fixes(book, name, grid, fixes.get(name, {}))
             if (visible or sheet) and (found := _table(grid, known)):
                 tables[names.index(name) + 1] = found
     except (fastexcel.FastExcelError, pl.exceptions.PolarsError):
