@@ -30,6 +30,55 @@ def test_inactive_and_ended_rows_count_as_not_named(bench):
     assert len(checked(bench, "people", staff(*marks), as_of="2026-09-15")) == 4
 
 
+@pytest.mark.parametrize(
+    ("header", "here", "gone"),
+    [
+        ("Position Status", "Furloughed", "Voluntarily Terminated"),
+        ("Status [READ ONLY]", "Active - Payroll Eligible", "Inactive - Payroll Eligible"),
+        ("EMPL_STATUS", "L", "Terminated for Cause"),
+        ("Currently Active", "Yes", "No"),
+        ("Termd", "0", "1"),
+        ("Actual Termination Date", "1/1/1900", "3/14/2025"),
+        ("Date of Exit", "0001-01-01T00:00:00", "14-Mar-2025"),
+        ("Austrittsdatum", "", "14.03.2025"),
+        ("Term Date,Rehire Date", "03/04/2022,05/16/2023", "03/04/2024,05/06/2023"),
+    ],
+)
+def test_each_hr_system_marks_its_leavers_in_its_own_way(bench, header, here, gone):
+    text = f"Employee #,Email [Required],team,cell,{header}\n1,a,t,c,{here}\n2,b,t,c,{gone}\n"
+    assert [row["employee_id"] for row in checked(bench, "people", text)] == ["1"]
+
+
+@pytest.mark.parametrize("status", ["Inactive - On Leave", "Active - Pending Termination"])
+def test_a_status_that_says_two_things_is_asked_about(bench, status):
+    assert "--inactive VALUE" in refused(bench, "people", staff(f"{status},"))
+
+
+def test_a_column_that_may_mark_leavers_gives_a_warning_with_its_flag(bench):
+    text = "id,email,team,cell,Active,Payroll Status,Marital Status\n"
+    text += "1,a,t,c,Yes,Active,Separated\n2,b,t,c,,Terminated,Single\n"
+    summary = bench.send("people", text, "a.csv", dry_run=True).describe("terminal")
+    assert "2 placed" in summary and "Marital" not in summary
+    assert '--inactive ""' in summary and "'Payroll Status' was not read" in summary
+    for flags in ({"inactive": [""]}, {"column": ["status=Payroll Status"]}):
+        assert len(checked(bench, "people", text, **flags)) == 1
+
+
+@pytest.mark.parametrize(
+    "chart",
+    [
+        "Organization ID,Organization Name,Superior Organization ID,Inactive\n1,A,,No\n2,B,1,Yes\n",
+        "Dept ID,Dept Name,Parent Dept ID,Status\n1,A,,Active\n2,B,1,Inactive\n",
+        "id,name,parent_unit_code,is_active\n1,A,0,true\n2,B,1,false\n",
+    ],
+)
+def test_an_hr_systems_units_keep_their_parents_and_status(bench, chart):
+    assert checked(bench, "org-chart", chart) == [
+        {"unit_id": "1", "name": "A", "status": "active"},
+        {"unit_id": "2", "name": "B", "parent": "1", "status": "closed"},
+    ]
+
+
 def test_a_team_whose_people_have_all_left_is_still_listed(bench):
     bench.send("people", staff("Active,"), "a.csv")
     receipt = bench.send("people", staff("Inactive,"), "a.csv", complete=True, export_id="x")

@@ -40,6 +40,8 @@ class Field:
     most: float = 1e15
     # Other headers that a table may have for it, the likeliest first.
     headers: tuple[str, ...] = ()
+    # Failing those, the headers that it has in more forms than can be listed, as `column_key`s.
+    header_pattern: str | None = None
     # What a list holds. A bare value is an entry with only the first field.
     entries: "TableSpec | None" = None
 
@@ -92,5 +94,5 @@ OWNER = Field(
     Kind.OWNER,
     "The team that owns it. A person is reported and left out.",
     clearable=True,
-    headers=("owner team", "owning team", "owned by", "team"),
+    headers=("owner team", "owning team", "owner group", "support group", "owned by", "team"),
 )

@@ -1,5 +1,6 @@
 """Which of a file's columns is which field."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from novuslens_pipeline.base.errors import Fault, Refusal
@@ -9,11 +10,18 @@ from novuslens_pipeline.inputs.fields import Field, TableSpec
 
 _EMPLOYEE_ID = {"employeeid", "employeenumber", "employeeno", "workerid", "staffid", "personid"}
 _EMPLOYEE_ID |= {"empid", "empno", "staffnumber", "personnelnumber", "personnumber", "associateid"}
+_EMPLOYEE_ID |= {"emplid", "employeecode", "payrollnumber", "personalnummer", "pernr", "matricule"}
 _EMAIL = {"email", "emailaddress", "workemail", "mail", "primaryemail", "userprincipalname"}
 _PERSONAL = {"firstname", "lastname", "fullname", "surname", "givenname", "hiredate", "jobtitle"}
 _TEAM = {"team", "department"}
 _OF_A_PERSON = {"employeename", "manager", "managerid", "managername", "phone", "mobile"}
 _HANDLER = {"orgresource", "assignee", "assignedto", "user", "userid", "username"}
+_REMARK = re.compile(r"[\[(](required|optional|read only)[\])]", re.IGNORECASE)
+
+
+def column_key(header: str) -> str:
+    """`Employee #` is `Employee Number`, and a template's `[Required]` is no part of a header."""
+    return header_key(re.sub(r"(?<=\w) ?#\s*$", "number", _REMARK.sub("", header)))
 
 
 def refuse_people(content: Content) -> None:
@@ -23,7 +31,7 @@ def refuse_people(content: Content) -> None:
     if isinstance(people, list) and people and isinstance(people[0], dict):
         headers.append(list(people[0]))
     for names in headers:
-        keys = {header_key(name) for name in names}
+        keys = {column_key(name) for name in names}
         if keys & _EMPLOYEE_ID or (keys & _EMAIL and keys & (_PERSONAL | _TEAM)):
             raise Refusal(
                 "it looks like a people export",
@@ -59,8 +67,11 @@ def _by_spelling(field: Field, table: Table, chosen: dict[str, str]) -> list[lis
         wanted = [chosen[field.name]]
     else:
         wanted = spellings([field]) if table.has_own_headers else [field.name]
-    keys = {header: header_key(header) for header in table.headers}
-    groups = [[h for h in keys if keys[h] == key] for key in dict.fromkeys(map(header_key, wanted))]
+    keys = {header: column_key(header) for header in table.headers}
+    wanted = list(map(column_key, wanted))
+    if field.header_pattern and table.has_own_headers and field.name not in chosen:
+        wanted += [key for key in keys.values() if re.fullmatch(field.header_pattern, key)]
+    groups = [[h for h in keys if keys[h] == key] for key in dict.fromkeys(wanted)]
     return [group for group in groups if group]
 
 
@@ -128,7 +139,7 @@ def match_columns(spec: TableSpec, table: Table, chosen: dict[str, str]) -> dict
 
 def refuse_people_column(header: str, name: str) -> None:
     """A column that is stored in the clear may not be one that names people."""
-    if header_key(header) in _EMPLOYEE_ID | _EMAIL | _HANDLER | _PERSONAL | _OF_A_PERSON:
+    if column_key(header) in _EMPLOYEE_ID | _EMAIL | _HANDLER | _PERSONAL | _OF_A_PERSON:
         raise Refusal(
             "its column names people", f"Choose another with --column {name}=HEADER", field=name
         )

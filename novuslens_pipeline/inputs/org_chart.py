@@ -1,5 +1,6 @@
 """The org chart: teams, and how they nest."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +10,7 @@ import polars as pl
 from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
 from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.formats.table import ROW, Content, Table, header_key
-from novuslens_pipeline.formats.values import folded
+from novuslens_pipeline.formats.values import folded, switches
 from novuslens_pipeline.inputs import organogram
 from novuslens_pipeline.inputs.claims import ClaimsDraft, cell_claims, claims
 from novuslens_pipeline.inputs.coercion import Reading, list_entries
@@ -22,6 +23,10 @@ from novuslens_pipeline.twin.evidence import FACT, weigh_evidence
 
 LOOP_SHOWN = 30
 _NESTING = [v.PARENT, v.ALIAS, v.LISTED]
+_UNIT = r"((org|business)?unit|team|department|dept|org|(supervisory)?organi[sz]ation|group)"
+_ABOVE = rf"(parent|superior){_UNIT}?"
+_CLOSED = ("inactive", "i", "archived", "disbanded", "dissolved", "abolished", "obsolete")
+_STATUSES = {"a": "active", "open": "active"} | dict.fromkeys(_CLOSED, "closed")
 UNITS = TableSpec(
     "units",
     (
@@ -31,6 +36,7 @@ UNITS = TableSpec(
             "The team's id on the map.",
             required=True,
             headers=("id", "unit code", "org unit id", "team id", "department id", "code"),
+            header_pattern=rf"{_UNIT}(id|code|number|no)|externalcode",
         ),
         Field(
             "name",
@@ -38,6 +44,7 @@ UNITS = TableSpec(
             "What it is called.",
             required=True,
             headers=("unit name", "team name", "department name", "unit", "team", "department"),
+            header_pattern=rf"{_UNIT}(name)?|displayname",
         ),
         Field(
             "parent",
@@ -55,6 +62,7 @@ UNITS = TableSpec(
                 "reports to",
                 "parent department",
             ),
+            header_pattern=rf"{_ABOVE}(id|code|number|no|name)?",
         ),
         Field("status", Kind.CHOICE, "Default: active.", choices=("active", "closed")),
         DEPENDS_ON,
@@ -144,6 +152,23 @@ def _by_id(units: Table, matched: dict[str, list[str]]) -> tuple[Table, list[Not
     return replace(units, frame=frame), [Note.open("parents given by name were matched to units")]
 
 
+def _in_our_words(units: Table, matched: dict[str, list[str]], chosen: dict[str, str]) -> Table:
+    """HR systems call a closed unit inactive, and databases give the top unit the parent 0."""
+    frame = units.frame
+    for header in matched["status"]:
+        frame = frame.with_columns(folded(frame[header]).replace(_STATUSES).alias(header))
+    for header in () if matched["status"] or "status" in chosen else units.headers:
+        if flag := re.fullmatch("(is)?(in)?active", header_key(header)):
+            closed = switches(frame[header].str.strip_chars()) == bool(flag[2])
+            frame = frame.with_columns(
+                status=pl.when(closed).then(pl.lit("closed")).when(~closed).then(pl.lit("active"))
+            )
+    ids = frame[matched["unit_id"][0]].str.strip_chars() if matched["unit_id"] else None
+    if ids is not None and "0" not in ids and ids.str.contains(r"^\d+$").all():
+        frame = frame.with_columns(frame[header].replace("0", None) for header in matched["parent"])
+    return replace(units, frame=frame)
+
+
 def _arrange(
     spec: TableSpec, content: Content, top: dict[str, Any], reading: Reading
 ) -> tuple[Content, list[Note]]:
@@ -165,6 +190,8 @@ def _arrange(
     matched = match_columns(spec, units, chosen)
     if has_posts and matched["parent"]:
         units = organogram.without_false_parents(units, matched["unit_id"][0], matched["parent"][0])
+    if units.has_own_headers:
+        units = _in_our_words(units, matched, chosen)
     units, notes = _by_id(units, matched)
     return replace(content, tables={spec.name: units}), notes
 
