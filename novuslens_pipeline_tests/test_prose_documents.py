@@ -6,6 +6,8 @@ import random
 import docx
 import pypdf
 import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from novuslens_pipeline.base.errors import Refusal
@@ -137,6 +139,37 @@ def test_each_format_gives_the_same_claims(bench, name):
         ("The ledger depends on yard.", []),
         ("The gateway no longer depends on ledger.", []),
         ("```\nRTO: 4 hours\n```\n<!-- Owner: customs -->", []),
+        ("RTO: 1 hour 30 minutes | RPO: 5m", [(TARGET, "1.5")]),
+        ("RTO 30m", [(TARGET, "0.5")]),
+        ("## Recovery Time Objective\n\nTarget: 4 hours", [(TARGET, "4")]),
+        ("| RTO | RPO |\n|-|-|\n| 4 hours | 1 hour |", [(TARGET, "4")]),
+        ("| Metric | Current | Target |\n|-|-|-|\n| RTO | 8 hours | 4 hours |", [(TARGET, "4")]),
+        ("| Metric | Meaning | Target |\n|-|-|-|\n| RTO | If down | 4 hours |", [(TARGET, "4")]),
+        ("| Metric | Target | State |\n|-|-|-|\n| RTO | 4 hours | proposed |", []),
+        ("| Metric | Tier 1 | Tier 2 |\n|-|-|-|\n| RTO | 1 hour | 4 hours |", []),
+        ("| Metric | Achieved |\n|-|-|\n| RTO | 1 hour |", []),
+        ("| Status | Current |\n|-|-|\n| RTO | 1 hour |", [(TARGET, "1")]),
+        (
+            "| Owner | Yard | RTO | 2 h |\n|-|-|-|-|\n| Version | 2 | Pages | 9 |",
+            [("owner", "Yard"), (TARGET, "2")],
+        ),
+        ("## Last test results\n\nRTO: 45 minutes", []),
+        ("### Step 1: fail over\n\nOwner: duty desk", []),
+        ("Owner: ____", []),
+        ("**Dependencies**\n\n- ledger", [("depends_on", "ledger")]),
+        *(
+            (f"## Dependencies\n\n{listed}", [("depends_on", "Ledger")])
+            for listed in (
+                "### Upstream\n- Ledger\n### Downstream\n- Reports",
+                "### External services\n#### Ledger\n### Consumers\n#### Reports",
+                "- Upstream: Ledger\n- Downstream: Reports",
+                "- Database: Ledger",
+                "- Ledger\n\nThese depend on us:\n\n- Reports",
+                "| Service | Way |\n|-|-|\n| Ledger | upstream |\n| Reports | downstream |",
+                "| Service | Impact |\n|-|-|\n| Ledger | Duties are not paid |",
+            )
+        ),
+        ("## Dependencies\n\n- Database: holds the filings", [("depends_on", "Database")]),
         ("RTO: ~~8 hours~~ 4 hours", [(TARGET, "4")]),
     ],
 )
@@ -161,6 +194,33 @@ def test_a_dependencys_own_target_is_not_the_subjects(bench):
     }
 
 
+def test_a_printed_page_has_numbered_headings_indented_lists_and_blank_cells(bench):
+    lines = ["2. Dependencies", "", "     ledger", "     Broker Link", "3. Steps", ""]
+    lines += ["  1. Ring round", "  2. Restore", "4. Systems", ""]
+    lines += ["System     Owner     RTO", "yard                 2 hours"]
+    assert found(bench.write(pdf_of(lines), "plan.pdf")) == {
+        ("gateway", "depends_on", "ledger"),
+        ("gateway", "depends_on", "Broker Link"),
+        ("yard", TARGET, "2"),
+    }
+
+
+def test_a_word_template_is_read_through_its_fields_and_merged_cells(bench):
+    plan = docx.Document()
+    label, spanned, value = plan.add_table(1, 3).rows[0].cells
+    label.merge(spanned).text, value.text = "RTO", "4 hours"
+    for text, prompt in (("Owner: Trade Systems", ""), ("Owner: Type here", "<w:showingPlcHdr/>")):
+        field = f"<w:sdt {nsdecls('w')}><w:sdtPr>{prompt}</w:sdtPr><w:sdtContent/></w:sdt>"
+        paragraph = plan.add_paragraph(text)._p
+        paragraph.addprevious(control := parse_xml(field))
+        control[1].append(paragraph)
+    plan.save(saved := io.BytesIO())
+    assert found(bench.write(saved.getvalue(), "plan.docx")) == {
+        ("gateway", TARGET, "4"),
+        ("gateway", "owner", "Trade Systems"),
+    }
+
+
 def test_names_land_on_their_cells_with_the_quote(bench):
     bench.send("org-chart", {"units": [{"unit_id": "ts", "name": "Trade Systems"}]})
     bench.send("estate", {"resources": [{"id": "gateway"}, {"id": "broker-link"}]})
@@ -177,7 +237,7 @@ def test_names_land_on_their_cells_with_the_quote(bench):
         bench.send("document", MARKDOWN + "\nOne more line.", "plan.md", cell="gateway")
 
 
-@pytest.mark.parametrize("owner", ["Zeta Canary", "Zeta (zeta@example.org)"])
+@pytest.mark.parametrize("owner", ["Zeta Canary", "@zeta", "Zeta (zeta@example.org)"])
 def test_a_person_as_owner_and_the_text_are_not_stored(bench, owner):
     text = f"---\ntitle: Plan\ndate: 2026-09-01\ncell: x\n---\nOwner: {owner}\n\nRing Zeta first."
     receipt = bench.send("document", text, "plan.md")

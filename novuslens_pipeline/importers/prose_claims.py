@@ -2,23 +2,29 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
 from novuslens_pipeline.formats.prose import Block, Grid, Heading, Paragraph
+from novuslens_pipeline.importers.prose_mention import Mention, labelled_mentions
+from novuslens_pipeline.importers.prose_tables import table_mentions
 from novuslens_pipeline.importers.prose_values import (
     DURATION,
+    RPO,
     attribute_of,
-    is_hedged,
+    is_category,
+    is_reversed,
     listed_names,
     plain_words,
 )
 from novuslens_pipeline.twin import vocabulary as v
 
+_KINDS = ("database", "cache", "queue", "storage", "hosting", "vendor", "supplier", "provider")
 _LABELLED = re.compile(r"(.{2,60}?)\s*(?::|=|\s[-\u2013\u2014]\s)\s*(.*)")
-_SUBJECT_HEADERS = re.compile(
-    r"(?:business )?(?:service|system|component|application|cell|process|supplier)(?: name| id)?"
+_BARE_RTO = re.compile(
+    rf"(rto|recovery time objective(?: \(rto\))?) ([<\u2264]? ?{DURATION}\.?)", re.I
 )
-_NAME_HEADERS = re.compile(rf"name|dependency|{_SUBJECT_HEADERS.pattern}")
+# Where one line has several labels, as in `RTO: 4 hours | RPO: 1 hour`.
+_NEXT_LABEL = re.compile(r"\s*[|,;\u00b7\u2022]\s+(?=([\w ()]{3,40}):)")
 _RTO_SENTENCE = re.compile(
     r"(?:\b(?:the|our|its|has an?|with an?)\s+|^)(?:rto|recovery time objective)(?: \([^()]*\))?"
     r"(?: for (?P<about>.{1,60}?))? (?:is(?: set (?:at|to))?|of) (?P<value>.+?)"
@@ -31,63 +37,6 @@ _VERB_SENTENCE = re.compile(
     re.IGNORECASE,
 )
 _ITSELF = re.compile(r"it|we|(?:this|the|our) (?:service|system|application|platform|team)")
-
-
-@dataclass(frozen=True)
-class Mention:
-    """A labelled value, not yet judged. Without a subject it is about the document's own."""
-
-    attribute: str
-    label: str
-    value: str
-    quote: str
-    subject: str | None = None
-    # The headings above it, any of which may hedge it.
-    under: str = ""
-
-
-def labelled_mentions(
-    label: str, value: str, quote: str, subject: str | None = None
-) -> Iterator[Mention]:
-    if attribute := attribute_of(label):
-        for each in (listed_names(value) if attribute == v.DEPENDS_ON else [value.strip()]) or [""]:
-            yield Mention(attribute, label, each, quote, subject)
-
-
-def _from_grid(rows: list[list[str]], section: str | None) -> Iterator[Mention]:
-    head = [plain_words(header) for header in rows[0]]
-    subject = next((n for n, h in enumerate(head) if _SUBJECT_HEADERS.fullmatch(h)), None)
-    labelled = [n for n, header in enumerate(head) if attribute_of(header)]
-    if (
-        section == v.DEPENDS_ON
-        and head
-        and _NAME_HEADERS.fullmatch(head[0])
-        and not (
-            subject is not None and any(attribute_of(head[n]) == v.DEPENDS_ON for n in labelled)
-        )
-    ):
-        # Its other columns are about each dependency, and not about the document's subject.
-        subject, labelled = 0, [n for n in labelled if n]
-        for row in rows[1:]:
-            yield Mention(v.DEPENDS_ON, "", row[0], " | ".join(row))
-    elif subject is None and len(rows) == 2 and len(labelled) > 1:
-        for column in labelled:
-            yield from labelled_mentions(
-                rows[0][column], rows[1][column], f"{rows[0][column]}: {rows[1][column]}"
-            )
-        return
-    is_pairs = len(head) == 2 and (not labelled or labelled == [0])
-    if subject is None or is_pairs or not labelled:
-        for row in (row for row in rows if len(row) > 1):
-            if not attribute_of(row[1]):
-                yield from labelled_mentions(row[0], row[1], " | ".join(row))
-        return
-    for row in rows[1:]:
-        for column in (n for n in labelled if max(n, subject) < len(row)):
-            quote = f"{row[subject]} | {rows[0][column]}: {row[column]}"
-            remarks = " ".join(text for n, text in enumerate(row) if n not in (*labelled, subject))
-            quote += f" | {remarks}" if is_hedged(remarks) else ""
-            yield from labelled_mentions(rows[0][column], row[column], quote, row[subject])
 
 
 def _is_subject(about: str | None, cell: str | None) -> bool:
@@ -108,13 +57,36 @@ def _from_sentences(text: str, cell: str | None) -> Iterator[Mention]:
             yield from labelled_mentions(found["label"], found["value"], sentence)
 
 
+def _labelled_parts(line: str) -> list[str]:
+    cuts = [
+        cut
+        for cut in _NEXT_LABEL.finditer(line)
+        if attribute_of(cut[1]) or re.match(RPO, plain_words(cut[1]))
+    ]
+    starts, ends = [0, *(cut.end() for cut in cuts)], [*(cut.start() for cut in cuts), len(line)]
+    return [line[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def _listed_dependency(text: str) -> Iterator[Mention]:
+    """`Ledger: for duties` names one, and `Database: Ledger` gives its kind first."""
+    label, _, rest = text.partition(":")
+    is_a_kind = is_category(label) or plain_words(label) in _KINDS
+    names = listed_names(rest) if is_a_kind else []
+    are_names = names and all(name[0].isupper() or " " not in name for name in names)
+    if not is_reversed(text):
+        for name in names if are_names or is_category(label) else [text]:
+            yield Mention(v.DEPENDS_ON, "", name, text)
+
+
 def _from_paragraph(block: Paragraph, section: str | None, cell: str | None) -> Iterator[Mention]:
     running = []
-    for line in block.lines:
-        labelled = _LABELLED.fullmatch(line)
+    for line in (part for whole in block.lines for part in _labelled_parts(whole)):
+        labelled = _LABELLED.fullmatch(line) or _BARE_RTO.fullmatch(line)
         if labelled and attribute_of(labelled[1]):
             if labelled[2] or attribute_of(labelled[1]) != v.DEPENDS_ON:
                 yield from labelled_mentions(labelled[1], labelled[2], line)
+        elif labelled and section == v.TARGET and plain_words(labelled[1]) in ("target", "value"):
+            yield Mention(v.TARGET, "", labelled[2], line)
         else:
             running.append(line)
     text = " ".join(running)
@@ -124,7 +96,7 @@ def _from_paragraph(block: Paragraph, section: str | None, cell: str | None) -> 
         return
     durations = [duration[0] for duration in re.finditer(DURATION, text, re.IGNORECASE)]
     if section == v.DEPENDS_ON and block.depth == 1:
-        yield Mention(v.DEPENDS_ON, "", text, text)
+        yield from _listed_dependency(text)
     elif section == v.TARGET and len(durations) == 1 and not re.search(r"(?i)\brpo\b|point", text):
         # Under the heading, with one duration: alone, or as the time to recover within.
         promises = re.search(r"(?i)\b(?:recover|restor|resum)\w*\b[^.]*\bwithin\b", text)
@@ -135,45 +107,65 @@ def _from_paragraph(block: Paragraph, section: str | None, cell: str | None) -> 
         yield Mention(v.OWNER, "", text, text)
 
 
+def _under_dependencies(above: list[Heading]) -> list[str] | None:
+    """The headings below `Dependencies`, but for those that only sort them into kinds."""
+    texts = [heading.text for heading in above]
+    at = next((n for n, text in enumerate(texts) if attribute_of(text) == v.DEPENDS_ON), None)
+    if at is None:
+        return None
+    kinds = [text for text in texts[at:] if attribute_of(text) or is_category(text)]
+    return [text for text in texts[at:] if text not in kinds]
+
+
+def _section(above: list[Heading], lead_in: str) -> str | None:
+    """The attribute whose values are listed here."""
+    nearest = lead_in or (above[-1].text if above else "")
+    is_a_kind = is_category(nearest) and _under_dependencies(above) == []
+    return v.DEPENDS_ON if is_a_kind else attribute_of(nearest)
+
+
+def _from_heading(above: list[Heading]) -> Iterator[Mention]:
+    text = above[-1].text
+    if len(above) > 1 and _under_dependencies(above) == [text]:
+        if not is_reversed(text):
+            yield Mention(v.DEPENDS_ON, "", text, f"{above[-2].text}: {text}")
+    elif (labelled := _LABELLED.fullmatch(text)) and labelled[2]:
+        yield from labelled_mentions(labelled[1], labelled[2], text)
+
+
+def _leads_in(block: Paragraph, section: str | None, lead_in: str) -> bool:
+    """Whether its last line heads the list that follows, as `Depends on:` does."""
+    line = block.lines[-1]
+    if section and not block.depth and not lead_in:
+        # Within a section, `We rely on these:` heads nothing new.
+        return is_reversed(line)
+    is_a_label = len(block.lines) == 1 and not block.depth and attribute_of(line) == v.DEPENDS_ON
+    return line.endswith(":") or is_a_label or (bool(section) and is_reversed(line))
+
+
 def find_mentions(blocks: list[Block], cell: str | None) -> Iterator[Mention]:
     above: list[Heading] = []
-    # A line such as "Depends on:" heads the list that follows it.
     lead_in, lead_depth = "", 0
     for block in blocks:
         found: list[Mention] = []
+        subject = None
         if isinstance(block, Heading):
             above = [*(heading for heading in above if heading.level < block.level), block]
-            lead_in = ""
-            if len(above) > 1 and attribute_of(above[-2].text) == v.DEPENDS_ON:
-                if not attribute_of(block.text):
-                    quote = f"{above[-2].text}: {block.text}"
-                    found = [Mention(v.DEPENDS_ON, "", block.text, quote)]
-            elif labelled := _LABELLED.fullmatch(block.text):
-                found = (
-                    list(labelled_mentions(labelled[1], labelled[2], block.text))
-                    if labelled[2]
-                    else []
-                )
+            lead_in, lead_depth = "", 0
+            found = list(_from_heading(above))
         else:
             if isinstance(block, Paragraph) and block.depth <= lead_depth:
                 lead_in, lead_depth = "", 0
-            section = attribute_of(lead_in or (above[-1].text if above else ""))
+            section = _section(above, lead_in)
+            # A dependency's own section speaks of that dependency.
+            subject = next(iter(_under_dependencies(above) or ()), None)
             if isinstance(block, Grid):
-                found = list(_from_grid(block.rows, section)) if block.rows else []
+                found = list(table_mentions(block.rows, section))
             elif block.lines:
                 within = Paragraph(block.lines, block.depth - lead_depth)
                 found = list(_from_paragraph(within, section, cell))
-                if block.lines[-1].endswith(":") and not (
-                    section and not block.depth and not lead_in
-                ):
+                if _leads_in(block, section, lead_in):
                     lead_in, lead_depth = block.lines[-1], block.depth
-        # A dependency's own section speaks of that dependency.
-        inside = [
-            h.text
-            for h, up in zip(above[1:], above, strict=False)
-            if attribute_of(up.text) == v.DEPENDS_ON and not attribute_of(h.text)
-        ]
-        subject = inside[0] if inside and not isinstance(block, Heading) else None
-        under = " / ".join([*(heading.text for heading in above), lead_in])
-        for m in found:
-            yield Mention(m.attribute, m.label, m.value, m.quote, m.subject or subject, under)
+        if not (subject and is_reversed(subject)):
+            under = " / ".join([*(heading.text for heading in above), lead_in])
+            yield from (replace(m, subject=m.subject or subject, under=under) for m in found)

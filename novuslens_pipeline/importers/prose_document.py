@@ -14,15 +14,34 @@ from novuslens_pipeline.formats.prose import Block, Grid, Heading, Paragraph, Pr
 from novuslens_pipeline.formats.prose_files import read_prose
 from novuslens_pipeline.formats.table import Content, table_of
 from novuslens_pipeline.formats.values import times
-from novuslens_pipeline.importers.prose_claims import Mention, find_mentions, labelled_mentions
-from novuslens_pipeline.importers.prose_values import hours_of, is_hedged, name_of, plain_words
+from novuslens_pipeline.importers.prose_claims import find_mentions
+from novuslens_pipeline.importers.prose_mention import Mention, labelled_mentions
+from novuslens_pipeline.importers.prose_values import (
+    hours_of,
+    is_about_something_else,
+    is_hedged,
+    name_of,
+    plain_words,
+)
 from novuslens_pipeline.inputs.contract import Note
 from novuslens_pipeline.twin import vocabulary as v
 
 Row = dict[str, Any]
 LONGEST_QUOTE = 400
 _FRONT_FIELDS = ("document_id", "title", "date", "scope", "replaces", "reason", "cell", "claims")
-_DATE_LABELS = ("date", "last updated", "updated", "effective date", "issued", "approved")
+_DATE_LABELS = (
+    "date",
+    "last updated",
+    "updated",
+    "effective date",
+    "issued",
+    "approved",
+    "last reviewed",
+    "last revised",
+    "revision date",
+    "issue date",
+    "date of issue",
+)
 
 
 def _front(prose: Prose) -> Row:
@@ -66,8 +85,10 @@ def _own_title(blocks: list[Block]) -> str | None:
 
 
 def _value(mention: Mention) -> str | None:
-    # A name beside an address is a person's. The input reports the mark, and leaves it out.
-    if EMAIL_MARK in scrub(mention.value):
+    if is_about_something_else(mention.attribute, mention.under):
+        return None
+    # A name beside an address is a person's, as is a handle. The input reports the mark.
+    if EMAIL_MARK in scrub(mention.value) or re.fullmatch(r"@[\w.-]+", mention.value):
         return EMAIL_MARK if mention.attribute == v.OWNER else None
     if is_hedged(f"{mention.under} {mention.quote}"):
         return None

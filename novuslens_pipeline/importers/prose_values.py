@@ -5,14 +5,17 @@ import re
 from novuslens_pipeline.twin import vocabulary as v
 
 MAINTAINER = "maintainer"
+_UNIT = "(?:hours|hrs|h|minutes|mins|days)"
 _RTO = r"(?:rto|recovery time objective|recovery objective|recovery time target|recovery target)s?"
+RPO = r"\b(?:rpo|recovery point objective)\b"
 _LABELS = {
-    v.TARGET: rf"(?:target |agreed )?{_RTO}(?: {_RTO})?(?: in)?(?: (?:hours|hrs|h|minutes|mins))?",
+    v.TARGET: rf"(?:target |agreed )?{_RTO}(?: {_RTO})?(?: target)?(?: in)?(?: {_UNIT})?",
     v.OWNER: r"(?:(?:service|system|application|product) )?owner(?: team)?|owning team|owned by",
     # Whoever keeps the document need not own its subject, so this is a fact of its own.
     MAINTAINER: r"maintainer|maintained by",
     v.DEPENDS_ON: (
-        r"(?:(?:key|critical|internal|external|upstream|service|system|supplier) )?"
+        r"(?:(?:key|critical|internal|external|upstream|service|system|supplier|technical"
+        r"|infrastructure|third party|hard) ){0,2}"
         r"dependenc(?:y|ies)|depends on|relies on"
     ),
 }
@@ -25,6 +28,23 @@ _HEDGE = re.compile(
     r"|n't\b|[?~<\[{][a-z_ ]+[>\]}]|\?|~",
     re.IGNORECASE,
 )
+# Headings and labels that sort dependencies, and name none.
+_CATEGORY = re.compile(
+    r"(?:(?:upstream|internal|external|third party|critical|hard|soft|required|optional|key|core"
+    r"|other|cloud|managed|infrastructure|software|hardware|vendors|suppliers|providers"
+    r"|services|systems|apis|databases|data stores|and)(?: |$))+"
+)
+# These rely on the subject, and not it on them.
+_REVERSED = re.compile(
+    r"\b(?:downstream|dependents|dependants|consumers|callers|(?:used|consumed|called) by"
+    r"|depended (?:up)?on by|(?:depends?|rel(?:y|ies)) (?:up)?on (?:us|it|this))\b",
+    re.IGNORECASE,
+)
+# Sections whose values are of one test, case or task, and not the subject's own.
+_ELSEWHERE = {
+    v.TARGET: re.compile(r"\b(?:results?|last test|actuals?|achieved|history|scenario)\b", re.I),
+    v.OWNER: re.compile(r"\b(?:action items?|step \d+|history|follow-ups?)\b", re.I),
+}
 _WORDS = "one two three four five six seven eight nine ten eleven twelve"
 _NUMBERS = {word: n for n, word in enumerate(_WORDS.split(), 1)} | {
     "fifteen": 15,
@@ -37,16 +57,20 @@ _HOURS_IN = {"s": 1 / 3600, "m": 1 / 60, "h": 1, "d": 24, "w": 168}
 _NUMBER = rf"\d{{1,5}}(?:\.\d+|,\d{{1,2}})?|{'|'.join(sorted(_NUMBERS, key=len, reverse=True))}"
 DURATION = (
     rf"(?<![\w.,/-])({_NUMBER})(?: ?\(\d+\))?[ -]?"
-    r"(seconds?|secs?|minutes?|mins?|hours?|hrs?|h|days?|weeks?)\b"
+    r"(seconds?|secs?|minutes?|mins?|hours?|hrs?|h|days?|weeks?|(?<=\d)(?-i:[md]))\b"
 )
 _AT_MOST = r"(?:within|up to|at most|under|less than|no more than|max(?:imum)?(?: of)?|<=?|\u2264)"
 _PLAIN_DURATION = re.compile(
     rf"(?:{_AT_MOST} ?)?{DURATION}(?: or less)?(?: (?:of|from|after) \D*| ?\(\D*\))?\.?",
     re.IGNORECASE,
 )
+_HOURS_AND_MINUTES = re.compile(
+    r"(\d{1,3}) ?h(?:ours?|rs?)?,? ?(?:and )?(\d\d?) ?m(?:in(?:ute)?s?)?"
+)
 _NOT_A_NAME = re.compile(
-    r"none|nil|no .*|see .*|various|several .*|all .*|other.*|overview|summary|notes?|introduction"
-    r"|general|internal|external|etc|.*\b(?:following|below|above|which|that|is|are|for|to)\b.*",
+    r"none|nil|(?:team |owner )?name|.*\.md|no .*|see .*|various|several .*|all .*|other.*"
+    r"|overview|summary|notes?|introduction|general|internal|external|etc"
+    r"|.*\b(?:following|below|above|which|that|is|are|for|to)\b.*",
     re.IGNORECASE,
 )
 _LONGEST_NAME_WORDS = 5
@@ -66,6 +90,18 @@ def is_hedged(text: str) -> bool:
     return _HEDGE.search(text) is not None
 
 
+def is_category(label: str) -> bool:
+    return _CATEGORY.fullmatch(plain_words(label)) is not None
+
+
+def is_reversed(text: str) -> bool:
+    return _REVERSED.search(text) is not None
+
+
+def is_about_something_else(attribute: str, headings: str) -> bool:
+    return attribute in _ELSEWHERE and _ELSEWHERE[attribute].search(headings) is not None
+
+
 def in_hours(number: str, unit: str) -> float:
     count = _NUMBERS.get(number.lower()) or float(number.replace(",", "."))
     return round(count * _HOURS_IN[unit[0].lower()], 6)
@@ -73,9 +109,11 @@ def in_hours(number: str, unit: str) -> float:
 
 def hours_of(value: str, label: str) -> float | None:
     """One duration and nothing that qualifies it: no range, and no working days."""
-    unit = re.search(r" (hours|hrs|h|minutes|mins)$", plain_words(label))
+    unit = re.search(rf" ({_UNIT})$", plain_words(label))
     if unit and re.fullmatch(_NUMBER, value):
         return in_hours(value, unit[1])
+    if both := _HOURS_AND_MINUTES.fullmatch(value.lower().rstrip(".")):
+        return in_hours(both[1], "h") + in_hours(both[2], "m")
     found = _PLAIN_DURATION.fullmatch(value)
     return (
         in_hours(found[1], found[2]) if found and not re.search("business|working", value) else None
@@ -86,7 +124,7 @@ def name_of(value: str) -> str | None:
     """A short name, without the remark that may follow it."""
     name = re.split(r"\s\(|:\s|\s[-\u2013\u2014]+\s|\.\s|\sfor\s", f"{value} ")[0].strip(" .\"'")
     name = re.sub(r"^the\s+", "", name, flags=re.IGNORECASE)
-    is_short = 0 < len(name.split()) <= _LONGEST_NAME_WORDS and re.search(r"\w", name)
+    is_short = 0 < len(name.split()) <= _LONGEST_NAME_WORDS and re.search(r"[^\W_]", name)
     is_one = not re.search(r"[,;]|\sor\s|\s/\s", name)
     return name if is_short and is_one and not _NOT_A_NAME.fullmatch(name) else None
 
