@@ -35,3 +35,10 @@ def test_the_card_samples(bench, samples):
     bench.send_file("agent-card", samples / "agents")
     ids = [cell["id"] for cell in bench.show()["cells"]]
     assert len(ids) == 6 and "currency-conversion-agent" in ids
+
+
+def test_a_registrys_cards_are_unwrapped_and_namesakes_reported(bench):
+    listed = {"agents": [{"agent_card": CARD}, CARD | {"skills": ["book"]}]}
+    assert "several cards" in bench.send("agent-card", listed).describe("page")
+    (agent,) = bench.show()["cells"]
+    assert agent["facts"]["allowed"]["value"] == ["book", "quote", "refund"]

@@ -125,3 +125,25 @@ def test_the_bank_sample(bench, samples):
     shown = bench.show()
     assert {"team", "service"} <= {cell["kind"] for cell in shown["cells"]}
     assert shown["critical_path"]["exact"]
+
+
+def test_a_checkouts_templates_and_other_yaml_are_passed_over(bench):
+    skeleton = "apiVersion: backstage.io/v1alpha1\nkind: Component\nmetadata:\n  name: "
+    folder = bench.write(skeleton + "web", "repo/catalog-info.yaml").parent
+    bench.write(skeleton + "${{ values.name }}", "repo/plain.yaml")
+    bench.write(skeleton + "${{ values.name }}\n{% if x %}\n  a: b", "repo/branching.yaml")
+    bench.write("{{- if .Values.on }}\na: {{ b }}\n", "repo/chart/service.yaml")
+    assert "skeletons" in bench.send_file("backstage", folder).describe("page")
+    assert list(by_id(bench.show()["cells"])) == ["web"]
+    bench.write(skeleton + "[cut", "repo/broken.yaml")
+    with pytest.raises(Refusal, match="not valid YAML"):
+        bench.send_file("backstage", folder)
+
+
+def test_one_page_of_the_catalogs_api_is_never_complete(bench):
+    first = {"items": SMALL_OWNER[:2], "pageInfo": {"nextCursor": "2"}}
+    last = {"items": SMALL_OWNER[2:], "pageInfo": {"prevCursor": "1"}}
+    flags = {"complete": True, "export_id": "all"}
+    with pytest.raises(Refusal, match="one page of several"):
+        bench.send("backstage", first, **flags)
+    assert bench.send("backstage", [first, last], **flags).batch == 1

@@ -16,6 +16,7 @@ from novuslens_pipeline_tests.foreign_exports import (
     stored,
 )
 from novuslens_pipeline_tests.support import by_id, links
+from novuslens_pipeline_tests.tables import checked
 
 
 def owners(bench):
@@ -100,6 +101,36 @@ def test_a_snapshot_gives_each_relationship_one_direction(bench):
     assert list(links(bench.show())) == [
         ("i-0000aaaa", "subnet-0000aaaa"),
         ("i-0000aaaa", "vol-0000aaaa"),
+    ]
+
+
+def test_a_stack_a_firewall_and_a_name_with_container_in_it_turn_no_link_round(bench):
+    acl, edge = ("WAFv2::WebACL", "acl"), ("CloudFront::Distribution", "edge")
+    items = [
+        item(*acl, ("Is associated with ", *edge)),
+        item(*edge, ("Is associated with Container", "MediaStore::Container", "films")),
+        item(
+            "CloudFormation::Stack",
+            "site",
+            ("Contains ", *edge),
+            ("Is associated with ", "SNS::Topic", "news"),
+        ),
+        item("Backup::RecoveryPoint", "monday", ("Is associated with ", *edge)),
+    ]
+    bench.send("aws-config", items)
+    assert list(links(bench.show())) == [
+        ("cloudfront/distribution/edge", "mediastore/container/films"),
+        ("cloudfront/distribution/edge", "wafv2/webacl/acl"),
+    ]
+
+
+def test_plumbing_and_people_are_told_from_cells_for_each_provider(bench):
+    cells = ["azurerm_app_configuration", "google_app_engine_standard_app_version"]
+    others = ["aws_apigatewayv2_integration", "aws_ssmcontacts_contact", "azurerm_lb_probe"]
+    others += ["google_service_account_key", "kubernetes_role_binding_v1", "okta_user_factor"]
+    resources = state(*(stored(f"{kind}.a") for kind in cells + others))
+    assert [row["id"] for row in checked(bench, "terraform", resources, "a.json")] == [
+        f"{kind}.a" for kind in cells
     ]
 
 

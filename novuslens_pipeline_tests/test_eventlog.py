@@ -25,6 +25,14 @@ def test_groups_are_teams_unless_something_else_declares_them(bench):
     assert links(shown)["desk", "yard"]["median_wait_seconds"] == 3600
 
 
+def test_a_service_desks_own_headers_and_its_words_for_no_group(bench):
+    groups = ("Desk", "?", "Unassigned", "a@example.org", "Yard")
+    rows = "".join(f"INC1,2026-09-01,0{n}:00,{group}\n" for n, group in enumerate(groups))
+    bench.send("eventlog", "number,Event Date,Event Time,Resolver Group\n" + rows, "log.csv")
+    ((ends, link),) = links(bench.show()).items()
+    assert (ends, link["median_wait_seconds"]) == (("desk", "yard"), 4 * 3600)
+
+
 def test_column_names_other_headers_and_an_overlap_counts_once(bench):
     with pytest.raises(Refusal, match="--column case=HEADER"):
         bench.send("eventlog", "Ref,Who,When\n" + EVENTS, "log.csv")
@@ -43,6 +51,7 @@ def test_column_names_other_headers_and_an_overlap_counts_once(bench):
         (XES + EVENTS + "2,Desk,soon\n", {}, "row 5, field 'at'"),
         (XES + "\n" + EVENTS + ",Desk,2026-09-02\n", {}, "row 6, field 'case'"),
         (XES + '1,"Desk,2026-09-01\n', {}, "not valid CSV"),
+        (XES + EVENTS + "2,#REF!,2026-09-02\n", {}, "row 5, field 'group'"),
         (XES, {}, "no event"),
         ("case,group,group,at\n1,a,b,2026-09-01\n", {}, "two columns"),
         ("case,Assignee,at\n" + EVENTS, {"column": ["group=Assignee"]}, "names people"),

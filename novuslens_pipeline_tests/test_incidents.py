@@ -1,10 +1,13 @@
 """`import incidents`."""
 
+from datetime import timedelta
+
 import pytest
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline_tests.foreign_exports import paged
 from novuslens_pipeline_tests.support import ago
+from novuslens_pipeline_tests.tables import checked
 
 
 def achieved(bench, *cells):
@@ -55,6 +58,46 @@ def test_a_table_with_no_ids_knows_an_incident_by_its_start(bench):
     with pytest.raises(Refusal) as refused:
         bench.send("incidents", header + rows + "web,2026-09-05,2026-09-04,\n", "a.csv", **flags)
     assert "row 4, field 'resolved_at'" in refused.value.describe(rows=True)
+
+
+START, END = "2026-09-20 10:00", "2026-09-20 12:30"
+TIMES = {"started_at": START, "resolved_at": END}
+
+
+@pytest.mark.parametrize(
+    ("export", "flags"),
+    [
+        ("Service,Date,Start,End\napi,2026-09-20,10:00,12:30\n", {}),
+        *(
+            (
+                "Service,Start Date,Start Time,End Date,End Time\n"
+                "api,2026-09-19,23:00,2026-09-20,1:30\n",
+                {"column": columns},
+            )
+            for columns in ([], ["at=Start Date", "resolved_at=End Date"])
+        ),
+        (f"Issue key,Created,Resolved,Component/s,Component/s\nA-1,{START},{END},,api\n", {}),
+        (f"Service,Start,End,Outage Type\napi,{START},{END},\napi,{END},,Planned work\n", {}),
+        ({"result": [TIMES | {"business_service": {"display_value": "api"}}]}, {}),
+        ({"data": [{"id": "1", "attributes": TIMES | {"services": ["api"]}}]}, {}),
+        (
+            [
+                TIMES | {"service": "api"},
+                {"service": "api", "started_at": END, "resolved_at": START, "incident_updates": []},
+            ],
+            {},
+        ),
+    ],
+)
+def test_other_tools_exports_give_the_same_incident(bench, export, flags):
+    (row,) = checked(bench, "incidents", export, "sent", **flags)
+    assert (row["cell"], row["resolved_at"] - row["at"]) == ("api", timedelta(hours=2.5))
+
+
+@pytest.mark.parametrize("more", [{"links": {"next": "2"}}, {"total": 2}])
+def test_other_ways_to_say_that_pages_follow(bench, more):
+    page = {"data": [TIMES | {"service": "api"}]} | more
+    assert "one page of several" in bench.send("incidents", page, dry_run=True).describe("page")
 
 
 def test_where_chooses_among_objects_and_people_are_refused(bench):

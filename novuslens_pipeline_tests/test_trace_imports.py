@@ -2,12 +2,14 @@
 
 import base64
 import json
+import re
 
 import pytest
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline_tests.foreign_exports import SPANS, jaeger_trace, otlp
 from novuslens_pipeline_tests.support import ago, links
+from novuslens_pipeline_tests.tables import checked
 
 
 def calls(bench):
@@ -65,3 +67,24 @@ def test_the_trace_samples(bench, samples):
     listed.send_file("jaeger", samples / "traces" / "jaeger-dependencies-small.json", as_of=ago())
     counts = calls(listed)
     assert (len(counts), sum(counts.values())) == (7, 290225)
+
+
+@pytest.mark.parametrize("ends", [("web", "cart"), ("cart", "web")])
+def test_a_span_that_both_ends_of_a_call_share_is_that_call(bench, ends):
+    spans = [("web", 1, 0), *((service, 2, 1) for service in ends), ("db", 3, 2)]
+    rows = checked(bench, "otlp", otlp(spans), "a.json")
+    assert [(row["from"], row["to"]) for row in rows] == [("web", "cart"), ("cart", "db")]
+
+
+def test_protobufs_own_names_and_times_saved_as_floats_change_nothing(bench):
+    text = json.dumps(otlp())
+    snake = re.sub(r"[A-Z](?=[a-zA-Z]*\":)", lambda capital: f"_{capital[0].lower()}", text)
+    floats = re.sub(r'"(\d{19})"', lambda time: repr(float(time[1])), text)
+    plain, *others = (checked(bench, "otlp", each, "a.json") for each in (text, snake, floats))
+    assert len({text, snake, floats}) == len(plain) == 3
+    assert others == [plain, plain]
+
+
+def test_jaegers_word_for_no_name_is_no_service(bench):
+    trace = jaeger_trace([("web", 1, 0), ("unknown_service:java", 2, 1), ("db", 3, 1)])
+    assert [row["to"] for row in checked(bench, "jaeger", trace, "a.json")] == ["db"]

@@ -1,6 +1,8 @@
 """A2A agent cards: each is an agent, allowed to use its skills."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,13 +14,14 @@ from novuslens_pipeline.base.text import fold, listing, scrub
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_documents
 from novuslens_pipeline.importers.contract import OWNER_FLAG, Imported, Importer, content_of
-from novuslens_pipeline.importers.decoding import Format, Text, text
+from novuslens_pipeline.importers.decoding import Format, Text, plain_keys, text
 from novuslens_pipeline.inputs.agents import AGENTS
 from novuslens_pipeline.inputs.contract import Note
 
 _FORMAT = Format("an A2A agent card", "Send what the agent serves at /.well-known/agent-card.json")
 # Many things have a name and skills, a person among them. A card has some of these too.
 _MARKS = {"url", "supportedInterfaces", "supported_interfaces", "capabilities", "protocolVersion"}
+_WRAPPERS = ("agents", "agentcards", "agentcard", "card")
 
 
 class _Skill(Struct):
@@ -28,7 +31,7 @@ class _Skill(Struct):
 
 class _Card(Struct):
     name: str
-    skills: list[_Skill] | None = None
+    skills: list[_Skill | str] | None = None
 
 
 def _agent(document: dict[str, Any], owner: str | None) -> dict[str, Any]:
@@ -39,14 +42,25 @@ def _agent(document: dict[str, Any], owner: str | None) -> dict[str, Any]:
     agent_id = re.sub(r"\s+", "-", fold(scrub(card.name)))
     if not agent_id:
         raise Refusal("it is blank", "Give the agent a name", field="name")
-    allowed = [text(skill.id) or text(skill.name) for skill in card.skills or ()]
+    skills = [_Skill(skill) if isinstance(skill, str) else skill for skill in card.skills or ()]
+    allowed = [text(skill.id) or text(skill.name) for skill in skills]
     if not all(allowed):
         raise Refusal("a skill has no id and no name", "Give it an id", field="skills")
     return {"agent_id": agent_id, "name": card.name, "owner": owner, "allowed": allowed}
 
 
+def _cards(documents: Any) -> Iterator[dict[str, Any]]:
+    """A registry wraps its list of cards, or each card, in an object of its own."""
+    for document in _FORMAT.objects(documents):
+        inner = [held for key, held in plain_keys(document).items() if key in _WRAPPERS]
+        if inner and "skills" not in document:
+            yield from _cards(inner[:1])
+        else:
+            yield document
+
+
 def _agents(path: Path, options: Options) -> list[dict[str, Any]]:
-    documents = _FORMAT.objects(read_documents(path, options))
+    documents = _cards(read_documents(path, options))
     return [_agent(document, options.fields.get("owner")) for document in documents]
 
 
@@ -64,8 +78,11 @@ def _read(path: Path, options: Options) -> Imported:
     agents = _agents_under(path, options) if path.is_dir() else _agents(path, options)
     if not agents:
         raise Refusal("it holds no agent card", _FORMAT.mend)
-    taken = listing([agent["agent_id"] for agent in agents])
-    notes = [Note.open(f"taken, with their skills as what they are allowed: {taken}")]
+    cards = Counter(agent["agent_id"] for agent in agents)
+    notes = [Note.open(f"taken, with their skills as what they are allowed: {listing([*cards])}")]
+    if shared := [agent_id for agent_id, count in cards.items() if count > 1]:
+        line = f"several cards have the name, so it is allowed all their skills: {listing(shared)}"
+        notes.append(Note.open(line))
     if not options.fields.get("owner"):
         notes.append(Note.open("a card names no owning team: --owner TEAM gives one"))
     return Imported([(AGENTS, content_of(agents=agents))], notes)

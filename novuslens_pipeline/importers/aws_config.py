@@ -16,11 +16,14 @@ from novuslens_pipeline.importers.tags import name_in, owner_in, tags_of
 from novuslens_pipeline.inputs.contract import Note
 from novuslens_pipeline.inputs.estate import ESTATE
 
-_PEOPLE = re.compile(r"/(user|userprofile|groupmembership)$|^iam/group$")
+_PEOPLE = re.compile(r"/(user|userprofile|groupmembership|contact)$|^iam/group$")
 _PLUMBING = re.compile(
-    r"^(config|cloudformation|ssm|codedeploy)/|(attachment|rule|route|routetable|association|policy"
-    r"|permission|mapping|subscription|listener|targetgroup|networkacl|networkinterface|snapshot"
-    r"|configuration|instanceprofile|(subnet|parameter|option)group|dhcpoptions|accessblock)$"
+    r"^(config|cloudformation|ssm|codedeploy|shield|shieldregional)/"
+    r"|(attachment|rule|rulegroup|route|routetable|association|policy|permission|mapping"
+    r"|subscription|listener|targetgroup|networkacl|networkinterface|snapshot|recoverypoint"
+    r"|config|configuration|instanceprofile|(subnet|parameter|option)group|options|accessblock"
+    r"|cidr|cidrblock|taskdefinition|applicationversion|scheduledaction|backupselection"
+    r"|flowlog|analysis|ipset|patternset|ruleset)$|^apigateway(v2)?/(method|integration)$"
 )
 # AWS makes these up, so no two resources share one. Any other id is a name that someone chose.
 _ISSUED = re.compile(r"arn:.+|db-[a-z0-9]{26}|a[a-z]{2}a[a-z0-9]{17}")
@@ -30,12 +33,18 @@ _ISSUED_BY_EC2 = re.compile(r"[a-z-]+-[0-9a-f]{8,17}")
 _FOUNDATIONS = (
     "ec2/internetgateway",
     "ec2/vpngateway",
+    "ec2/customergateway",
+    "ec2/transitgateway",
     "ec2/vpc",
     "ec2/subnet",
     "ec2/securitygroup",
     "kms/key",
     "iam/role",
     "acm/certificate",
+    "iam/servercertificate",
+    "waf/webacl",
+    "wafregional/webacl",
+    "wafv2/webacl",
     "rds/dbsubnetgroup",
     "rds/dbsecuritygroup",
     "ec2/eip",
@@ -109,11 +118,15 @@ class _Mapper:
         links, level = set(), set()
         for key, item in self.items.items():
             for related in item.relationships:
-                other, words = self._other_end(item, related), related.name.lower()
+                other, words = self._other_end(item, related), fold(related.name)
                 if other is None:
                     self.unusable += 1
-                elif "contain" in words:
-                    links.add((key, other) if "contained" in words else (other, key))
+                elif words.startswith("is contained"):
+                    links.add((key, other))
+                elif words.startswith("contains"):
+                    # A stack contains all that it made, and none of that needs it to run.
+                    if not key.type.startswith("cloudformation/"):
+                        links.add((other, key))
                 elif _height(key) == _height(other):
                     level.add((key, other))
                 else:

@@ -7,7 +7,13 @@ from typing import Any
 from novuslens_pipeline.base.text import listing
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.importers.backstage_catalog import Entity, Ref, mapping, read_catalog
-from novuslens_pipeline.importers.contract import Imported, Importer, content_of
+from novuslens_pipeline.importers.contract import (
+    ONE_PAGE,
+    Imported,
+    Importer,
+    content_of,
+    refuse_complete_page,
+)
 from novuslens_pipeline.inputs.contract import Note
 from novuslens_pipeline.inputs.estate import ESTATE
 from novuslens_pipeline.inputs.org_chart import ORG_CHART
@@ -141,6 +147,8 @@ class _Mapper:
 
 def _read(path: Path, options: Options) -> Imported:
     catalog = read_catalog(path, options)
+    if catalog.is_partial:
+        refuse_complete_page(options)
     mapper = _Mapper(catalog.entities)
     units, resources, domains = mapper.units(), mapper.resources(), mapper.domains()
     people = mapper.people()
@@ -155,6 +163,9 @@ def _read(path: Path, options: Options) -> Imported:
     if catalog.has_unread_locations:
         text = "not followed: Locations that are remote, missing, or outside the catalog's folder"
         notes.append(Note.open(text))
+    if catalog.has_templates:
+        notes.append(Note.open("passed over: templates' skeletons, with names yet to be filled in"))
+    notes += [ONE_PAGE] * catalog.is_partial
     return Imported([(described, content) for rows, described, content in parts if rows], notes)
 
 

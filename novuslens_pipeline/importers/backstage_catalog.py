@@ -1,6 +1,8 @@
 """Reading a Backstage catalog: its files, its entities, and the references between them."""
 
 import os
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,9 +11,12 @@ from novuslens_pipeline.base.errors import Fault, Refusal
 from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_documents
-from novuslens_pipeline.formats.source import is_blank
+from novuslens_pipeline.formats.source import is_blank, read_utf8
 
 _SUFFIXES = (".yaml", ".yml")
+_ENTITY = re.compile(rb"apiVersion\W+[\w.]*backstage\.io/")
+# What the scaffolder, Cookiecutter or Helm has yet to fill in.
+_UNFILLED = re.compile(r"\{\{|\{%")
 _MAY_NAME_A_USER = ("owner", "members")
 
 
@@ -58,14 +63,31 @@ class Catalog:
     entities: dict[Ref, Entity]
     # Locations that were not followed: remote ones, and those outside the catalog's folder.
     has_unread_locations: bool
+    has_templates: bool
+    # The catalog's API said that more entities follow.
+    is_partial: bool
 
 
-def _entities(path: Path, root: Path, options: Options) -> list[Entity]:
-    shown = str(path.relative_to(root))
+def _documents(path: Path, shown: str, options: Options, is_alone: bool) -> list[Any] | None:
+    """None for a template's skeleton. A checkout also holds Helm charts and other tools' YAML."""
     try:
-        documents = [] if is_blank(path) else read_documents(path, options)
+        return [] if is_blank(path) else read_documents(path, options)
     except Refusal as refusal:
+        with suppress(Refusal):
+            data = b"" if is_alone else read_utf8(path, options.encoding)
+            if data and not _ENTITY.search(data):
+                return []
+            if _UNFILLED.search(data.decode()):
+                return None
         raise Refusal.of([_within(shown, f.cause, f.mend, f.row) for f in refusal.faults]) from None
+
+
+def _pages(document: Any) -> list[Any]:
+    """Pages that were joined into one list are documents again."""
+    return document if isinstance(document, list) else [document]
+
+
+def _entities(documents: list[Any], shown: str) -> list[Entity]:
     entities = []
     for document in documents:
         # The catalog's API gives a list of entities, or {"items": [...]}.
@@ -74,6 +96,9 @@ def _entities(path: Path, root: Path, options: Options) -> list[Entity]:
             if "backstage.io/" not in str(item.get("apiVersion")):
                 continue
             metadata, kind = mapping(item.get("metadata")), item.get("kind")
+            if isinstance(metadata.get("name"), dict):
+                # YAML reads a bare {{ name }} as a mapping.
+                metadata = metadata | {"name": "{{}}"}
             if not (kind and isinstance(metadata.get("name"), str) and metadata["name"].strip()):
                 cause = "an entity has no kind or no metadata.name"
                 raise Refusal.of([_within(shown, cause, "Add it")])
@@ -122,24 +147,32 @@ def read_catalog(path: Path, options: Options) -> Catalog:
     queue = _files_under(root) if path.is_dir() else [path]
     queued = set(queue)
     entities: dict[Ref, Entity] = {}
-    has_unread = False
+    has_unread = has_templates = False
+    pages: list[dict[str, Any]] = []
     for file in queue:
         if not file.resolve().is_relative_to(root):
             has_unread = True
             continue
-        for entity in _entities(file, root, options):
-            if entity.ref.kind == "location":
+        shown = str(file.relative_to(root))
+        documents = _documents(file, shown, options, is_alone=file == path)
+        has_templates |= documents is None
+        documents = [page for found in documents or () for page in _pages(found)]
+        pages += [document for document in documents if "pageInfo" in mapping(document)]
+        for entity in _entities(documents, shown):
+            if _UNFILLED.search(entity.ref.id):
+                has_templates = True
+            elif entity.ref.kind == "location":
                 files, unread = _targets(entity, file.parent, root)
                 has_unread |= unread
                 queue += [target for target in dict.fromkeys(files) if target not in queued]
                 queued.update(files)
             elif entities.setdefault(entity.ref, entity).spec != entity.spec:
                 cause = f"a {entity.ref.kind} in it is defined differently elsewhere in the catalog"
-                raise Refusal.of(
-                    [_within(str(file.relative_to(root)), cause, "Keep one of the two")]
-                )
+                raise Refusal.of([_within(shown, cause, "Keep one of the two")])
     if not entities:
         raise Refusal(
             "it holds no Backstage entities", "Name a catalog file, or the folder that holds them"
         )
-    return Catalog(entities, has_unread)
+    cursors = [mapping(page["pageInfo"]) for page in pages]
+    is_partial = any(all(c.get(way) for c in cursors) for way in ("nextCursor", "prevCursor"))
+    return Catalog(entities, has_unread, has_templates, is_partial and bool(pages))

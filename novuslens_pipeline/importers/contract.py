@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.table import ROW, Content, Table, table_of
@@ -67,3 +68,12 @@ def passed_over(count: int, noun: str, why: str) -> list[Note]:
 
 def is_on(options: Options, switch: str) -> bool:
     return bool(switches(pl.Series([options.fields.get(switch, "").strip()])).item())
+
+
+def refuse_complete_page(options: Options) -> None:
+    if is_on(options, "complete"):
+        raise Refusal(
+            "it says that it is one page of several, so it cannot be complete",
+            "Join every page into one file (jq -s . page*.json), or leave out --complete",
+            field="complete",
+        )

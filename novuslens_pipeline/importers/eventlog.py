@@ -1,5 +1,6 @@
 """A ticket or workflow history: which group handled which case, and when."""
 
+from datetime import datetime
 from pathlib import Path
 
 import polars as pl
@@ -8,15 +9,18 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_table
-from novuslens_pipeline.formats.table import EXPLICIT_NULL, ROW, Content, Table, header_key
-from novuslens_pipeline.importers.contract import Imported, Importer
-from novuslens_pipeline.inputs.checking import raw_column
-from novuslens_pipeline.inputs.coercion import DOTTED_ID, PLACEHOLDERS, plain_ids
+from novuslens_pipeline.formats.table import EXPLICIT_NULL, ROW, Content, Table
+from novuslens_pipeline.formats.values import has_email
+from novuslens_pipeline.importers.contract import Imported, Importer, passed_over
+from novuslens_pipeline.importers.split_times import whole_times
+from novuslens_pipeline.inputs.checking import check_table, raw_column
+from novuslens_pipeline.inputs.coercion import DOTTED_ID, PLACEHOLDERS, Reading, plain_ids
 from novuslens_pipeline.inputs.contract import Note, matched_columns
 from novuslens_pipeline.inputs.fields import Field, Kind, TableSpec
 from novuslens_pipeline.inputs.matching import match_columns, refuse_people_column, spellings
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 
+_NOBODY = ("", "-", "?", "unassigned", "(none)", "(empty)", EXPLICIT_NULL, *PLACEHOLDERS)
 _EVENTS = TableSpec(
     "events",
     (
@@ -35,6 +39,7 @@ _EVENTS = TableSpec(
                 "ticket number",
                 "issue key",
             ),
+            header_pattern=r"(case|ticket|incident|issue|request|sr|task)(id|number|no|key|ref)|number",
         ),
         Field(
             "group",
@@ -49,6 +54,7 @@ _EVENTS = TableSpec(
                 "team",
                 "queue",
             ),
+            header_pattern=r"(assign(ed|ment)|support|resolver|owner)?(group|team|queue)(name)?",
         ),
         Field(
             "at",
@@ -56,6 +62,10 @@ _EVENTS = TableSpec(
             "When.",
             required=True,
             headers=("time:timestamp", "timestamp", "date time", "time", "event time", "date"),
+            header_pattern=(
+                r"(complete|event)timestamp|datestamp|event(date|datetime)"
+                r"|(sys)?(updated|changed|assigned)(at|on)|changedate(time)?"
+            ),
         ),
     ),
 )
@@ -67,14 +77,13 @@ def _groups(text: pl.Series) -> pl.Series:
     return plain_ids(text, dotted=bool(text.str.contains(DOTTED_ID).any()))
 
 
-def _with_day(table: Table, at: pl.Series) -> pl.Series:
-    """A time of day takes its day from a `Date` column."""
-    days = [header for header in table.headers if header_key(header) in ("date", "eventdate")]
-    if len(days) != 1 or not at.str.contains(r"^(1899-12-3\d )?\d\d?:\d\d").all():
-        return at
-    # A workbook gives every day a time, and every time a day.
-    day = table.frame[days[0]].str.strip_chars().str.strip_suffix(" 00:00:00")
-    return day + " " + at.str.replace(r"^1899-12-3\d ", "")
+def _refuse_faulty_groups(steps: pl.DataFrame, options: Options) -> None:
+    """Here, while a fault can still name the field `group`: a step calls it `cell`."""
+    firsts = steps.group_by(group="cell").agg(pl.col(ROW).min()).sort(ROW)
+    spec = TableSpec(_EVENTS.name, _EVENTS.fields[1:2])
+    checked = check_table(spec, Table(firsts, tabular=True), Reading(options, datetime.min), {})
+    if checked.faults:
+        raise Refusal.of(checked.faults)
 
 
 def _read(path: Path, options: Options) -> Imported:
@@ -83,20 +92,22 @@ def _read(path: Path, options: Options) -> Imported:
         raise Refusal("it holds no events", "Export it again")
     matched = match_columns(_EVENTS, table, options.columns)
     refuse_people_column(matched["group"][0], "group")
-    case, group, at = (raw_column(table, headers) for headers in matched.values())
-    events = pl.DataFrame(
-        {ROW: table.frame[ROW], "case": case, "cell": _groups(group), "at": _with_day(table, at)}
-    )
-    nobody = ["", "-", EXPLICIT_NULL, *PLACEHOLDERS]
-    steps = events.filter(~pl.col("cell").str.to_lowercase().is_in(nobody))
+    case, group = (raw_column(table, matched[name]) for name in ("case", "group"))
+    at = whole_times(table, matched["at"])
+    events = pl.DataFrame({ROW: table.frame[ROW], "case": case, "cell": _groups(group), "at": at})
+    named = events["cell"].drop_nulls().unique()
+    # Addresses would all be stored as one mark, and so make one team of unrelated people.
+    addresses = named.filter(has_email(named))
+    groups = named.filter(~named.str.to_lowercase().is_in(_NOBODY) & ~has_email(named))
+    steps = events.filter(pl.col("cell").is_in(groups.implode()))
     if not steps.height:
         raise Refusal("no event in it names a group", "Check --column group=HEADER", field="group")
-    groups = steps["cell"].unique()
+    _refuse_faulty_groups(steps, options)
     notes = [Note.open(f"{counted(steps.height, 'event')} in {counted(len(groups), 'group')}")]
     notes += matched_columns("events", {name: found[0] for name, found in matched.items()})
     notes += map(Note.open, table.notes)
-    if unassigned := events.height - steps.height:
-        notes.append(Note.open(f"passed over: {counted(unassigned, 'event')} with no group"))
+    why = "with no group" + ", or with an email address for one" * bool(len(addresses))
+    notes += passed_over(events.height - steps.height, "event", why)
     records = Table(steps.with_columns(kind=pl.lit("step")), tabular=True)
     return Imported(
         [(TELEMETRY, Content(tables={"records": records}))], notes, dict.fromkeys(groups, "team")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -12,6 +12,7 @@ from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.formats.options import NO_COLUMN, Options
 from novuslens_pipeline.formats.table import ROW, Content, Table, cell_text, header_key
 from novuslens_pipeline.importers.decoding import Format, plain_keys
+from novuslens_pipeline.importers.split_times import whole_times
 from novuslens_pipeline.inputs.checking import raw_column
 from novuslens_pipeline.inputs.coercion import DOTTED_ID, PLACEHOLDERS, plain_ids
 from novuslens_pipeline.inputs.contract import Note, matched_columns
@@ -36,35 +37,54 @@ def _field(name: str, kind: Kind, about: str, headers: str) -> Field:
 COLUMNS = TableSpec(
     "incidents",
     (
-        _field("id", Kind.ID, "The incident.", "incident id, incident number, number, key, ref"),
+        _field(
+            "id",
+            Kind.ID,
+            "The incident.",
+            "incident id, incident number, number, issue key, key, ref",
+        ),
         _field(
             "service",
             Kind.LIST,
             "What it affected.",
             "service name, services, components, component, affected services, affected service, "
-            "affected components, impacted services, business service, cell, system, application",
+            "affected components, impacted services, business service, cell, system, application, "
+            "cmdb ci, configuration item",
         ),
         _field(
             "at",
             Kind.TIME,
             "When it began.",
-            "started at, started, start, start time, start date, downtime start, opened at, "
-            "opened, created at, created on, created, date",
+            "started at, started, start, start time, start date, downtime start, outage start, "
+            "impact start date, begin, opened at, opened, created at, created on, created, date",
         ),
         _field(
             "resolved_at",
             Kind.TIME,
             "When it was over.",
             "resolved, resolved on, resolved time, resolved date, ended at, ended, end, end time, "
-            "end date, downtime end, closed at, closed",
+            "end date, downtime end, outage end, impact end date, closed at, closed",
         ),
     ),
 )
 _LISTS = ("incidents", "scheduledmaintenances", "data", "result")
-_KINDS = ("impact", "type", "kind", "incidenttype", "category", "severity", "status")
-_PLANNED = re.compile(r"(planned|scheduled)?maintenance|(planned|scheduled)(outage|downtime)?")
+_KINDS: tuple[str, ...] = (
+    "impact",
+    "type",
+    "kind",
+    "category",
+    "severity",
+    "status",
+    "classification",
+)
+_KINDS += ("incidenttype", "outagetype", "eventtype", "issuetype")
+_PLANNED = re.compile(
+    r"(planned|scheduled|under)?maintenance(window)?"
+    r"|(planned|scheduled)(outage|downtime|work|change)?"
+)
 _SWITCHES = ("planned", "maintenance", "ismaintenance", "plannedmaintenance")
 _MARKS = (*_KINDS, *_SWITCHES, "scheduledfor")
+_LABELS = ("name", "summary", "display_value", "title", "id")
 _NOTHING = ("", "-", "none", *PLACEHOLDERS)
 
 
@@ -78,6 +98,8 @@ class Incident:
     resolved_at: str
     is_planned: bool
     is_merged: bool = False
+    # Statuspage dates an incident that is entered afterwards by when it was typed in.
+    may_be_backfilled: bool = False
 
 
 def _text(value: Any) -> str:
@@ -95,7 +117,7 @@ def _is_planned(entry: dict[str, Any]) -> bool:
 def _labels(held: Any) -> Iterator[str]:
     for entry in held if isinstance(held, list) else [held]:
         if isinstance(entry, dict):
-            entry = entry.get("name") or entry.get("summary") or entry.get("id")
+            entry = next(filter(None, map(entry.get, _LABELS)), None)
         if isinstance(entry, str | int):
             yield _text(entry)
 
@@ -113,12 +135,12 @@ def _affected(updates: Any) -> Iterator[str]:
 
 def _from_object(entry: dict[str, Any], row: int, keys: dict[str, list[str]]) -> Incident:
     own_id, services, at, resolved_at = (
-        next((entry[key] for key in known if entry.get(key) not in (None, "", [])), None)
+        next((entry[key] for key in known if entry.get(key) not in (None, "", [], {})), None)
         for known in keys.values()
     )
     if not resolved_at and entry.get("status") == "resolved":
         # Older PagerDuty exports have no resolved_at.
-        resolved_at = entry.get("laststatuschangeat")
+        resolved_at = entry.get("laststatuschangeat") or entry.get("laststatuschangeon")
     reason = entry.get("resolvereason")
     return Incident(
         row,
@@ -128,6 +150,7 @@ def _from_object(entry: dict[str, Any], row: int, keys: dict[str, list[str]]) ->
         _text(resolved_at),
         _is_planned(entry),
         isinstance(reason, dict) and reason.get("type") == "merge_resolve_reason",
+        "incidentupdates" in entry,
     )
 
 
@@ -151,6 +174,26 @@ def _is_wanted(entry: dict[str, Any], options: Options) -> bool:
     )
 
 
+def _flat(entry: dict[str, Any]) -> dict[str, Any]:
+    """JSON:API keeps all but an id under `attributes`."""
+    inner = entry.get("attributes")
+    return plain_keys(entry) | (plain_keys(inner) if isinstance(inner, dict) else {})
+
+
+def _has_others(pages: list[dict[str, Any]], held: int) -> bool:
+    def has_next(page: dict[str, Any]) -> bool:
+        links = page.get("links") or page.get("paging")
+        total = _text(page.get("total"))
+        return (
+            _text(page.get("more")) == "true"
+            or (isinstance(links, dict) and bool(links.get("next")))
+            or (total.isdecimal() and int(total[:18]) > held)
+        )
+
+    starts_late = all(_text(page.get("offset")) not in ("", "0") for page in pages)
+    return bool(pages) and (starts_late or all(map(has_next, pages)))
+
+
 def from_documents(documents: list[Any], options: Options) -> tuple[list[Incident], bool]:
     """The incidents, and whether the pages say that there are others."""
     entries, pages = [], []
@@ -164,7 +207,7 @@ def from_documents(documents: list[Any], options: Options) -> tuple[list[Inciden
             entries.append(document)
         for key, listed in lists.items():
             mark = {"planned": True} if key == "scheduledmaintenances" else {}
-            entries += [plain_keys(entry) | mark for entry in _FORMAT.objects([listed])]
+            entries += [_flat(entry) | mark for entry in _FORMAT.objects([listed])]
     refuse_people(Content({"people": entries}))
     keys = {described.name: _keys(described, entries, options) for described in COLUMNS.fields}
     incidents = [
@@ -179,20 +222,28 @@ def from_documents(documents: list[Any], options: Options) -> tuple[list[Inciden
             "nothing in it has a start time, as an incident does",
             f"{_FORMAT.mend}; or name the key that holds it with --column at=KEY",
         )
-    has_more = pages and all(_text(page.get("more")) == "true" for page in pages)
-    starts_late = pages and all(_text(page.get("offset")) not in ("", "0") for page in pages)
-    return incidents, bool(has_more or starts_late)
+    return incidents, _has_others(pages, len(entries))
 
 
-def _column(table: Table, headers: list[str]) -> pl.Series:
+def _column(raw: pl.Series) -> pl.Series:
     """As text that says the same whether or not a spreadsheet has saved it."""
-    text = raw_column(table, headers).fill_null("").str.strip_chars()
+    text = raw.fill_null("").str.strip_chars()
     text = plain_ids(text, dotted=bool(text.str.contains(DOTTED_ID).any()))
     return text.set(text.str.to_lowercase().is_in(_NOTHING), "")
 
 
+def _with_one_list(table: Table) -> Table:
+    """Jira gives each of an issue's components a column, all under the one header."""
+    headers = [header for header in table.headers if header_key(header) == "components"]
+    if len(headers) < 2:
+        return table
+    joined = pl.concat_str(headers, separator=";", ignore_nulls=True)
+    return replace(table, frame=table.frame.with_columns(joined).drop(headers[1:]))
+
+
 def from_table(table: Table, options: Options) -> tuple[list[Incident], list[Note]]:
     refuse_people(Content(tables={"incidents": table}))
+    table = _with_one_list(table)
     matched = match_columns(COLUMNS, table, options.columns)
     headers = {name: found[0] for name, found in matched.items() if found}
     refuse_people_column(headers.get("service", ""), "service")
@@ -200,7 +251,10 @@ def from_table(table: Table, options: Options) -> tuple[list[Incident], list[Not
     lists_several = header_key(headers.get("service", "")).endswith("s")
     separator = re.compile(r"[;,|\n]" if lists_several else r"[;|\n]")
     marks = {header_key(h): [h] for h in table.headers if header_key(h) in _MARKS}
-    columns = {name: _column(table, found) for name, found in (marks | matched).items()}
+    columns = {
+        name: _column((whole_times if name in ("at", "resolved_at") else raw_column)(table, found))
+        for name, found in (marks | matched).items()
+    }
     incidents = [
         Incident(
             row[ROW],

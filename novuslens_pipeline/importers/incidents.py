@@ -70,10 +70,21 @@ def _by_service(incidents: list[Incident], options: Options) -> list[tuple[str, 
     return [record for record in records if record[2].resolved_at or record[0] not in resolved]
 
 
+def _without_backfilled(incidents: list[Incident], options: Options) -> list[Incident]:
+    """One that ends before it starts has no true start. In a table, that is a slip to mend."""
+    spans = [(i.at, i.resolved_at) if i.may_be_backfilled else ("", "") for i in incidents]
+    starts, ends = (
+        times(pl.Series([span[end] or None for span in spans], dtype=pl.String), options)
+        for end in (0, 1)
+    )
+    return [i for i, backwards in zip(incidents, ends < starts, strict=True) if not backwards]
+
+
 def _read(path: Path, options: Options) -> Imported:
     listed, reading_notes = _incidents(path, options)
     unplanned = [incident for incident in listed if not incident.is_planned]
-    real = [incident for incident in unplanned if not incident.is_merged]
+    unmerged = [incident for incident in unplanned if not incident.is_merged]
+    real = _without_backfilled(unmerged, options)
     if not real:
         cause = "it holds only planned maintenance" if listed and not unplanned else None
         raise Refusal(cause or "it holds no incidents", "Export a period that had some")
@@ -99,7 +110,8 @@ def _read(path: Path, options: Options) -> Imported:
         notes.append(Note.open(f"given to --cell: {counted(unnamed, 'incident')} with no service"))
     notes += passed_over(len(real) - len(taken), "incident", "with no service (see --cell)")
     notes += passed_over(len(listed) - len(unplanned), "period", "of planned maintenance")
-    notes += passed_over(len(unplanned) - len(real), "incident", "merged into another")
+    notes += passed_over(len(unplanned) - len(unmerged), "incident", "merged into another")
+    notes += passed_over(len(unmerged) - len(real), "incident", "entered after it was resolved")
     rows = [
         {"id": key, "kind": "incident", "cell": cell, "at": i.at, "resolved_at": i.resolved_at}
         for key, cell, i in records

@@ -24,7 +24,7 @@ from novuslens_pipeline.importers.contract import (
 )
 from novuslens_pipeline.importers.decoding import Format, Text, text
 from novuslens_pipeline.importers.otlp import otlp_spans, resource_spans
-from novuslens_pipeline.importers.spans import Span, as_traffic, services_seen
+from novuslens_pipeline.importers.spans import Span, as_traffic, service_name, services_seen
 from novuslens_pipeline.inputs.contract import Note
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 
@@ -94,7 +94,7 @@ def _spans(entry: dict[str, Any]) -> Iterator[Span]:
     trace = _FORMAT.typed(entry, _Trace)
     for span in trace.spans or ():
         process = span.process or (trace.processes or {}).get(text(span.process_id))
-        service = text(process.service_name) if process else ""
+        service = service_name(process.service_name) if process else ""
         yield Span(_number(span.trace), _number(span.id), _parent(span), service, span.start)
 
 
@@ -108,8 +108,8 @@ def _dependency_list(links: list[_Link], options: Options, notes: list[Note]) ->
         )
     calls: Counter[tuple[str, str]] = Counter()
     for link in links:
-        ends = fold(text(link.parent)), fold(text(link.child))
-        if not all(ends):
+        ends = fold(service_name(link.parent)), fold(service_name(link.child))
+        if not (text(link.parent) and text(link.child)):
             raise Refusal("a link has no parent or no child", "Export it again")
         calls[ends] += link.call_count
     rows = [
@@ -122,11 +122,11 @@ def _dependency_list(links: list[_Link], options: Options, notes: list[Note]) ->
             "calls": count,
         }
         for (parent, child), count in calls.items()
-        if parent != child
+        if parent and child and parent != child
     ]
     own = [Note.open(f"{counted(len(rows), 'link')}, taken as the calls of {at.date()}")]
-    own += passed_over(len(calls) - len(rows), "link", "from a service to itself")
-    seen = services_seen(text(end) for link in links for end in (link.parent, link.child))
+    own += passed_over(len(calls) - len(rows), "link", "from a service to itself, or to no name")
+    seen = services_seen(service_name(end) for link in links for end in (link.parent, link.child))
     return Imported([(TELEMETRY, content_of(records=rows))], own + notes, seen)
 
 

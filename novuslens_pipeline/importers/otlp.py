@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_documents
 from novuslens_pipeline.importers.contract import Imported, Importer, passed_over
-from novuslens_pipeline.importers.decoding import Format, Text, text
-from novuslens_pipeline.importers.spans import Span, as_traffic
+from novuslens_pipeline.importers.decoding import Format, Text
+from novuslens_pipeline.importers.spans import Span, as_traffic, service_name
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 
 _FORMAT = Format(
@@ -22,6 +22,7 @@ _FORMAT = Format(
     "Send what the Collector's file exporter writes, or use `jaeger` for Jaeger's own format",
 )
 _HEX = re.compile("[0-9a-fA-F]*")
+_UNDERSCORE = re.compile("_([a-z])")
 _OTHER_SIGNALS = {"resourceMetrics", "resourceLogs", "resourceProfiles"}
 
 
@@ -42,7 +43,8 @@ class _Span(Struct, rename="camel"):
     trace_id: str
     span_id: str
     parent_span_id: str | None = None
-    start_time_unix_nano: int = 0
+    # A fraction, once a tool that knows only floats has saved it again.
+    start_time_unix_nano: int | Annotated[float, Meta(ge=0, le=1e30)] = 0
 
 
 class _Scope(Struct):
@@ -72,9 +74,7 @@ def _number(spelt: str, size: int, field: str) -> int:
 def _service(resource: _Resource | None) -> str:
     for attribute in (resource and resource.attributes) or ():
         if attribute.key == "service.name":
-            name = text(_FORMAT.typed(attribute.value or {}, _Value).string_value)
-            # An SDK's stand-in for a missing name would join unrelated programs into one cell.
-            return "" if name.partition(":")[0] == "unknown_service" else name
+            return service_name(_FORMAT.typed(attribute.value or {}, _Value).string_value)
     return ""
 
 
@@ -95,13 +95,21 @@ def otlp_spans(document: dict[str, Any]) -> Iterator[Span]:
                     _number(span.span_id, 8, "spanId"),
                     _number(span.parent_span_id or "", 8, "parentSpanId"),
                     service,
-                    span.start_time_unix_nano // 1000,
+                    int(span.start_time_unix_nano) // 1000,
                 )
+
+
+def _camel(value: Any) -> Any:
+    """A plain protobuf encoder may keep the schema's own names, such as `resource_spans`."""
+    if isinstance(value, dict):
+        return {_UNDERSCORE.sub(lambda m: m[1].upper(), k): _camel(v) for k, v in value.items()}
+    return list(map(_camel, value)) if isinstance(value, list) else value
 
 
 def _read(path: Path, options: Options) -> Imported:
     # An export with nothing in it is written as {}.
     documents = list(filter(None, _FORMAT.objects(read_documents(path, options))))
+    documents = [_camel(d) if any(k.startswith("resource_") for k in d) else d for d in documents]
     traces = [document for document in documents if resource_spans(document) is not None]
     others = sum(not _OTHER_SIGNALS.isdisjoint(document) for document in documents)
     if len(traces) + others < len(documents):

@@ -15,8 +15,8 @@ from novuslens_pipeline.importers.contract import (
     ONE_PAGE,
     Imported,
     Importer,
-    is_on,
     numbered,
+    refuse_complete_page,
 )
 from novuslens_pipeline.importers.decoding import text
 from novuslens_pipeline.importers.scim_directory import Directory, read_directory
@@ -89,12 +89,8 @@ def _refuse_unusable(directory: Directory, options: Options) -> None:
             "it holds groups, and no users" if directory.groups else "it holds no users",
             "Send what /Users gives. To add groups, join the two: jq -s . users.json groups.json",
         )
-    if directory.is_partial and is_on(options, "complete"):
-        raise Refusal(
-            "it says that it is one page of several, so it cannot be complete",
-            "Join every page into one file (jq -s . page*.json), or leave out --complete",
-            field="complete",
-        )
+    if directory.is_partial:
+        refuse_complete_page(options)
 
 
 def _notes(directory: Directory, basis: str) -> list[Note]:

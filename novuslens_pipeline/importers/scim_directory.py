@@ -81,8 +81,8 @@ def _attributes(resource: dict[str, Any]) -> dict[str, Any]:
         if extension := _ENTERPRISE.fullmatch(key):
             added = _entry(value) if not extension[1] else {extension[1]: value}
             plain |= {name: added[name] for name in added.keys() & {"department", "employeenumber"}}
-        elif key in ("emails", "groups", "members") and isinstance(value, list):
-            plain[key] = [_entry(entry) for entry in value]
+        elif key in ("emails", "groups", "members"):
+            plain[key] = [_entry(e) for e in (value if isinstance(value, list) else [value])]
     return plain
 
 

@@ -16,16 +16,26 @@ from novuslens_pipeline.importers.terraform_state import Instance, read_state
 from novuslens_pipeline.inputs.contract import Note
 from novuslens_pipeline.inputs.estate import ESTATE
 
-_PEOPLE = re.compile(r"_iam_user_|_(users?|user_profile|memberships?|collaborators?)$")
+# Types whose resources tend to be named after the person whom they stand for.
+_PEOPLE = re.compile(
+    r"_iam_user_|^(okta|github|gitlab|pagerduty|opsgenie|azuread|keycloak|auth0)_user_"
+    r"|_(users?|user_profile|user_in_group|memberships?|collaborators?|invitation|contact"
+    r"|contact_channel|email_identity|recipient_email|administrator|aad_admin|ssh_public_key)$"
+)
 _PLUMBING = re.compile(
     r"^(null|random|time|tls|local|archive|terraform|template)_|^aws_s3_bucket_"
-    r"|^aws_api_gateway_(method|integration|resource|deployment)"
+    r"|^aws_api_?gateway(v2)?_(method|integration|resource|deployment|model)"
     r"|_(attachments?|rules?|routes?|route_table|associations?|polic(y|ies)|permissions?|grant"
     r"|bindings?|members?|assignment|mapping|subscription|listener|target|target_group|acl|link"
     r"|config|configuration|settings?|notification|record|record_set|validation|version|alias"
     r"|object|tag|access_key|instance_profile|network_interface|(subnet|parameter|option)_group"
-    r"|project_service|exclusive)$|^google_compute_firewall$"
+    r"|project_service|exclusive|accepter|options|entry|registration|access_control|rotation"
+    r"|public_access_block|rule_collection|rule_collection_group|listener_certificate|lb_probe"
+    r"|health_check|backend_address_pool|lifecycle_hook|role_definition|key_pair|account_key"
+    r"|network_peering)$|^google_compute_firewall$"
 )
+# These end as plumbing does, and are an application or a store.
+_NOT_PLUMBING = re.compile(r"google_app_engine_\w+_app_version|azurerm_app_configuration")
 # Later ones win: a resource's own tags over its provider's defaults.
 _TAGS = (
     "tags_all",
@@ -49,9 +59,12 @@ _ACCOUNTS = {
 def _role(instance: Instance) -> str:
     if not instance.is_managed:
         return infra.DATA_SOURCE
-    if _PEOPLE.search(instance.type):
+    # The Kubernetes provider ends a type with its API's version.
+    kind = re.sub(r"_v\d((alpha|beta)\d)?$", "", instance.type)
+    if _PEOPLE.search(kind):
         return infra.PERSON
-    return infra.PLUMBING if _PLUMBING.search(instance.type) else infra.CELL
+    is_plumbing = _PLUMBING.search(kind) and not _NOT_PLUMBING.fullmatch(kind)
+    return infra.PLUMBING if is_plumbing else infra.CELL
 
 
 def _tags(instance: Instance) -> dict[str, str]:

@@ -1,0 +1,40 @@
+"""Tables that keep the day in one column and the time of day in another."""
+
+import polars as pl
+
+from novuslens_pipeline.formats.table import Table, header_key
+from novuslens_pipeline.inputs.checking import raw_column
+
+# A workbook gives every time of day a day, and every day a time.
+_NO_DAY = r"^(1899-12-3\d|1900-01-0[01]) "
+_NO_TIME = " 00:00:00"
+
+
+def _clock(text: pl.Series) -> pl.Series | None:
+    """The times of day, if the column holds nothing else."""
+    if not text.head(1).str.contains(rf"^\s*(\d\d?:|$)|{_NO_DAY}").all():
+        return None
+    text = text.str.strip_chars().str.replace(_NO_DAY, "").replace("", None)
+    return text if text.count() and text.str.contains(r"^\d\d?:\d\d").all() else None
+
+
+def _day(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars().str.strip_suffix(_NO_TIME).replace("", None)
+
+
+def whole_times(table: Table, headers: list[str]) -> pl.Series:
+    """A column of times, joined to its other half: `Start Time` to `Start Date`, or to `Date`."""
+    own = raw_column(table, headers)
+    if not headers:
+        return own
+    key = header_key(headers[0])
+    beside = {header_key(header): table.frame[header] for header in table.headers}
+    if (clock := _clock(own)) is not None:
+        for wanted in (key.replace("time", "date"), f"{key}date", "date", "eventdate"):
+            if wanted != key and wanted in beside:
+                return _day(beside[wanted]) + " " + clock
+    other = beside.get(key.replace("date", "time")) if "date" in key else None
+    if other is not None and (clock := _clock(other)) is not None:
+        day = _day(own)
+        return day.zip_with(day.str.contains(":") | clock.is_null(), day + " " + clock)
+    return own
