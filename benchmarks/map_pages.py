@@ -23,6 +23,8 @@ LAYERS = 12
 REPEATS = 3
 PAGES = {
     "the map": "",
+    "unit by unit": "?scope=units",
+    "the last change": "/changes",
     "the hub's details": "?cell=hub",
     "the hub's neighbourhood": "?cell=hub&scope=near:hub",
     "the questions": "/questions",

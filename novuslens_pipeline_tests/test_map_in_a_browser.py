@@ -51,6 +51,7 @@ def test_open_select_and_go_back(page):
     cell(page, "customs").click()
     expect(heading(page)).to_have_text("Customs Filing")
     expect(page.locator("#details .facts")).to_contain_text("org-chart")
+    page.locator("#history summary").click()
     expect(page.locator("#details .history")).to_contain_text("Customs Office")
     page.locator("#hop-1").click()
     expect(heading(page)).to_have_text("Freight Sales depends on Bookings Desk")
@@ -88,7 +89,8 @@ def test_the_keyboard_alone(page):
 
 
 def test_scope_zoom_and_the_table_live_in_the_address(page):
-    page.get_by_label("Scope").select_option("unit:operations")
+    page.get_by_label("Scope").select_option("units")
+    page.locator("[data-group=operations]").click()
     expect(page.locator("[data-cell]")).to_have_count(4)
     page.get_by_label("Zoom in").click()
     zoomed = width(page)
@@ -139,7 +141,7 @@ def test_what_if(page):
 def test_resolving_a_finding_keeps_the_filter(browser, address, bench, company):
     with reading(browser, address, allowed=["status of 400"]) as page:
         page.goto("/orgs/acme/findings")
-        page.get_by_role("link", name="missing-owner").click()
+        page.get_by_role("link", name="No owner").click()
         expect(page.locator(".finding")).to_have_count(1)
         page.get_by_text("Resolve", exact=True).click()
         page.get_by_label("What was decided").fill(" ")
@@ -149,7 +151,7 @@ def test_resolving_a_finding_keeps_the_filter(browser, address, bench, company):
         page.keyboard.press("Enter")
         expect(page.locator(".toast")).to_have_text("The decision is recorded.")
         expect(page.locator(".notice.filtered")).to_be_visible()
-        page.get_by_role("link", name="resolved").click()
+        page.get_by_role("link", name="Resolved").click()
         expect(page.locator(".decision")).to_contain_text("<b>Platform</b> takes it")
         expect(page).to_have_url(re.compile("kind=missing-owner"))
 
@@ -183,7 +185,8 @@ def test_hostile_names_stay_text(browser, address, bench):
         for number, name in enumerate(HOSTILE):
             page.locator("[data-cell]").nth(number).click()
             expect(heading(page)).to_have_text(name)
-            expect(page.locator("#details .history")).to_be_visible()
+        page.locator("#history summary").click()
+        expect(page.locator("#details .history").first).to_contain_text(HOSTILE[-1])
         page.goto("/orgs/acme/report")
         expect(page.locator(".step")).to_have_text(HOSTILE)
 

@@ -109,7 +109,8 @@ def test_a_large_map_is_scoped_and_says_what_is_left_out(address, bench):
     assert "Left out: 141 lighter cells in this view" in fetch(f"{page}?scope=near:hub").text
     assert set(drawn(f"{page}?cell=s150")) == {"s150", "hub"}
     assert "hub" in drawn(f"{page}?lose=hub")
-    kinds = set(re.findall(r'class="kind">(.*?)<', fetch(page).text))
+    assert len(drawn(f"{page}?scope=units")) == 60, "There is no unit to group them by"
+    kinds = set(re.findall(r'data-kind="(.*?)"', fetch(page).text))
     assert kinds == {"missing-owner", "unknown-cell"}
 
 

@@ -56,7 +56,7 @@ def report_command(
 @org_option
 @click.option("--out", metavar="FILE", type=Path, help="Default: standard output.")
 @click.option("--table", type=click.Choice(TABLES), help="For csv. Default: dependencies.")
-@click.option("--scope", help="For svg: all, path, unit:ID, domain:ID or near:ID.")
+@click.option("--scope", help="For svg: all, units, path, unit:ID, domain:ID or near:ID.")
 @as_of_option
 def export_command(
     kind: str,

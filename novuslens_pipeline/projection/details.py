@@ -1,10 +1,12 @@
 """What the read model knows about one cell or link, and how it knows."""
 
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.projection.views import Row, findings, query, typed
+from novuslens_pipeline.projection.scopes import with_names
+from novuslens_pipeline.projection.views import Row, findings, names, query, typed
 from novuslens_pipeline.twin import vocabulary as v
 
 LISTED_AT_MOST = 30
+HELD_LISTED = 12
 _CITED = """SELECT cell, attribute, other, value, evidence, stands, disputes, source, scope, quote,
                    speaker, title, stale AND happened_at IS NULL AS stale, received_at,
                    coalesce(happened_at, CASE WHEN dated THEN as_of END) AS date
@@ -20,8 +22,17 @@ def _neighbours(model: ReadModel, cell: str, own_end: str, other_end: str) -> li
     )
 
 
+def _held(model: ReadModel, cell: str, by: str) -> list[Row]:
+    return model.db.dicts(
+        f"""SELECT id, name, count(*) OVER () AS total FROM cells WHERE {by} = $cell
+            ORDER BY lower(name), id LIMIT {HELD_LISTED}""",
+        cell=cell,
+    )
+
+
 def cell_details(model: ReadModel, cell: str) -> Row:
     facts: dict[str, list[Row]] = {}
+    domains = dict(model.db.rows("SELECT id, name FROM domains"))
     for claim in query(
         model,
         f"""{_CITED} WHERE cell = $cell AND attribute NOT IN $elsewhere
@@ -34,11 +45,17 @@ def cell_details(model: ReadModel, cell: str) -> Row:
         if attribute in (v.LISTED, v.SEEN):
             attribute, claim["value"], claim["stands"] = "declared by", claim["source"], True
         elif other:
-            claim["value"] = other + (" (ended)" if claim["value"] == v.ENDS else "")
+            has_ended = claim["value"] == v.ENDS
+            claim["value"] = domains.get(other, other) if attribute == v.DOMAIN else other
+            claim["value"] += " (ended)" * has_ended
         else:
             claim["value"] = typed(attribute.lstrip(":"), claim["value"])
-        facts.setdefault(attribute.lstrip(":").replace("_", " "), []).append(claim)
-    own = model.db.dicts("FROM cells WHERE id = $cell", cell=cell)[0]
+        facts.setdefault(attribute.lstrip(":"), []).append(claim)
+    references = [claim for key in (v.OWNER, v.PARENT) for claim in facts.get(key, [])]
+    named = names(model, [claim["value"] for claim in references])
+    for claim in references:
+        claim["value"] = named[claim["value"]]
+    [own] = with_names(model, model.db.dicts("FROM cells WHERE id = $cell", cell=cell))
     return own | {
         "facts": facts,
         "relies_on": _neighbours(model, cell, "from_cell", "to_cell"),
@@ -46,9 +63,11 @@ def cell_details(model: ReadModel, cell: str) -> Row:
         "scores": model.db.dicts("FROM scores WHERE cell = $cell ORDER BY dimension", cell=cell),
         "activity": query(model, "FROM activity WHERE cell = $cell ORDER BY action", cell=cell),
         "findings": findings(model, cell=cell, limit=LISTED_AT_MOST),
-        "has_members": bool(
-            model.db.rows("FROM cells WHERE $c IN (parent, owner) LIMIT 1", c=cell)
+        "on_the_map": model.db.column(
+            "SELECT id FROM cells WHERE id IN ($a, $b)", a=own[v.OWNER], b=own[v.PARENT]
         ),
+        "owns": _held(model, cell, v.OWNER),
+        "units": _held(model, cell, v.PARENT),
     }
 
 
@@ -93,12 +112,14 @@ def search(model: ReadModel, text: str) -> list[Row]:
 
 def agents(model: ReadModel) -> list[Row]:
     rows = model.db.dicts(
-        """SELECT id, name, status, owner, value AS allowed, source
+        """SELECT id, name, status, owner, parent, domains, value AS allowed, source
            FROM cells JOIN facts ON cell = id AND attribute = 'allowed' AND kind = 'agent'
            ORDER BY id"""
     )
-    acts = query(model, "FROM activity ORDER BY action")
+    acts: dict[str, list[Row]] = {}
+    for act in query(model, "FROM activity ORDER BY action"):
+        acts.setdefault(act["cell"], []).append(act)
     for row in rows:
         row["allowed"] = typed("allowed", row["allowed"])
-        row["activity"] = [act for act in acts if act["cell"] == row["id"]]
-    return rows
+        row["activity"] = acts.get(row["id"], [])
+    return with_names(model, rows)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.projection.impact import find_cell
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.projection.views import Row
+from novuslens_pipeline.projection.views import Row, names
 
 WHOLE_MAP_UP_TO = 60
 DRAWN_CELLS = 60
@@ -23,11 +24,10 @@ _MEMBERS = {
                WHERE from_cell IN (FROM first) OR to_cell IN (FROM first)""",
     "near": """SELECT unnest([from_cell, to_cell]) AS id, weight FROM dependencies
                WHERE $subject IN (from_cell, to_cell) UNION ALL SELECT $subject, 0""",
-    "unit": f"""WITH RECURSIVE under(id) AS (
-                    SELECT $subject UNION
-                    SELECT cells.id FROM cells JOIN under ON cells.parent = under.id)
-                SELECT id, weight FROM cells LEFT JOIN ({_LINKED}) USING (id)
-                WHERE id IN (FROM under) OR owner IN (FROM under)""",
+    "unit": f"""WITH RECURSIVE held AS (SELECT id, unnest([parent, owner]) AS holder FROM cells),
+                under(id) AS (
+                    SELECT $subject UNION SELECT held.id FROM held JOIN under ON holder = under.id)
+                SELECT id, weight FROM under LEFT JOIN ({_LINKED}) USING (id)""",
     "domain": f"""SELECT id, weight FROM cells LEFT JOIN ({_LINKED}) USING (id)
                   WHERE list_contains(domains, $subject)""",
     "lost": "SELECT id, 0 AS weight FROM first",
@@ -51,15 +51,24 @@ class Part:
     cells: list[Row]
     links: list[Row]
     left_out: list[str] = field(default_factory=list)
+    # More cells are in scope than it holds.
+    overflows: bool = False
+    grouped: bool = False
+
+    @property
+    def title(self) -> str:
+        unsaid = self.grouped and self.scope != UNITS
+        return self.scope.title + ", unit by unit" * unsaid
 
 
 WHOLE = Scope("all", "The whole map")
+UNITS = Scope("units", "The whole map, unit by unit")
 PATH = Scope("path", "The critical path and its heaviest neighbours")
 LOST = Scope("lost", "What the loss reaches")
 
 
 def find_scope(model: ReadModel, key: str) -> Scope | None:
-    """`all`, `path`, `unit:ID`, `domain:ID` or `near:ID`. None if it names nothing on the map."""
+    """`all`, `units`, `path`, `unit:ID`, `domain:ID` or `near:ID`. None if it names nothing."""
     kind, _, subject = key.partition(":")
     if kind == "domain":
         name = model.db.value("SELECT name FROM domains WHERE id = $id", id=fold(subject))
@@ -68,11 +77,40 @@ def find_scope(model: ReadModel, key: str) -> Scope | None:
         name = model.db.value("SELECT name FROM cells WHERE id = $id", id=cell)
         title = f"{name}, and all under it" if kind == "unit" else f"{name}, and its neighbours"
         return Scope(kind, title, cell)
-    return {"all": WHOLE, "path": PATH}.get(key)
+    return {"all": WHOLE, "units": UNITS, "path": PATH}.get(key)
 
 
 def is_small(model: ReadModel) -> bool:
     return bool(model.db.value(f"SELECT count(DISTINCT id) FROM ({_LINKED})") <= WHOLE_MAP_UP_TO)
+
+
+def left_out(counts: list[tuple[int, str, str]]) -> list[str]:
+    return [
+        f"{count:,} {noun}{'s' * (count > 1)} {where}" for count, noun, where in counts if count
+    ]
+
+
+def thinned(links: list[Row], most: int) -> list[Row]:
+    """The first `most`, but each cell's first link goes before them: none may look unconnected."""
+    reached: set[str] = set()
+    urgent, rest = list[Row](), list[Row]()
+    for link in links:
+        ends = {link["from_cell"], link["to_cell"]}
+        (urgent if link["on_path"] or not ends <= reached else rest).append(link)
+        reached |= ends
+    return [*urgent, *rest][:most]
+
+
+def with_names(model: ReadModel, cells: list[Row]) -> list[Row]:
+    """Adds the names of each one's owner, parent and domains."""
+    named = names(model, [c[key] for c in cells for key in ("owner", "parent") if c[key]])
+    domains = dict(model.db.rows("SELECT id, name FROM domains"))
+    return [
+        cell
+        | {"owner_name": named.get(cell["owner"]), "parent_name": named.get(cell["parent"])}
+        | {"domain_names": [domains.get(domain, domain) for domain in cell["domains"]]}
+        for cell in cells
+    ]
 
 
 def _cells(
@@ -104,6 +142,7 @@ def choose_part(
 ) -> Part:
     """`first` are kept before any others. With `listed`, it is for a table of that many rows."""
     path = model.summary.critical_path.cells
+    scope = WHOLE if scope == UNITS else scope
     first = [*([scope.subject] if scope.kind == "near" and scope.subject else []), *first]
     first += [] if scope == LOST else path
     most = listed or DRAWN_CELLS
@@ -114,18 +153,21 @@ def choose_part(
         model, _MEMBERS["every" if unlinked_too else scope.kind], scope, first, kind, most
     )
     ids = [cell["id"] for cell in cells]
+    drawn = set(ids)
     links = model.db.dicts(
-        f"""SELECT *, count(*) OVER () AS total FROM dependencies
+        f"""SELECT *, count(*) OVER () AS total,
+                   list_contains($steps::VARCHAR[][], [from_cell, to_cell]) AS on_path
+            FROM dependencies
             WHERE from_cell IN (SELECT unnest($ids::VARCHAR[]))
               AND to_cell IN (SELECT unnest($ids::VARCHAR[]))
-            ORDER BY list_position($path::VARCHAR[], from_cell) + 1
-                         = list_position($path::VARCHAR[], to_cell) IS NOT TRUE,
-                     $subject IN (from_cell, to_cell) IS NOT TRUE, weight DESC, from_cell, to_cell
-            LIMIT {listed or min(DRAWN_LINKS, 2 * len(ids) + 12)}""",
+            ORDER BY NOT on_path, $subject IN (from_cell, to_cell) IS NOT TRUE, weight DESC,
+                     from_cell, to_cell
+            LIMIT {listed or DRAWN_CELLS**2}""",
         ids=ids,
-        path=path[: listed or DRAWN_CELLS],
+        steps=[list(step) for step in pairwise(path) if drawn.issuperset(step)],
         subject=scope.subject,
     )
+    links = thinned(links, listed or min(DRAWN_LINKS, 2 * len(ids) + 12))
     in_scope = cells[0]["total"] if cells else 0
     outside = model.db.value("SELECT count(*) FROM cells") - in_scope
     why = "with no known dependency" if scope == WHOLE and not kind else "outside this view"
@@ -136,9 +178,10 @@ def choose_part(
     ]
     return Part(
         scope,
-        sorted(cells, key=lambda cell: cell["id"]),
+        with_names(model, sorted(cells, key=lambda cell: cell["id"])),
         sorted(links, key=lambda link: (link["from_cell"], link["to_cell"])),
-        [f"{count:,} {noun}{'s' * (count > 1)} {where}" for count, noun, where in counts if count],
+        left_out(counts),
+        overflows=in_scope > len(cells),
     )
 
 

@@ -4,13 +4,13 @@ import math
 import textwrap
 import unicodedata
 from collections.abc import Collection
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 
+from novuslens_pipeline.projection.groups import GROUP
 from novuslens_pipeline.projection.scopes import Part
 from novuslens_pipeline.projection.views import Row
 from novuslens_pipeline.twin.summary import Summary
-from novuslens_pipeline.web.layout import LONGEST_STRAIGHT_PATH, Line, lay_out
+from novuslens_pipeline.web.layout import LONGEST_STRAIGHT_PATH, TANGLE, Line, lay_out
 
 LINE_CHARACTERS = 15
 LINE_HEIGHT = 15
@@ -18,6 +18,8 @@ CHARACTER_WIDTH = 7.2
 BOLD_WIDTH = 1.1
 # In a larger neighbourhood, the links between neighbours are drawn faintly.
 CROWD = 12
+NOTE_CHARACTERS = 22
+NOTE_WIDTH = 0.78
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Box:
     width: float
     height: float
     lines: list[str]
+    # In small print: its owner, or the size of a group.
+    note: str | None
     # In words, so that no state is told by colour alone.
     tag: str | None
     step: int | None
@@ -52,6 +56,7 @@ class Drawing:
     height: float
     boxes: list[Box]
     arrows: list[Arrow]
+    grouped: bool
 
 
 def outline(kind: str, width: float, height: float) -> str:
@@ -65,6 +70,9 @@ def outline(kind: str, width: float, height: float) -> str:
             f"M{r - x:g},{-y:g}h{across}{arc} {r:g},{r:g}v{down}{arc} {-r:g},{r:g}"
             f"h-{across}{arc} {-r:g},{-r:g}v-{down}{arc} {r:g},{-r:g}z"
         )
+    if kind == GROUP:
+        tab = min(5, height / 5)
+        return f"M{-x:g},{-y - tab:g}h{width / 3:g}l{tab:g},{tab:g}H{x:g}V{y:g}H{-x:g}z"
     corners = {
         "supplier": [(cut - x, -y), (x - cut, -y), (x, 0), (x - cut, y), (cut - x, y), (-x, 0)],
         "agent": [(cut - x, -y), (x, -y), (x - cut, y), (-x, y)],
@@ -96,75 +104,79 @@ def _arrow(link: Row, line: Line, classes: list[str]) -> Arrow:
     return Arrow(link, f"M{first}C{' '.join(rest)}", head, classes)
 
 
+def _tags(cell: Row, marked: dict[str, Collection[str]]) -> list[str]:
+    if cell["kind"] == GROUP:
+        return ["small team inside"] * cell["holds_small_team"]
+    states = {name: cell["id"] in cells for name, cells in marked.items()} | {
+        cell["status"]: cell["status"] != "active",
+        "undeclared": not cell["declared"],
+        "stale": cell["stale"],
+    }
+    return [name for name, applies in states.items() if applies]
+
+
+def _note(cell: Row) -> str | None:
+    if cell["kind"] == GROUP:
+        return f"{cell['size']:,} cells"
+    owner: str | None = cell["owner_name"]
+    return f"{owner[: NOTE_CHARACTERS - 1]}…" if owner and owner[NOTE_CHARACTERS:] else owner
+
+
+def _unplaced(cell: Row, tags: list[str], step: int | None, classes: list[str]) -> Box:
+    lines, note, tag = _label(cell["name"]), _note(cell), ", ".join(tags) or None
+    bold = BOLD_WIDTH if "on-path" in classes else 1
+    widths = [_text_width(text) * bold for text in (*lines, tag or "")]
+    # The note sits low, where a slanted or pointed outline is narrowest.
+    corners = 12 * (cell["kind"] in ("agent", "supplier"))
+    width = round(max(50, *widths, _text_width(note or "") * NOTE_WIDTH + corners) + 26)
+    height = LINE_HEIGHT * (len(lines) + bool(note) + bool(tag)) + 16
+    classes = [cell["kind"], *(name.replace(" ", "-") for name in tags), *classes]
+    return Box(cell, 0, 0, width, height, lines, note, tag, step, classes)
+
+
 def draw(
     part: Part, summary: Summary, lost: Collection[str] = (), reached: Collection[str] = ()
 ) -> Drawing:
     path = summary.critical_path.cells
-    steps, path_links = {cell: n for n, cell in enumerate(path, 1)}, set(pairwise(path))
-    small = {flag.cell for flag in summary.key_person}
+    groups = {cell["id"]: cell for cell in part.cells if cell["kind"] == GROUP}
+    steps = {cell: n for n, cell in enumerate(path, 1) if cell not in groups}
+    steps |= {
+        own: cell["entered_at_step"] for own, cell in groups.items() if cell["entered_at_step"]
+    }
+    path_links = {(k["from_cell"], k["to_cell"]) for k in part.links if k["on_path"]}
     # Graphviz breaks loops in the order that it meets them, so the path goes first.
     cells = sorted(part.cells, key=lambda cell: steps.get(cell["id"], len(path) + 1))
     links = sorted(part.links, key=lambda k: (k["from_cell"], k["to_cell"]) not in path_links)
-    states = [
-        {
-            "lost": cell["id"] in lost,
-            "reached": cell["id"] in reached,
-            "small team": cell["id"] in small,
-            cell["status"]: cell["status"] != "active",
-            "undeclared": not cell["declared"],
-            "stale": cell["stale"],
-        }
-        for cell in cells
-    ]
-    tags = [[name for name, applies in state.items() if applies] for state in states]
-    labels = [_label(cell["name"]) for cell in cells]
-    sizes = tuple(
-        (
-            round(
-                max(50, *map(_text_width, [*label, ", ".join(tag)]))
-                * (BOLD_WIDTH if cell["id"] in steps else 1)
-                + 26
-            ),
-            LINE_HEIGHT * (len(label) + bool(tag)) + 16,
-        )
-        for cell, label, tag in zip(cells, labels, tags, strict=True)
-    )
-    number = {cell["id"]: index for index, cell in enumerate(cells)}
     ends = [(link["from_cell"], link["to_cell"]) for link in links]
     drawn_steps = sum(cell["id"] in steps for cell in cells)
-    path_is_drawn = len(path_links.intersection(ends)) == drawn_steps - 1
+    path_is_drawn = not part.grouped and len(path_links.intersection(ends)) == drawn_steps - 1
     folded = path_is_drawn and drawn_steps > LONGEST_STRAIGHT_PATH
-    numbered = tuple((number[a], number[b], (a, b) in path_links) for a, b in ends)
-    layout = lay_out(sizes, numbered, drawn_steps if folded else 0)
-
-    crowded = part.scope.kind == "near" and len(cells) > CROWD
+    subject = part.scope.subject if part.scope.kind == "near" else None
 
     def classes(*ids: str, on_path: bool) -> list[str]:
         spared = bool(lost) and not all(each in lost or each in reached for each in ids)
-        aside = not on_path and (folded or (crowded and part.scope.subject not in ids))
-        return ["on-path"] * on_path + ["spared"] * spared + ["aside"] * aside
+        crowded = len(cells) > CROWD and subject not in ids if subject else len(links) > TANGLE
+        faintness = [] if on_path else ["behind"] if folded else ["aside"] * (crowded and not lost)
+        return ["on-path"] * on_path + ["spared"] * spared + faintness
 
-    boxes = [
-        Box(
-            cell,
-            *centre,
-            *size,
-            lines=label,
-            tag=", ".join(tag) or None,
-            step=steps.get(cell["id"]),
-            classes=[
-                cell["kind"],
-                *["subject"] * (part.scope.kind == "near" and cell["id"] == part.scope.subject),
-                *(name.replace(" ", "-") for name in tag),
-                *classes(cell["id"], on_path=cell["id"] in steps),
-            ],
-        )
-        for cell, centre, size, label, tag in zip(
-            cells, layout.centres, sizes, labels, tags, strict=True
-        )
-    ]
+    marked = {"lost": lost, "reached": reached, "small team": {f.cell for f in summary.key_person}}
+    boxes = []
+    for cell in cells:
+        own = cell["id"]
+        styled = classes(own, on_path=own in steps) + ["subject"] * (own == subject)
+        step = None if part.grouped else steps.get(own)
+        boxes.append(_unplaced(cell, _tags(cell, marked), step, styled))
+    number = {cell["id"]: index for index, cell in enumerate(cells)}
+    # A path may enter a group twice, and so cannot be kept straight.
+    straight = set() if part.grouped else path_links
+    layout = lay_out(
+        tuple((box.width, box.height) for box in boxes),
+        tuple((number[a], number[b], (a, b) in straight) for a, b in ends),
+        drawn_steps if folded else 0,
+    )
     arrows = [
         _arrow(link, line, [link["evidence"], *classes(*pair, on_path=pair in path_links)])
         for link, line, pair in zip(links, layout.lines, ends, strict=True)
     ]
-    return Drawing(layout.width, layout.height, boxes, arrows[::-1])
+    placed = [replace(box, x=x, y=y) for box, (x, y) in zip(boxes, layout.centres, strict=True)]
+    return Drawing(layout.width, layout.height, placed, arrows[::-1], part.grouped)

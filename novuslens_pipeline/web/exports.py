@@ -10,8 +10,9 @@ from xml.etree import ElementTree
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import printable
 from novuslens_pipeline.projection import views
+from novuslens_pipeline.projection.groups import drawn_part
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.projection.scopes import PATH, WHOLE, choose_part, find_scope, is_small
+from novuslens_pipeline.projection.scopes import PATH, WHOLE, find_scope, is_small
 from novuslens_pipeline.web.drawing import draw
 from novuslens_pipeline.web.templating import render, styles, xml_text
 
@@ -132,9 +133,9 @@ def _svg(model: ReadModel, scope_key: str | None) -> str:
     scope = find_scope(model, scope_key) if scope_key else WHOLE if is_small(model) else PATH
     if not scope:
         raise Refusal(
-            "That scope is not on the map", "Use all, path, unit:ID, domain:ID or near:ID"
+            "That scope is not on the map", "Use all, units, path, unit:ID, domain:ID or near:ID"
         )
-    part = choose_part(model, scope)
+    part = drawn_part(model, scope)
     return render(
         "standalone.svg",
         drawing=draw(part, model.summary),

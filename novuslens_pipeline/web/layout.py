@@ -16,6 +16,8 @@ MARGIN = 18
 COMFORTABLE_WIDTH = 1250
 # A longer path would draw as one tall column, so it is folded into rows.
 LONGEST_STRAIGHT_PATH = 12
+# With more links than this, a drawing is packed tighter, and those off the path are faint.
+TANGLE = 40
 FOLDED_WIDTH = 940
 FOLDED_GAP = (40, 38)
 _graphviz = threading.Lock()
@@ -69,6 +71,8 @@ def _read(graph: pygraphviz.AGraph, links: tuple[Link, ...]) -> Layout:
 def _ranked(sizes: tuple[Point, ...], links: tuple[Link, ...], direction: str) -> Layout:
     graph = _graph(sizes, links)
     beside, between = (0.2, 0.72) if direction == "TB" else (0.16, 0.8)
+    if len(links) > TANGLE:
+        beside *= 0.7  # Each passing line is given as much room as a box.
     graph.graph_attr.update(
         rankdir=direction, nodesep=beside, ranksep=between, nslimit=8, mclimit=2
     )

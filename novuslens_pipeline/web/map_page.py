@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.projection import details, scopes, views
+from novuslens_pipeline.projection.groups import drawn_part
 from novuslens_pipeline.projection.impact import find_cell, impact
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.web.drawing import draw
@@ -45,6 +46,8 @@ def map_page(visit: Visit) -> Response:
             opening = scopes.WHOLE
 
         def choose(scope: scopes.Scope) -> scopes.Part:
+            if not (as_table or kind or lost):
+                return drawn_part(model, scope)
             first = [*lost, *reached] if scope != scopes.PATH else []
             listed = TABLE_ROWS if as_table else None
             return scopes.choose_part(model, scope, first=first, kind=kind, listed=listed)

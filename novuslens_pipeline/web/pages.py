@@ -20,9 +20,10 @@ from novuslens_pipeline.twin.vocabulary import FINDING_KINDS
 from novuslens_pipeline.web.exports import MEDIA_TYPES, export
 from novuslens_pipeline.web.report import report, report_policy
 from novuslens_pipeline.web.visit import Visit
+from novuslens_pipeline.web.wording import CHANGES_READ, change_sections
 
 FINDINGS_A_PAGE = 100
-CHANGES_SHOWN = 300
+CHANGES_SHOWN = 60
 RECORDS_SHOWN = 40
 RANKED_SHOWN = 15
 
@@ -81,11 +82,12 @@ def changes(visit: Visit) -> Response:
     start, end = visit.time("from"), visit.time("to") or visit.time("as_of")
     with visit.model() as model:
         if start or end:
-            diff = changes_between(visit.org, start, end, CHANGES_SHOWN)
+            diff = changes_between(visit.org, start, end, CHANGES_READ)
         else:
-            diff = read_changes(model, CHANGES_SHOWN)
+            diff = read_changes(model, CHANGES_READ)
         times = {"start": start and iso(start), "end": end and iso(end)}
-        return visit.org_page("changes.html", model, diff=diff, **times)
+        sections = change_sections(model, diff["changes"], CHANGES_SHOWN)
+        return visit.org_page("changes.html", model, diff=diff, sections=sections, **times)
 
 
 def questions(visit: Visit) -> Response:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Sequence
 from datetime import datetime
 
 from novuslens_pipeline.base.errors import Refusal
@@ -11,14 +12,19 @@ from novuslens_pipeline.projection import views
 from novuslens_pipeline.projection.changes import read_changes
 from novuslens_pipeline.projection.doubts import not_covered, verify_next
 from novuslens_pipeline.projection.looking_back import compare_with, model_at
-from novuslens_pipeline.projection.read_model import open_read_model
+from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
 from novuslens_pipeline.projection.scopes import DRAWN_CELLS, PATH, choose_part
 from novuslens_pipeline.projection.status import status
+from novuslens_pipeline.twin.vocabulary import FINDING_KINDS
 from novuslens_pipeline.web.drawing import draw
 from novuslens_pipeline.web.headline import path_steps
 from novuslens_pipeline.web.templating import render, styles
+from novuslens_pipeline.web.wording import CHANGES_READ, change_sections
 
-LISTED = 100
+# Of each kind of finding, and of each kind of change.
+TARGETS_LISTED = 100
+FINDINGS_LISTED = 20
+CHANGES_LISTED = 10
 # Past this, a drawing of the path would leave some of it out.
 LONGEST_DRAWN_PATH = DRAWN_CELLS
 _TARGET_KINDS = ("target-unsupported", "target-missed")
@@ -30,6 +36,19 @@ def report_policy() -> str:
     return f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'"
 
 
+def _by_kind(
+    model: ReadModel, kinds: Sequence[str], state: str | None, most: int
+) -> list[views.Row]:
+    count = "SELECT kind, count(*) FROM findings WHERE status = coalesce($s, status) GROUP BY kind"
+    totals = dict(model.db.rows(count, s=state))
+    return [
+        {"kind": kind, "total": totals[kind]}
+        | {"listed": views.findings(model, kind=kind, status=state, limit=most)}
+        for kind in kinds
+        if kind in totals
+    ]
+
+
 def report(org: Org, as_of: datetime | None, since: datetime | None) -> str:
     if since and as_of and since > as_of:
         raise Refusal("--since is after --as-of", "Swap the two times")
@@ -37,11 +56,8 @@ def report(org: Org, as_of: datetime | None, since: datetime | None) -> str:
         if since:
             compare_with(model, org, since)
         summary = model.summary
-        open_counts = dict(
-            model.db.rows("SELECT kind, count(*) FROM findings WHERE status = 'open' GROUP BY kind")
-        )
-        targets = [f for kind in _TARGET_KINDS for f in views.findings(model, kind=kind)]
-        others = [f for f in views.findings(model, status="open") if f["kind"] not in _TARGET_KINDS]
+        diff = read_changes(model, CHANGES_READ) if since else None
+        other_kinds = [kind for kind in FINDING_KINDS if kind not in _TARGET_KINDS]
         drawn = 0 < len(summary.critical_path.cells) <= LONGEST_DRAWN_PATH
         part = choose_part(model, PATH) if drawn else None
         return render(
@@ -57,15 +73,16 @@ def report(org: Org, as_of: datetime | None, since: datetime | None) -> str:
             has_targets=bool(
                 model.db.rows("FROM claims WHERE attribute LIKE '%recovery_target_hours' LIMIT 1")
             ),
-            targets=targets,
-            others=others,
-            open_count=sum(open_counts.values()),
+            # A decision does not make a target achievable, so resolved ones are given too.
+            targets=_by_kind(model, _TARGET_KINDS, None, TARGETS_LISTED),
+            others=_by_kind(model, other_kinds, "open", FINDINGS_LISTED),
+            flagged=list(views.names(model, [flag.cell for flag in summary.key_person]).values()),
             steps=path_steps(model),
             part=part,
             drawing=part and draw(part, summary),
-            diff=read_changes(model, LISTED) if since else None,
+            diff=diff,
+            sections=diff and change_sections(model, diff["changes"], CHANGES_LISTED),
             doubts=verify_next(model),
             gaps=not_covered(model),
             feeds=views.feeds(model),
-            listed=LISTED,
         )

@@ -8,8 +8,8 @@ from markupsafe import Markup
 
 from novuslens_pipeline.base.text import counted, hours, printable
 from novuslens_pipeline.base.times import brief
-from novuslens_pipeline.projection.changes import describe_change
 from novuslens_pipeline.web.drawing import LINE_HEIGHT, outline
+from novuslens_pipeline.web.wording import FINDING_TITLES, attribute_words, value_words
 
 STATIC = Path(__file__).parent / "static"
 
@@ -46,9 +46,11 @@ _environment.filters |= {
     "hours": hours,
     "plain": _plain,
     "counted": counted,
-    "described": describe_change,
+    "arrows": lambda text: text.replace(" -> ", " → "),
+    "finding_title": FINDING_TITLES.__getitem__,
+    "attribute_words": attribute_words,
 }
-_environment.globals |= {"outline": outline, "LINE_HEIGHT": LINE_HEIGHT}
+_environment.globals |= {"outline": outline, "value_words": value_words, "LINE_HEIGHT": LINE_HEIGHT}
 
 
 def render(template: str, /, **values: Any) -> str:

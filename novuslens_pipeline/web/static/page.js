@@ -25,11 +25,13 @@ async function fetchPage(address, options) {
   }
 }
 
-// History reads the log and may wait for a writer, so it follows once the rest is on screen.
+// History reads the log and may wait for a writer, so it is fetched only once it is opened.
 async function include() {
-  const slot = document.querySelector("[data-include]");
-  if (!slot) return;
-  const found = await fetchPage(slot.querySelector("a").href).catch(() => null);
+  const slot = document.querySelector("details[open] > [data-include]");
+  const link = slot?.querySelector(":scope > a");
+  if (!link || "asked" in slot.dataset) return;
+  slot.dataset.asked = "";
+  const found = await fetchPage(link.href).catch(() => null);
   const part = found?.page.getElementById("included");
   if (part) slot.replaceChildren(part);
 }
@@ -211,6 +213,7 @@ document.addEventListener("submit", (event) => {
   const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
   go(`${form.getAttribute("action")}?${query}`, { toward: "details" in form.dataset ? "details" : null, enter: true });
 });
+document.addEventListener("toggle", include, true);
 document.addEventListener("change", (event) => event.target.closest("[data-at-once]")?.requestSubmit());
 document.addEventListener("keydown", (event) => {
   if (event.target.closest?.("input, select, textarea") || event.ctrlKey || event.metaKey) return;
@@ -228,5 +231,4 @@ addEventListener("popstate", () => {
 
 settle(null, true);
 showSearch();
-include();
 setTimeout(follow, POLL_MILLISECONDS);

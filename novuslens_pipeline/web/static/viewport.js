@@ -1,6 +1,8 @@
 // Pan and zoom. Panning is the browser's own scrolling, so touch and keys need no code.
 
 const SMALLEST_READABLE = 0.68;
+// A drawing shrinks this far to save the reader from scrolling down it.
+const COMFORTABLE = 0.8;
 const STEP = 1.25;
 const DRAG_PIXELS = 5;
 
@@ -30,9 +32,10 @@ function fitting(height) {
   return Math.min(1, (viewport().offsetWidth - 20) / natural().width, height / natural().height);
 }
 
+const tallest = () => parseFloat(getComputedStyle(viewport()).maxHeight) - 4;
+
 function zoomBy(how) {
-  const tallest = parseFloat(getComputedStyle(viewport()).maxHeight) - 4;
-  zoom({ in: scale() * STEP, out: scale() / STEP, fit: fitting(tallest) }[how]);
+  zoom({ in: scale() * STEP, out: scale() / STEP, fit: fitting(tallest()) }[how]);
 }
 
 function bringIntoView(element, always) {
@@ -62,7 +65,8 @@ export function settle(before, followSelection) {
     return;
   }
   const asked = Number(new URL(location).searchParams.get("zoom"));
-  resize(asked >= 0.1 && asked <= 3 ? asked : Math.max(SMALLEST_READABLE, fitting(Infinity)));
+  const opening = fitting(tallest()) >= COMFORTABLE ? fitting(tallest()) : fitting(Infinity);
+  resize(asked >= 0.1 && asked <= 3 ? asked : Math.max(SMALLEST_READABLE, opening));
   const start = chosen ?? [".box.subject", ".box.lost", ".box"].map((each) => drawing().querySelector(each)).find(Boolean);
   if (start) bringIntoView(start, true);
 }
