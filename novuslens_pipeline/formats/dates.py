@@ -1,5 +1,7 @@
 """Dates and times as people spell them, a column at a time. What cannot be read becomes null."""
 
+from datetime import datetime
+
 import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
@@ -161,7 +163,24 @@ def _counted(text: pl.Series) -> pl.Series:
 
 
 def _in_range(parsed: pl.Series) -> pl.Series:
-    return parsed.set(~parsed.dt.year().is_between(1900, 8000).fill_null(True), None)
+    outside = (parsed < datetime(1900, 1, 1)) | (parsed >= datetime(8001, 1, 1))
+    return parsed.set(outside.fill_null(False), None) if outside.any() else parsed
+
+
+def _parsed(text: pl.Series, spelling: str) -> pl.Series:
+    # Remembering each spelling costs more than reading it again.
+    read = text.str.to_datetime(spelling, strict=False, time_unit="us", cache=False)
+    return read.dt.replace_time_zone(None) if read.dtype != _TIME else read
+
+
+def uniform_times(text: pl.Series) -> pl.Series | None:
+    """The times, if all are in the ISO spelling of the first."""
+    first = text.drop_nulls().head(1)
+    for spelling in _ISO if first.str.contains(r"^\d{4}-").all() else ():
+        if not _parsed(first, spelling).null_count():
+            parsed = _in_range(_parsed(text, spelling))
+            return parsed if parsed.null_count() == text.null_count() else None
+    return None
 
 
 def _iso(text: pl.Series) -> pl.Series:
@@ -171,8 +190,7 @@ def _iso(text: pl.Series) -> pl.Series:
     for spelling in _ISO:
         if not unread.any():
             break
-        read = text.filter(unread).str.to_datetime(spelling, strict=False, time_unit="us")
-        parsed.scatter(unread.arg_true(), read.dt.replace_time_zone(None))
+        parsed.scatter(unread.arg_true(), _parsed(text.filter(unread), spelling))
         unread &= parsed.is_null()
     return parsed
 

@@ -75,7 +75,9 @@ def _separator(data: bytes, known: Collection[str]) -> str:
     return max(merits, key=merits.__getitem__)
 
 
-def _by_columns(part: bytes, line: int, names: list[str], separator: str) -> pl.DataFrame | None:
+def _by_columns(
+    part: bytes, line: int, lines: int, names: list[str], separator: str
+) -> pl.DataFrame | None:
     quoted = b'"' in part
     if quoted and (f'{separator} "'.encode() in part or b'\n "' in part):
         return None
@@ -90,7 +92,7 @@ def _by_columns(part: bytes, line: int, names: list[str], separator: str) -> pl.
     except pl.exceptions.PolarsError:
         return None
     numbers = pl.int_range(line, line + frame.height, eager=True)
-    if extra := part.count(b"\n") + (not part.endswith(b"\n")) - frame.height:
+    if extra := lines - frame.height:
         breaks = frame.select(pl.sum_horizontal(pl.all().str.count_matches("\n"))).to_series()
         if breaks.sum() != extra:
             return None
@@ -119,7 +121,7 @@ def _too_long(line: int) -> Refusal:
 def _slice_end(data: bytes, start: int) -> int:
     """The end of a line that lies outside quotes, if one is near."""
     end = data.find(b"\n", start + SLICE_BYTES) + 1 or len(data)
-    quotes = data.count(b'"', start, end)
+    quotes = data.count(b'"', start, end) if data.find(b'"', start, end) >= 0 else 0
     while quotes % 2 and end < min(len(data), start + 2 * SLICE_BYTES):
         last, end = end, data.find(b"\n", end) + 1 or len(data)
         quotes += data.count(b'"', last, end)
@@ -131,12 +133,13 @@ def _frames(
 ) -> Iterator[pl.DataFrame]:
     while start < len(data):
         part = data[start : _slice_end(data, start)]
-        frame = _by_columns(part, line, names, separator)
+        lines = part.count(b"\n") + (not part.endswith(b"\n"))
+        frame = _by_columns(part, line, lines, names, separator)
         if frame is None:
             yield from _by_rows(_records(data, start, line, separator), names)
             return
         yield frame
-        start, line = start + len(part), line + part.count(b"\n")
+        start, line = start + len(part), line + lines
 
 
 def _refuse_cut_short(data: bytes, rows: list[Record], width: int, separator: str) -> None:

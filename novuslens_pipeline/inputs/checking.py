@@ -76,8 +76,12 @@ def _rules(spec: TableSpec) -> list[Rule]:
 def pandera_schema(spec: TableSpec) -> "pa.DataFrameSchema":
     import pandera.polars as pa  # Slow to import, and only a file being checked needs it.
 
-    def passes(rule: Rule) -> Callable[[Any], pl.LazyFrame]:
-        return lambda data: data.lazyframe.select(rule.holds().fill_null(True))
+    def passes(rule: Rule) -> Callable[[Any], bool]:
+        # One answer for the table: given one for each row, pandera runs three more queries.
+        everywhere = rule.holds().all()
+        return lambda data: bool(
+            data.lazyframe.select(everywhere).collect(engine="in-memory")[0, 0]
+        )
 
     columns = {
         described.name: pa.Column(
@@ -87,10 +91,7 @@ def pandera_schema(spec: TableSpec) -> "pa.DataFrameSchema":
         )
         for described in spec.fields
     }
-    checks = [
-        pa.Check(passes(rule), name=f"{rule.field}: {rule.cause}", n_failure_cases=1)
-        for rule in _rules(spec)
-    ]
+    checks = [pa.Check(passes(rule), name=f"{rule.field}: {rule.cause}") for rule in _rules(spec)]
     return pa.DataFrameSchema(columns, checks=checks, name=spec.name)
 
 
@@ -105,12 +106,13 @@ def _schema_problems(spec: TableSpec, frame: pl.DataFrame) -> list[tuple[str, Pr
         return []
     problems = []
     for error in errors:
-        output = error.check_output.lazy().collect().to_series()
         if error.check == "not_nullable":
-            problems.append((error.schema.name, Problem(~output, "it is missing", "Fill it in")))
+            name = error.schema.name
+            problems.append((name, Problem(frame[name].is_null(), "it is missing", "Fill it in")))
         else:
             rule = _rules(spec)[error.check_index]
-            problems.append((rule.field, Problem(~output, rule.cause, rule.mend)))
+            broken = frame.select(~rule.holds().fill_null(True)).to_series()
+            problems.append((rule.field, Problem(broken, rule.cause, rule.mend)))
     return problems
 
 
@@ -151,7 +153,7 @@ def _settled(spec: TableSpec, table: Table, raw: dict[str, pl.Series], reading: 
     return replace(
         reading,
         options=replace(options, date_order=order, decimal=mark),
-        dotted_ids=any(ids.str.contains(DOTTED_ID).any() for ids in of(*ID_KINDS)),
+        has_dotted_ids=lambda: any(ids.str.contains(DOTTED_ID).any() for ids in of(*ID_KINDS)),
     )
 
 

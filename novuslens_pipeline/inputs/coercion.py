@@ -1,7 +1,7 @@
 """A column of text to its field's type, with the rows that cannot be read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -14,6 +14,11 @@ from novuslens_pipeline.base.text import LONGEST_ID
 from novuslens_pipeline.formats import values
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.table import EXPLICIT_NULL, NESTED
+from novuslens_pipeline.inputs.as_written import (
+    ids_as_written,
+    numbers_as_written,
+    times_as_written,
+)
 from novuslens_pipeline.inputs.fields import Field, Kind
 from novuslens_pipeline.twin.vocabulary import CLEARED
 
@@ -31,7 +36,7 @@ _DTYPES: dict[Kind, pl.DataType] = {
     Kind.TIME: pl.Datetime("us"),
     Kind.SWITCH: pl.Boolean(),
 }
-_SAMPLE = 50_000
+_SAMPLE = 20_000
 _A_PERSON = r"^user:|\[email\]"
 
 
@@ -39,8 +44,8 @@ _A_PERSON = r"^user:|\[email\]"
 class Reading:
     options: Options
     now: datetime
-    # Set where some id is like `1.1`, so that `1.0` is no whole number that Excel has dressed up.
-    dotted_ids: bool = False
+    # Whether some id is like `1.1`, so that `1.0` is no whole number that Excel has dressed up.
+    has_dotted_ids: Callable[[], bool] = lambda: False
 
 
 @dataclass(frozen=True)
@@ -110,7 +115,7 @@ def _from_a_sheet(
     cause = "it holds a spreadsheet's error in place of a value"
     problems = [Problem(text.str.contains(_FORMULA_ERROR), cause, "Mend the formula, or clear it")]
     if field.kind in (*ID_KINDS, Kind.LABEL, Kind.LIST):
-        text = plain_ids(text, dotted=reading.dotted_ids)
+        text = plain_ids(text, dotted=reading.has_dotted_ids())
         cause = "a spreadsheet took this id for a number, and digits of it are lost"
         mend = "Export it again, with that column formatted as text"
         problems.append(Problem(text.str.contains(_ROUNDED), cause, mend))
@@ -128,16 +133,34 @@ def coerce(
 ) -> tuple[pl.Series, list[Problem]]:
     if raw.null_count() == len(raw):
         return pl.Series(field.name, dtype=dtype_of(field)).clear(len(raw)), []
-    if len(raw) > _SAMPLE and raw.head(_SAMPLE).n_unique() < _SAMPLE // 2:
-        # Cells, kinds and teams repeat, so each spelling is read once.
-        spellings = raw.unique().drop_nulls()
-        place = raw.cast(pl.Enum(spellings)).to_physical()
-        typed, problems = _coerce(field, spellings, reading, tabular)
-        return typed.gather(place), [replace(p, where=p.where.gather(place)) for p in problems]
-    return _coerce(field, raw, reading, tabular)
+    plain = None
+    if field.kind is Kind.TIME:
+        plain = times_as_written(raw, reading.now)
+    elif field.kind is Kind.NUMBER and (reading.options.decimal == "." or not tabular):
+        plain = numbers_as_written(raw)
+    if plain is None and _repeats(raw):
+        return _by_spelling(field, raw, reading, tabular)
+    plain = ids_as_written(field.kind, raw) if plain is None else plain
+    return cleaned(field, raw, reading, tabular) if plain is None else (plain.alias(field.name), [])
 
 
-def _coerce(
+def _repeats(raw: pl.Series) -> bool:
+    return len(raw) > _SAMPLE and raw.head(_SAMPLE).n_unique() < _SAMPLE * 0.8
+
+
+def _by_spelling(
+    field: Field, raw: pl.Series, reading: Reading, tabular: bool
+) -> tuple[pl.Series, list[Problem]]:
+    """Cells, kinds and teams repeat, so each spelling is read once."""
+    spellings = raw.unique().drop_nulls()
+    typed, problems = cleaned(field, spellings, reading, tabular)
+    if not problems and typed.equals(spellings, check_dtypes=True):
+        return raw.alias(field.name), []
+    place = raw.cast(pl.Enum(spellings)).to_physical()
+    return typed.gather(place), [replace(p, where=p.where.gather(place)) for p in problems]
+
+
+def cleaned(
     field: Field, raw: pl.Series, reading: Reading, tabular: bool
 ) -> tuple[pl.Series, list[Problem]]:
     text = raw.str.strip_chars()

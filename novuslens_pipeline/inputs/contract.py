@@ -12,6 +12,7 @@ from novuslens_pipeline.base.errors import Fault, Refusal, SchemaRefusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import Settings
 from novuslens_pipeline.base.text import listing
+from novuslens_pipeline.base.threads import ahead
 from novuslens_pipeline.formats.table import Content, Table, header_key, table_of
 from novuslens_pipeline.inputs.checking import Checked, check_table
 from novuslens_pipeline.inputs.coercion import Reading
@@ -186,9 +187,9 @@ class Input:
         tables = self._check_tables(self.tables, given, top, reading, columns)
         more = (
             self._check_tables([main], {main.name: table}, top, reading, columns)[main.name]
-            for table in slices
+            for table in ahead(slices)
         )
-        return Submission(top, tables, more)
+        return Submission(top, tables, ahead(more))
 
     def _check_tables(
         self,

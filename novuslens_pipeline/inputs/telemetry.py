@@ -1,6 +1,7 @@
 """Telemetry: what was measured. Every record sent is kept; the correction pass counts each once."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -35,7 +36,9 @@ def _needs(name: str) -> Rule:
     kinds = [kind for kind, fields in TELEMETRY_LAYOUT.items() if name in fields]
     return Rule(
         name,
-        lambda: pl.col(name).is_not_null() | ~pl.col("kind").is_in(kinds),
+        lambda: (
+            pl.col(name).is_not_null() | pl.all_horizontal(pl.col("kind") != own for own in kinds)
+        ),
         "it is missing",
         f"Fill it in: a {' or '.join(kinds)} record needs it",
     )
@@ -88,9 +91,11 @@ RECORDS = TableSpec(
 def log_columns(rows: pl.DataFrame, source: str, sending: Sending) -> pl.DataFrame:
     """Each kind's own fields in the log's columns. The fields of other kinds are dropped."""
     held: dict[str, list[pl.Expr]] = {}
-    for kind in rows["kind"].unique():
+    kinds = [kind for kind in TELEMETRY_KINDS if (rows["kind"] == kind).any()]
+    for kind in kinds:
         for name, column in TELEMETRY_LAYOUT[kind].items():
-            own = pl.when(pl.col("kind") == kind).then(pl.col(name.rstrip("?")))
+            own = pl.col(name.rstrip("?"))
+            own = pl.when(pl.col("kind") == kind).then(own) if len(kinds) > 1 else own
             held.setdefault(column, []).append(own)
     frame = rows.select(
         "kind", happened_at="at", **{name: pl.coalesce(parts) for name, parts in held.items()}
@@ -159,12 +164,17 @@ class _Draft:
         total = counted(self.records.height, "record")
         if not feed:
             return [Note.open(f"{total}, all new")]
-        folded.db.keep("arriving", self.records.select("id_high"))
+        arriving, earlier = self.records, f"FROM canonical_log WHERE {among(feed)}"
+        if folded.db.value(f"SELECT count(*) {earlier}") < arriving.height:
+            # The smaller side is the one to copy.
+            ids = folded.db.frame(f"SELECT id_high {earlier}").to_series()
+            arriving = arriving.filter(arriving["id_high"].is_in(ids.implode()))
+        folded.db.keep("arriving", arriving.select("id_high"))
         held = folded.db.frame(
             f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN live USING (batch)
                 WHERE {among(feed)} AND {IS_TELEMETRY} AND id_high IN (FROM arriving)"""
         )
-        known = as_records(self.records.join(held, on=IDENTITY, how="semi")).with_columns(
+        known = as_records(arriving.join(held, on=IDENTITY, how="semi")).with_columns(
             batch=pl.lit(len(folded.batches) + 1, pl.Int32), as_of=batch.as_of
         )
         known = pl.concat([held.clear(), known], how="diagonal")
@@ -225,11 +235,13 @@ def _records(rows: pl.DataFrame, top: dict[str, Any], sending: Sending) -> pl.Da
 
 def _draft(submission: Submission, sending: Sending) -> _Draft:
     slices = chain([submission.tables["records"]], submission.more)
-    parts = [_records(checked.rows, submission.top, sending) for checked in slices]
+    with ThreadPoolExecutor(1) as beside:
+        file_digest = beside.submit(sending.file_digest)
+        parts = [_records(checked.rows, submission.top, sending) for checked in slices]
     records = pl.concat(parts, how="diagonal", rechunk=False)
     records = records if records[ROW].is_sorted() else records.sort(ROW)
     read_as = msgspec.json.encode(sending.reading.options, order="sorted", enc_hook=str)
-    digest = hashlib.sha256(sending.file_digest().encode() + read_as).hexdigest()
+    digest = hashlib.sha256(file_digest.result().encode() + read_as).hexdigest()
     # A file of steps holds its cases in the clear, so a plain digest of it could confirm a guess.
     digest = sending.seal.digest(digest) if sending.seal else digest
     return _Draft(_each_id_once(records), digest)

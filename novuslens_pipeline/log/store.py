@@ -19,13 +19,15 @@ from novuslens_pipeline.log.chain import FIRST_LINK, ROWS_AT_ONCE, batch_hash, r
 from novuslens_pipeline.log.head import Head, read_head, write_head
 
 RESTORE = "Put the organisation back from a backup"
+# For values that never repeat. Trying to pack them takes a third of the time of a large write.
+_UNPACKED = "USING COMPRESSION uncompressed"
 _SCHEMA = f"""
 CREATE TABLE store_format AS SELECT {FORMAT_VERSION} AS version;
 CREATE TABLE canonical_log (
     batch INTEGER NOT NULL, seq BIGINT NOT NULL, kind VARCHAR NOT NULL,
     cell VARCHAR, other VARCHAR, attribute VARCHAR, value VARCHAR, number DOUBLE,
-    happened_at TIMESTAMP, ended_at TIMESTAMP, key VARCHAR, detail VARCHAR,
-    id_high UBIGINT, id_low UBIGINT, link_high UBIGINT, link_low UBIGINT);
+    happened_at TIMESTAMP, ended_at TIMESTAMP, key VARCHAR {_UNPACKED}, detail VARCHAR,
+    id_high UBIGINT {_UNPACKED}, id_low UBIGINT {_UNPACKED}, link_high UBIGINT, link_low UBIGINT);
 CREATE TABLE guard (refused VARCHAR);
 CREATE TRIGGER no_update BEFORE UPDATE ON canonical_log FOR EACH STATEMENT
     INSERT INTO guard VALUES (error('the canonical log is append-only'));

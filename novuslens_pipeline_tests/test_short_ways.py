@@ -1,0 +1,52 @@
+"""The short ways through a large column give what the long way gives."""
+
+import random
+import threading
+
+import polars as pl
+import pytest
+
+from novuslens_pipeline.base.threads import ahead
+from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.inputs import coercion
+from novuslens_pipeline.inputs.coercion import Reading, cleaned, coerce
+from novuslens_pipeline.inputs.fields import Field, Kind
+from novuslens_pipeline_tests.support import NOW
+
+IDS = ["a", "E007", "007", "7.0", "1.1", "1e+5", "1.001E+03", "v1.0", "12ab", "a@b.org", "user:x"]
+IDS += ["NULL", "NaN", "n/a", "-", "", " a", "a\n", "É", "'007", "#N/A", "x" * 513, "\x00", None]
+NUMBERS = ["1", "-2.5", "+3", "1e3", "1.234", ".5", "nan", "inf", " 4", "1,5", "-", "(2)", None]
+TIMES = ["2026-09-01", "2026-09-01T09:00:00Z", "2026-09-01 09:00:00.5", "2026-09-01T09:00:00+02:00"]
+TIMES += ["2026-09-01T09:00:00", "2026-02-30", "2030-01-01", "0001-02-03", "01-02-03", "", None]
+VALUES = dict.fromkeys((Kind.ID, Kind.OWN_ID, Kind.HASHED_ID, Kind.OWNER, Kind.CHOICE), IDS)
+VALUES |= {Kind.NUMBER: NUMBERS, Kind.TIME: TIMES}
+
+
+def outcome(way, field, values, mark, tabular):
+    reading = Reading(Options(decimal=mark, date_order="dmy"), NOW)
+    typed, problems = way(field, pl.Series(values, dtype=pl.String), reading, tabular)
+    return typed.to_list(), [(p.cause, p.where.arg_true().to_list()) for p in problems]
+
+
+@pytest.mark.parametrize("kind", VALUES)
+def test_a_column_is_read_alike_either_way(kind, monkeypatch):
+    monkeypatch.setattr(coercion, "_SAMPLE", 4)
+    field, chance = Field("it", kind, "", clearable=kind is Kind.OWNER), random.Random(1)
+    columns = [[VALUES[kind][0], value] for value in VALUES[kind]]
+    columns += [[value] for value in VALUES[kind] if value is not None]
+    columns += [chance.sample(VALUES[kind], 2) * 3 for _ in range(10)]
+    for values in columns:
+        for how in ((".", True), (",", True), (None, False)):
+            assert outcome(coerce, field, values, *how) == outcome(cleaned, field, values, *how)
+
+
+def test_items_made_ahead_keep_their_order_and_their_faults():
+    def items():
+        yield from (0, None, threading.get_ident())
+        raise KeyError("late")
+
+    made = ahead(items())
+    assert [next(made), next(made)] == [0, None]
+    assert next(made) != threading.get_ident()
+    with pytest.raises(KeyError, match="late"):
+        next(made)
