@@ -1,21 +1,24 @@
 """Keeping a second core busy. polars and DuckDB let go of the interpreter while they work."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
 
+def meanwhile(work: Callable[[], Item]) -> Future[Item]:
+    """Start `work` on a thread of its own."""
+    beside = ThreadPoolExecutor(1)
+    result = beside.submit(work)
+    beside.shutdown(wait=False)
+    return result
+
+
 def ahead(items: Iterable[Item]) -> Iterator[Item]:
     """The same items in the same order, each made while the caller works on the one before."""
     boxed = ([item] for item in items)
-    beside = ThreadPoolExecutor(1)
-    try:
-        coming = beside.submit(next, boxed, None)
-        while box := coming.result():
-            coming = beside.submit(next, boxed, None)
-            yield box.pop()
-    finally:
-        # An abandoned generator may be closed on any thread, the worker's included.
-        beside.shutdown(wait=False)
+    coming = meanwhile(lambda: next(boxed, None))
+    while box := coming.result():
+        coming = meanwhile(lambda: next(boxed, None))
+        yield box.pop()

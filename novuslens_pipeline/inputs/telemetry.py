@@ -1,7 +1,6 @@
 """Telemetry: what was measured. Every record sent is kept; the correction pass counts each once."""
 
 import hashlib
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -12,6 +11,7 @@ import polars_hash
 
 from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
 from novuslens_pipeline.base.text import counted, fold
+from novuslens_pipeline.base.threads import meanwhile
 from novuslens_pipeline.base.times import window_start
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.formats.values import scrubbed
@@ -235,9 +235,8 @@ def _records(rows: pl.DataFrame, top: dict[str, Any], sending: Sending) -> pl.Da
 
 def _draft(submission: Submission, sending: Sending) -> _Draft:
     slices = chain([submission.tables["records"]], submission.more)
-    with ThreadPoolExecutor(1) as beside:
-        file_digest = beside.submit(sending.file_digest)
-        parts = [_records(checked.rows, submission.top, sending) for checked in slices]
+    file_digest = meanwhile(sending.file_digest)
+    parts = [_records(checked.rows, submission.top, sending) for checked in slices]
     records = pl.concat(parts, how="diagonal", rechunk=False)
     records = records if records[ROW].is_sorted() else records.sort(ROW)
     read_as = msgspec.json.encode(sending.reading.options, order="sorted", enc_hook=str)

@@ -40,6 +40,7 @@ _DERIVED = {
         value VARCHAR, quote VARCHAR, batch INTEGER, since TIMESTAMP, since_batch INTEGER,
         changed BOOLEAN)""",
 }
+_FACT_HASH = "hash(origin, cell, attribute, other)"
 _LIVE = pl.Schema(
     {
         "batch": pl.Int32(),
@@ -180,16 +181,22 @@ def _fold_claims(folded: Folded, changed: Sequence[Batch], corrected: Sequence[B
             UNION ALL SELECT origin, cell, '{WEIGHT}', other, number::VARCHAR, detail,
                              batch, seq, as_of
             FROM stated WHERE number IS NOT NULL),
+        -- Putting a fact's claims in order is the slow part, and one that was said once needs none.
+        repeated AS (
+            SELECT {_FACT_HASH} FROM said GROUP BY ALL HAVING count(*) > 1),
         turns AS (
             SELECT *, row_number() OVER word AS turn,
                    lower(value) IS DISTINCT FROM lag(lower(value)) OVER word AS begins
-            FROM said
+            FROM said WHERE {_FACT_HASH} IN (FROM repeated)
             WINDOW word AS (
                 PARTITION BY origin, cell, attribute, other ORDER BY as_of, batch, seq))
         SELECT origin, cell, attribute, other, arg_max(value, turn), arg_max_null(detail, turn),
                arg_max(batch, turn), max(as_of) FILTER (begins),
                arg_max(batch, turn) FILTER (begins), count(*) FILTER (begins) > 1
-        FROM turns GROUP BY origin, cell, attribute, other"""
+        FROM turns GROUP BY origin, cell, attribute, other
+        UNION ALL
+        SELECT origin, cell, attribute, other, value, detail, batch, as_of, batch, false
+        FROM said WHERE {_FACT_HASH} NOT IN (FROM repeated)"""
     )
 
 

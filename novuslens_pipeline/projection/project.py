@@ -3,13 +3,16 @@
 The pass, looking back and rebuilding all go through here.
 """
 
+from concurrent.futures import Future
 from dataclasses import astuple, dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import get_type_hints
 
 import polars as pl
 
 from novuslens_pipeline.base.settings import MapSettings
+from novuslens_pipeline.base.threads import meanwhile
 from novuslens_pipeline.log.batch import Batch, unretracted
 from novuslens_pipeline.log.records import TEAM
 from novuslens_pipeline.log.store import Log
@@ -61,8 +64,13 @@ class Gathered:
 
 @dataclass(frozen=True)
 class Twin:
-    summary: Summary
     tables: dict[str, pl.DataFrame]
+    # The search for the path takes one core, so the tables are made and written meanwhile.
+    searching: Future[Summary]
+
+    @property
+    def summary(self) -> Summary:
+        return self.searching.result()
 
 
 def gather(log: Log, position: int, now: datetime, settings: MapSettings) -> Gathered:
@@ -123,18 +131,16 @@ def _with_speakers(links: pl.DataFrame, given: Gathered) -> pl.DataFrame:
     return links.join(told, on=["from_cell", "to_cell"], how="left", maintain_order="left")
 
 
-def conclude(given: Gathered) -> Twin:
-    links = dependencies(given.evidence, given.measures)
-    all_cells = cells(given.evidence, links)
-    all_domains = domains(given.evidence, all_cells)
-    active, live = live_links(all_cells, links)
+def _summary(
+    given: Gathered, all_cells: pl.DataFrame, active: list[str], live: pl.DataFrame
+) -> Summary:
     path = critical_path(active, live)
     owners = given.settings.flag_owners
     files = [batch for batch in unretracted(given.batches) if batch.is_file]
     oldest = min(given.feeds, key=lambda feed: feed.latest, default=None)
     coming = [given.measures.changes_at, given.people.changes_at]
     coming += [feed.changes_at for feed in given.feeds]
-    summary = Summary(
+    return Summary(
         org=given.org,
         position=len(given.batches),
         head_hash=given.batches[-1].hash if given.batches else "",
@@ -154,6 +160,14 @@ def conclude(given: Gathered) -> Twin:
         ),
         people_batch=given.people_batch,
     )
+
+
+def conclude(given: Gathered) -> Twin:
+    links = dependencies(given.evidence, given.measures)
+    all_cells = cells(given.evidence, links)
+    all_domains = domains(given.evidence, all_cells)
+    active, live = live_links(all_cells, links)
+    searching = meanwhile(partial(_summary, given, all_cells.clone(), active, live.clone()))
     feeds = pl.DataFrame([astuple(feed) for feed in given.feeds], schema=_FEEDS, orient="row")
     survey = Survey(
         given.settings,
@@ -181,4 +195,4 @@ def conclude(given: Gathered) -> Twin:
         "sources": given.sources.drop("origin", "level"),
         "feeds": feeds.drop("origin", "changes_at"),
     }
-    return Twin(summary, tables)
+    return Twin(tables, searching)

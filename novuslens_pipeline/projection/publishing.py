@@ -100,8 +100,10 @@ def _run_pass(org: Org, afresh: bool) -> PassResult:
     twin = conclude(given)
     if previous:
         with suppress(NoMap, duckdb.Error):
-            return PassResult(twin.summary, previous, _publish(org, twin, compare=True))
-    return PassResult(twin.summary, None, _publish(org, twin, compare=False))
+            changed = _publish(org, twin, compare=True)
+            return PassResult(twin.summary, previous, changed)
+    changed = _publish(org, twin, compare=False)
+    return PassResult(twin.summary, None, changed)
 
 
 def run_pass(org: Org, *, afresh: bool = False) -> PassResult:

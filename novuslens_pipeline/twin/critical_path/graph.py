@@ -64,14 +64,9 @@ class Graph:
         return 0
 
     def reachable_from(self, roots: list[int]) -> Flags:
-        reached = [False] * self.node_count
-        waiting = list(roots)
-        while waiting:
-            node = waiting.pop()
-            if not reached[node]:
-                reached[node] = True
-                waiting += self.successors(node)
-        return np.array(reached)
+        reached = np.zeros(self.node_count, dtype=np.bool_)
+        reached[finishing_order(self.first_link, self.target_of, roots)] = True
+        return reached
 
 
 def strong_components(graph: Graph) -> list[list[int]]:

@@ -60,14 +60,16 @@ class Sweep:
         graph, weights, bounds = self.graph, self.weight, self.bound
         target_of, weight_of = graph.target_of, graph.weight_of
         best, tied, bound, following = 0, False, 0, NO_NODE
-        for link in graph.links_from(node):
+        tangled = bool(self.tangles)
+        for link in range(graph.first_link[node], graph.first_link[node + 1]):
             target, weight = target_of[link], weight_of[link]
             total = weight + weights[target]
-            if total > best:
-                best, tied, following = total, self.tied[target], target
-            elif total == best:
-                tied = True
-            if self.tangles and weight + bounds[target] > bound:
+            if total >= best:
+                if total > best:
+                    best, tied, following = total, self.tied[target], target
+                else:
+                    tied = True
+            if tangled and weight + bounds[target] > bound:
                 bound = weight + bounds[target]
         self._following[node] = following
         return best, tied, max(best, bound)
