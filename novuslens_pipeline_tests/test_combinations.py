@@ -2,6 +2,8 @@
 
 from novuslens_pipeline.intake.acts import acquire, resolve, retract
 from novuslens_pipeline.log.store import open_log
+from novuslens_pipeline.projection.changes import read_changes
+from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline_tests.builders import (
     TARGET,
     calibration,
@@ -58,7 +60,7 @@ def test_a_loop_of_parents_gives_way_at_its_weakest_claim_then_its_oldest(bench)
     assert nesting() == (
         [None, "a", "b"],
         "Records form a loop of parents: talk puts A under B, org-chart puts B under A. "
-        "The map leaves A without a parent. (talk was told by Head of Ops.)",
+        "The map leaves A without a parent. (Source talk: told by Head of Ops.)",
     )
     bench.send("document", document("reorganisation", 2, claim("a", "parent", "b")))
     assert nesting()[0] == ["b", None, "b"]
@@ -125,6 +127,19 @@ def test_the_summary_says_what_an_export_did_not_change(bench):
     assert "did you mean 'owner'?" in summary(bench, "document", slip)
 
 
+def test_the_summary_says_which_statements_do_not_stand(bench):
+    bench.send("estate", estate(("s", {"depends_on": ["t"], "aliases": ["n"]}), "t", as_of=ago(5)))
+    said = claim("n", "depends_on", "t", holds=False), claim("t", "status", "closed")
+    lost = "disputes a newer or stronger source, which stands: "
+    assert summary(bench, "interview", interview("i", 1, *said)).endswith(
+        f"{lost}s depends_on t, t status"
+    )
+    older = document("d1", 9, *said, claim("s", TARGET, 1))
+    assert summary(bench, "document", older).endswith(f"{lost}s depends_on t")
+    successor = document("d2", 10, claim("s", TARGET, 2), replaces="d1", reason="misdated")
+    assert lost not in summary(bench, "document", successor)
+
+
 def test_a_correction_says_when_a_repeat_of_its_claim_still_counts(bench):
     for days in (9, 5):
         bench.send("estate", estate(("s", {"depends_on": ["t"]}), as_of=ago(days)))
@@ -153,6 +168,14 @@ def test_a_correction_goes_with_the_file_that_it_corrected(bench):
     )
 
 
+def test_history_says_that_a_case_was_corrected_without_giving_it(bench):
+    bench.send(
+        "telemetry", feed({"id": "s", "kind": "step", "at": ago(1), "case": "1", "cell": "a"})
+    )
+    bench.send("correction", corrections(fix("s", case="2")))
+    assert records(bench, "s", kind="correction")[0]["replacement"] == {"case": "[withheld]"}
+
+
 def test_a_decision_and_an_acquisition_can_be_retracted(bench):
     bench.send("estate", estate("a"))
     bench.send("calibration", calibration())
@@ -168,6 +191,7 @@ def test_a_decision_and_an_acquisition_can_be_retracted(bench):
 def test_a_fact_has_one_shape_for_cells_and_domains(bench):
     bench.send("org-chart", chart("a"))
     said = claim("a", "domain", "trade"), claim("a", TARGET, 4), claim("trade", TARGET, 4)
+    said += (claim("a", "owner", "a"),)
     bench.send("interview", interview("talk", 1, *said))
     shown = bench.show()
     assert cell(shown, "a")["facts"][TARGET] == shown["domains"][0]["facts"][TARGET]
@@ -175,6 +199,10 @@ def test_a_fact_has_one_shape_for_cells_and_domains(bench):
         **{"value": 4, "evidence": "told", "source": "talk", "speaker": "Head of Ops"},
         **{"date": ago(1), "scope": None, "quote": None, "stale": False},
     }
+    with open_read_model(bench.org) as model:
+        added = {each["id"]: each["after"] for each in read_changes(model)["changes"]}
+    assert added[f"a: {TARGET}"]["value"] == 4
+    assert added["a: owner"]["speaker"] == added["trade"]["speaker"] == "Head of Ops"
 
 
 def test_a_decision_does_not_come_back_with_its_cause(bench):

@@ -49,7 +49,7 @@ class _Draft:
         if self.by_name is not None:
             rows = with_ids_for_names(self.by_name, ledger)
             stated = StatedDraft.of(rows, stated.header, stated.mend_known_id)
-        plan = stated.plan(ledger)
+        plan = stated.plan(ledger, self.replaces)
         if plan.already:
             return plan
         plan.records.append(as_records(pl.DataFrame({"detail": [self.text]}), TEXT))

@@ -14,11 +14,15 @@ from novuslens_pipeline.inputs.contract import Ledger, Note, Plan
 from novuslens_pipeline.inputs.fields import WEIGHT, Field, Kind, Rule, TableSpec
 from novuslens_pipeline.inputs.matching import is_misspelling
 from novuslens_pipeline.log.batch import unretracted
+from novuslens_pipeline.projection.gathering import gather_sources
 from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.twin.evidence import FACT, weigh_evidence
 
 LINKS = (v.DEPENDS_ON, v.DOMAIN)
 _NAMES_AN_ID = (*LINKS, v.OWNER, v.PARENT, v.ACCOUNT, v.STATUS)
 _MEANINGFUL = (*_NAMES_AN_ID, v.TARGET)
+# What tells which cell or domain a claim is about.
+_PLACING = (v.LISTED, v.SEEN, v.ALIAS, v.DOMAIN, *v.ABOUT_A_DOMAIN)
 _STATUSES = (v.ACTIVE, *v.ENDED)
 # What is said of these is kept under a name of its own, so that it never stands in their place.
 _RESERVED = {v.ACHIEVED: "is only ever measured", "allowed": "comes only from the agent inventory"}
@@ -149,7 +153,36 @@ class StatedDraft:
         ]
         return [Note.open(text) for text in texts]
 
-    def plan(self, ledger: Ledger) -> Plan:
+    def _outranked(self, ledger: Ledger, replaces: str | None) -> list[Note]:
+        """By the rule that the map uses. A date is all it takes to lose to an undated export."""
+        batch, folded, stated = ledger.batch, ledger.folded, self.claims.stated
+        held = folded.db.frame(
+            "FROM source_claims WHERE attribute IN $only AND origin != $replaced",
+            only=[*stated["attribute"].unique(), *_PLACING],
+            replaced=f"document:{replaces or ''}",
+        ).join(gather_sources(folded, []).select("batch", "as_of", "voice", "level"), on="batch")
+        number = len(folded.batches) + 1
+        arriving = stated.select(
+            *FACT,
+            "value",
+            origin=pl.lit(batch.origin),
+            batch=number,
+            since_batch=number,
+            as_of=batch.as_of,
+            since=batch.as_of,
+            changed=False,
+            voice=pl.lit(batch.voice),
+            level=v.EVIDENCE.index("told" if batch.voice == "interview" else "shown"),
+        )
+        weighed = weigh_evidence(pl.concat([held, arriving], how="diagonal_relaxed")).claims
+        lost = weighed.filter("disputes", batch=number).select(FACT).sort(FACT).rows()
+        names = [
+            f"{cell} {attribute.lstrip(':')} {other}".strip() for cell, attribute, other in lost
+        ]
+        text = f"disputes a newer or stronger source, which stands: {listing(names)}"
+        return [Note.open(text)] if names else []
+
+    def plan(self, ledger: Ledger, replaces: str | None = None) -> Plan:
         batch = ledger.batch
         for known in unretracted(ledger.folded.batches):
             if known.origin == batch.origin and known.digest == batch.digest:
@@ -168,5 +201,6 @@ class StatedDraft:
             *domains,
             *self.claims.column("other", v.DOMAIN),
         }
-        notes = self._notes() + self.claims.notes + ledger.undeclared(references)
+        notes = self._notes() + self._outranked(ledger, replaces)
+        notes += self.claims.notes + ledger.undeclared(references)
         return Plan([self.claims.records], notes, dict(self.header))

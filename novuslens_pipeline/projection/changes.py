@@ -7,6 +7,7 @@ import msgspec
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.times import iso
 from novuslens_pipeline.projection.read_model import ReadModel, read_summary
+from novuslens_pipeline.projection.views import typed
 from novuslens_pipeline.twin.summary import CriticalPath, Summary
 
 # For each kind of thing: its id, and what is compared. {0} is the read model.
@@ -22,7 +23,10 @@ _COMPARED = {
     "feed": "SELECT source || ' (' || input || ')', {{'state': state}} FROM {0}.feeds",
     "cell": """SELECT id, struct_pack(kind, name, status, declared, stale, parent, owner, account,
                                       domains) FROM {0}.cells""",
-    "domain": "SELECT id, struct_pack(name, recovery_target_hours) FROM {0}.domains",
+    "domain": """SELECT id, struct_pack(name, recovery_target_hours, speaker)
+                 FROM {0}.domains LEFT JOIN (
+                     SELECT cell AS id, speaker FROM {0}.claims JOIN {0}.sources USING (batch)
+                     WHERE stands AND attribute = ':domain_recovery_target_hours') USING (id)""",
     "dependency": """SELECT from_cell || ' -> ' || to_cell,
                             {{'from': from_cell, 'to': to_cell, 'weight': weight,
                               'evidence': evidence, 'handoffs': handoffs, 'calls': calls,
@@ -31,7 +35,8 @@ _COMPARED = {
     "fact": """SELECT cell || ': ' || attribute,
                       struct_pack(cell, attribute, value, evidence, source, speaker)
                FROM {0}.facts
-               WHERE attribute NOT IN ('name', 'parent', 'owner', 'status', 'account')""",
+               WHERE attribute NOT IN ('name', 'parent', 'owner', 'status', 'account')
+                  OR evidence = 'told'""",
 }
 
 
@@ -69,6 +74,13 @@ def record_changes(db: Database, before: str | None, after: str, into: str = "")
     return applied or bool(db.value(f"SELECT count(*) FROM {into}.changes"))
 
 
+def _side(kind: str, text: str | None) -> Any:
+    item = text and msgspec.json.decode(text)
+    if item and kind == "fact":
+        item["value"] = typed(item["attribute"], item["value"])
+    return item
+
+
 def read_changes(model: ReadModel, limit: int | None = None) -> dict[str, Any]:
     rows = model.db.rows(
         """SELECT kind, id, before, after FROM changes
@@ -81,8 +93,8 @@ def read_changes(model: ReadModel, limit: int | None = None) -> dict[str, Any]:
             "kind": kind,
             "id": name,
             "change": "added" if before is None else "removed" if after is None else "changed",
-            "before": before and msgspec.json.decode(before),
-            "after": after and msgspec.json.decode(after),
+            "before": _side(kind, before),
+            "after": _side(kind, after),
         }
         for kind, name, before, after in rows
     ]

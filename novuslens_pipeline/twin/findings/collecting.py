@@ -34,11 +34,11 @@ class Decision:
 def _with_speakers(finding: Finding, survey: Survey) -> str:
     cited = sorted(survey.speakers.keys() & finding.sources)
     told = [
-        f"{name} was told by {survey.speakers[name]}"
+        f"Source {name}: told by {survey.speakers[name]}."
         for name in cited
         if f"told by {survey.speakers[name]}" not in finding.summary
     ]
-    return f"{finding.summary} ({'; '.join(told)}.)" if told else finding.summary
+    return f"{finding.summary} ({' '.join(told)})" if told else finding.summary
 
 
 def _row(finding: Finding, survey: Survey, decisions: Mapping[str, Decision]) -> tuple[object, ...]:
