@@ -7,6 +7,14 @@ from novuslens_pipeline.base.home import Home
 from novuslens_pipeline_tests.maps import company  # noqa: F401
 from novuslens_pipeline_tests.support import NOW, Bench
 
+# Last, one of these would keep a worker busy long after the others have finished.
+SLOWEST_FILES = ("test_running_installation", "test_faults", "test_two_workers", "test_docs")
+
+
+def pytest_collection_modifyitems(items):
+    place = {name: at for at, name in enumerate(SLOWEST_FILES)}
+    items.sort(key=lambda item: place.get(item.path.stem, len(place)))
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):

@@ -17,8 +17,6 @@ from novuslens_pipeline_tests.browser import chromium, reading
 from novuslens_pipeline_tests.installation import Installation, answers
 from novuslens_pipeline_tests.support import flagged
 
-pytestmark = pytest.mark.xdist_group("installation")
-
 CHART = {
     "units": [
         {"unit_id": "bookings", "name": "Bookings Desk", "depends_on": ["customs"]},

@@ -135,6 +135,8 @@ def install(mutex: IO[str], wanted: str) -> None:
                 "pip's index settings, then run this again."
             )
 
+    # Where PYTHONDONTWRITEBYTECODE is set, every command would otherwise compile it all again.
+    run(mutex, PYTHON, "-I", "-m", "compileall", "-q", ROOT / "novuslens_pipeline")
     unfinished.unlink()
     for name in {"runtime", wanted}:
         (STATE / f"{name}.txt").write_bytes(locks[name])
