@@ -140,6 +140,13 @@ def test_the_summary_says_which_statements_do_not_stand(bench):
     assert lost not in summary(bench, "document", successor)
 
 
+def test_a_replaced_document_that_is_retracted_and_sent_again_names_its_successor(bench):
+    bench.send("document", document("d1", 9))
+    bench.send("document", document("d2", 8, replaces="d1", reason="reviewed"))
+    bench.retract(1)
+    assert "retract batch 2 and send it again" in summary(bench, "document", document("d1", 9))
+
+
 def test_a_correction_says_when_a_repeat_of_its_claim_still_counts(bench):
     for days in (9, 5):
         bench.send("estate", estate(("s", {"depends_on": ["t"]}), as_of=ago(days)))

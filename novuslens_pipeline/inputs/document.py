@@ -44,6 +44,18 @@ class _Draft:
             field="replaces",
         )
 
+    def _successors(self, ledger: Ledger) -> list[Note]:
+        """A successor replaces a batch, so it does not reach a copy that is sent afresh."""
+        batches = ledger.folded.batches
+        return [
+            Note.open(
+                f"warning: '{later.source}' replaced a retracted copy of this document, so both "
+                f"now count. To replace this one, retract batch {later.number} and send it again"
+            )
+            for later in ledger.folded.live
+            if later.replaces and batches[later.replaces - 1].origin == ledger.batch.origin
+        ]
+
     def plan(self, ledger: Ledger) -> Plan:
         stated = self.stated
         if self.by_name is not None:
@@ -53,6 +65,7 @@ class _Draft:
         if plan.already:
             return plan
         plan.records.append(as_records(pl.DataFrame({"detail": [self.text]}), TEXT))
+        plan.notes += self._successors(ledger)
         if self.replaces:
             predecessor = self._predecessor(ledger)
             plan.header["replaces"] = predecessor.number
