@@ -44,6 +44,7 @@ def wait(monkeypatch):
 def test_only_the_first_account_needs_no_sign_in(home, monkeypatch):
     monkeypatch.setenv("NOVUSLENS_PROFILE", "customer")
     add = ("accounts", "add", "--password-stdin", "--role")
+    assert "There is no account yet" in refusal("status")
     assert "must be a steward of all" in refusal(*add, "viewer", "viewer-1")
     assert "too short" in refusal(*add, "steward", "steward-1", typed="short")
     assert "may not be an email" in refusal(*add, "steward", "steward@example.org")

@@ -144,6 +144,7 @@ def test_behind_a_proxy_with_tls(home, monkeypatch):
         for host in ("lens.example", urlsplit(address).netloc):
             headers = {"Host": host, "Origin": "https://lens.example"}
             assert "Secure" in str(fetch(f"{address}/login", form, headers).headers)
+        assert fetch(f"{address}/orgs/acme/?cell=a").headers["location"] == "/orgs/acme?cell=a"
         assert fetch(f"{address}/login", form, {"Origin": "https://other.example"}).status == 403
         assert fetch(f"{address}/login", headers={"Host": "other.example"}).status == 400
 

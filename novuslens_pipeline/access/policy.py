@@ -21,12 +21,8 @@ class Need(Enum):
 
 
 class NotSignedIn(Refusal):
-    def __init__(self) -> None:
-        super().__init__(
-            "Nobody is signed in, or the session has ended",
-            "Sign in with `lens login NAME`. The first account is made by "
-            "`lens accounts add NAME --role steward --password-stdin`",
-        )
+    def __init__(self, mend: str = "Sign in with `lens login NAME`") -> None:
+        super().__init__("Nobody is signed in, or the session has ended", mend)
 
 
 class Forbidden(Refusal):

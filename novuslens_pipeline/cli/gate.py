@@ -9,7 +9,14 @@ from typing import Any
 
 import click
 
-from novuslens_pipeline.access.policy import Forbidden, Identity, Need, developer, require
+from novuslens_pipeline.access.policy import (
+    Forbidden,
+    Identity,
+    Need,
+    NotSignedIn,
+    developer,
+    require,
+)
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Home
 from novuslens_pipeline.base.settings import load_settings
@@ -56,8 +63,13 @@ def _admit_customer(home: Home, name: str, given: dict[str, Any]) -> Identity | 
             "Use `lens orgs create` and your own files, or try it in a development home",
         )
     identity = signed_in(home, session_token(home))
-    if not (name in _OPEN_AT_FIRST and not has_accounts(home)):
+    if identity or has_accounts(home):
         require(identity, NEEDS[name], given.get("org"))
+    elif NEEDS[name] is not Need.NOTHING and name not in _OPEN_AT_FIRST:
+        raise NotSignedIn(
+            "There is no account yet. Make the first with "
+            "`lens accounts add NAME --role steward --password-stdin`, then `lens login NAME`"
+        )
     if name not in ("example", "schema", "logout"):
         home.remember_customer()
     return identity

@@ -112,7 +112,8 @@ def search(model: ReadModel, text: str) -> list[Row]:
 
 def agents(model: ReadModel) -> list[Row]:
     rows = model.db.dicts(
-        """SELECT id, name, status, owner, parent, domains, value AS allowed, source
+        """SELECT id, name, status, owner, parent, domains, cells.stale,
+                  value AS allowed, source
            FROM cells JOIN facts ON cell = id AND attribute = 'allowed' AND kind = 'agent'
            ORDER BY id"""
     )

@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -108,6 +108,9 @@ def _route(home: Home, endpoint: Endpoint) -> Route:
 def build_app(home: Home) -> Starlette:
     def unanswerable(request: Request, error: Exception) -> Response:
         code = error.status_code if isinstance(error, HTTPException) else 500
+        path, query = request.url.path, request.url.query
+        if code == 404 and path.startswith(("/orgs/", "/api/")) and path.endswith("/"):
+            return RedirectResponse(path.rstrip("/") + f"?{query}" * bool(query), 307)
         text = _NOT_FOUND if code == 404 else "That request cannot be answered."
         visit = Visit(request, home, _SHUT)
         with suppress(Refusal):
@@ -118,11 +121,14 @@ def build_app(home: Home) -> Starlette:
     # Without sign-in, nothing but loopback may reach the map, through a proxy or otherwise.
     public_url = settings.map_url if settings.is_customer else None
     routes = [_route(home, endpoint) for endpoint in ENDPOINTS]
-    return Starlette(
+    app = Starlette(
         routes=[*routes, Mount("/static", StaticFiles(directory=STATIC))],
         middleware=[Middleware(Guards, public_url=public_url)],
         exception_handlers={HTTPException: unanswerable},
     )
+    # Its own redirect names a host and port, which behind a proxy are not the reader's.
+    app.router.redirect_slashes = False
+    return app
 
 
 def serve() -> None:
