@@ -10,15 +10,20 @@ BEFORE_THE_RENAME = ago(1.5)
 HOSTILE = ["<script>alert(1)</script>", '"; x', r"\N", "=1+1", "a &amp; b\\", "@SUM(A1)"]
 
 
-@pytest.fixture
-def company(bench, tmp_path_factory):
-    """Sales, Bookings, Customs and a gateway in a row. A day later Customs is renamed."""
-    home, kept = bench.org.home.path, tmp_path_factory.getbasetemp() / "company"
+def made_once(bench, tmp_path_factory, name, make):
+    """Fills the bench's home. Later tests in this process get a copy, which is far quicker."""
+    home, kept = bench.org.home.path, tmp_path_factory.getbasetemp() / name
     if kept.exists():
         shutil.copytree(kept, home, dirs_exist_ok=True)
     else:
-        _send_company(bench)
+        make(bench)
         shutil.copytree(home, kept)
+
+
+@pytest.fixture
+def company(bench, tmp_path_factory):
+    """Sales, Bookings, Customs and a gateway in a row. A day later Customs is renamed."""
+    made_once(bench, tmp_path_factory, "company", _send_company)
 
 
 def _send_company(bench):

@@ -21,11 +21,12 @@ from .customer import (
     token_of,
     turn_customer,
 )
+from .maps import made_once
 
 
 @pytest.fixture
-def customer(bench, monkeypatch):
-    bench.send("org-chart", chart("a"))
+def customer(bench, monkeypatch, tmp_path_factory):
+    made_once(bench, tmp_path_factory, "one-unit", lambda own: own.send("org-chart", chart("a")))
     turn_customer(monkeypatch)
     add_account("operator-1", "operator", "acme")
 

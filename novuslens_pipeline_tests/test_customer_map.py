@@ -20,6 +20,7 @@ from novuslens_pipeline.projection.publishing import run_pass
 from .browser import chromium, fetch, reading, serving
 from .builders import cell, chart, estate, fact, feed, found
 from .customer import PASSWORD, add_account, bearing, read, run, token_of, turn_customer
+from .maps import made_once
 
 # The provider's own use of Authlib.
 pytestmark = pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprecationWarning")
@@ -34,10 +35,14 @@ def browser():
 
 
 @pytest.fixture(autouse=True)
-def customer(bench, monkeypatch):
-    bench.send("org-chart", chart("a"))
+def customer(bench, monkeypatch, tmp_path_factory):
+    def send(bench):
+        bench.send("org-chart", chart("a"))
+        bench.show()
+
+    monkeypatch.delenv("NOVUSLENS_NOW")
+    made_once(bench, tmp_path_factory, "customer-map", send)
     turn_customer(monkeypatch)
-    bench.show()
     add_account("operator-1", "operator", "acme")
 
 
@@ -257,7 +262,7 @@ def test_agents_are_uploaded_re_scoped_and_retired(page, bench, monkeypatch):
     expect(card).to_contain_text("Allowed: pay, read")
     card.get_by_text("Re-scope or retire").click()
     card.get_by_role("button", name="Retire").click()
-    expect(card).to_contain_text("retired · owned by a")
+    expect(card).to_contain_text("retired · owned by A")
 
     sent = [(b["input"], b["sender"], b["route"]) for b in read("batches", "--org", "acme")]
     assert sent[2:] == [("agents", "operator-1", "map")] * 3

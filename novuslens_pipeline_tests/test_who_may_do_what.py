@@ -23,6 +23,7 @@ from .customer import (
     turn_customer,
     use_token,
 )
+from .maps import made_once
 from .test_docs import commands
 
 # Each may do all that those before it may. The roles are held in `acme` alone, but for the last.
@@ -106,10 +107,13 @@ ACCOUNTS = dict(
 
 
 @pytest.fixture(autouse=True)
-def customer(bench, monkeypatch, tmp_path):
-    for org in (bench, bench.other("other")):
-        org.send("org-chart", chart("a"))
-        org.show()
+def customer(bench, monkeypatch, tmp_path, tmp_path_factory):
+    def send(bench):
+        for org in (bench, bench.other("other")):
+            org.send("org-chart", chart("a"))
+            org.show()
+
+    made_once(bench, tmp_path_factory, "two-organisations", send)
     turn_customer(monkeypatch)
     for role in ("viewer", "operator", "steward"):
         add_account(role, role, "acme")
