@@ -71,8 +71,7 @@ def outline(kind: str, width: float, height: float) -> str:
             f"h-{across}{arc} {-r:g},{-r:g}v-{down}{arc} {r:g},{-r:g}z"
         )
     if kind == GROUP:
-        tab = min(5, height / 5)
-        return f"M{-x:g},{-y - tab:g}h{width / 3:g}l{tab:g},{tab:g}H{x:g}V{y:g}H{-x:g}z"
+        return f"M{-x:g},{-y:g}h{width / 3:g}l4,4H{x:g}V{y:g}H{-x:g}z"
     corners = {
         "supplier": [(cut - x, -y), (x - cut, -y), (x, 0), (x - cut, y), (cut - x, y), (-x, 0)],
         "agent": [(cut - x, -y), (x, -y), (x - cut, y), (-x, y)],
