@@ -68,6 +68,7 @@ TIMES = {"started_at": START, "resolved_at": END}
     ("export", "flags"),
     [
         ("Service,Date,Start,End\napi,2026-09-20,10:00,12:30\n", {}),
+        ("Service,Date,Start,End\napi,46285,10:00,12:30\n", {}),
         *(
             (
                 "Service,Start Date,Start Time,End Date,End Time\n"

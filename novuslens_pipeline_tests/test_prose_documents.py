@@ -140,6 +140,7 @@ def test_each_format_gives_the_same_claims(bench, name):
         ("The gateway no longer depends on ledger.", []),
         ("```\nRTO: 4 hours\n```\n<!-- Owner: customs -->", []),
         ("RTO: 1 hour 30 minutes | RPO: 5m", [(TARGET, "1.5")]),
+        ("RTO: 4 hours\n(proposed)", []),
         ("RTO 30m", [(TARGET, "0.5")]),
         ("## Recovery Time Objective\n\nTarget: 4 hours", [(TARGET, "4")]),
         ("| RTO | RPO |\n|-|-|\n| 4 hours | 1 hour |", [(TARGET, "4")]),
@@ -192,6 +193,13 @@ def test_a_dependencys_own_target_is_not_the_subjects(bench):
         ("gateway", "depends_on", "ledger"),
         ("ledger", TARGET, "9"),
     }
+
+
+@pytest.mark.parametrize("name", ["plan.md", "plan.txt"])
+def test_a_list_that_wraps_is_read_whole(bench, name):
+    names = ["Customs Filing Gateway", "Yard Planning System", "Ledger", "Broker Link", "Mail"]
+    text = "Dependencies: " + ", ".join(names).replace("Broker ", "Broker\n") + "\nRTO: 4 hours"
+    assert {value for *_, value in found(bench.write(text, name))} == {*names, "4"}
 
 
 def test_a_printed_page_has_numbered_headings_indented_lists_and_blank_cells(bench):

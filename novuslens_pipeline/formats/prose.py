@@ -15,6 +15,7 @@ _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)",
 _NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)\.?\s+([A-Z]\S*(?: \S+)*)\s*")
 _LONGEST_HEADING_WORDS = 6
 _DEEPEST_ITEM = 12
+_FULL_LINE = 60
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,11 @@ def _looks_like_heading(line: str) -> bool:
     return len(words) <= _LONGEST_HEADING_WORDS and not re.search(r"[.,;!?]$|[:=]\s*\S", line)
 
 
+def runs_on(line: str) -> bool:
+    """Whether it was broken off, and not ended: it stops at a comma, or is as wide as a page."""
+    return line.endswith((",", " and")) or (len(line) >= _FULL_LINE and not line.endswith("."))
+
+
 def _numbered_heading(lines: list[str], at: int) -> Heading | None:
     """`3. Dependencies`, unless it is indented or lies next to another item, as in a list."""
     found = _NUMBERED.fullmatch(lines[at])
@@ -172,7 +178,8 @@ def text_blocks(text: str) -> list[Block]:
         elif may_be_item and _is_item(raw, lines[at - 1], last):
             blocks.append(Paragraph([line], 1))
         elif isinstance(last, Paragraph) and not fresh and (not last.depth or line[0].islower()):
-            ended = last.lines[-1].endswith(".") or ":" in last.lines[-1]
+            before = last.lines[-1]
+            ended = before.endswith(".") or (":" in before and not runs_on(before))
             if ended and _looks_like_heading(line) and line[0].isupper():
                 blocks.append(Heading(1, line))
             else:

@@ -32,7 +32,7 @@ _ROUNDED = re.compile(
 _BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
 
 # A number format such as `00000`, or `"E"0000`, which shows an id with zeros that it does not hold.
-_PADDED = re.compile(r'(?:"([^"]*)"|((?:\\.)*))(0{2,40})')
+_PADDED = re.compile(r'(?:"([\w-]*)"|((?:\\[\w-])*))(0{2,40})')
 _WHOLE = rb'<(?:\w+:)?c (?![^>]*\bt="[^n])(?=[^>]*\bs="(%b)")[^>]*?\br="([A-Z]{1,7})(\d{1,12})"'
 _WHOLE += rb"[^>]*>(?:<(?:\w+:)?f\b[^<]*(?:</[^>]*>)?)?<(?:\w+:)?v>(\d{1,15})(?:\.0)?<"
 

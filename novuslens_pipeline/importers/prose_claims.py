@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from novuslens_pipeline.formats.prose import Block, Grid, Heading, Paragraph
+from novuslens_pipeline.formats.prose import Block, Grid, Heading, Paragraph, runs_on
 from novuslens_pipeline.importers.prose_mention import Mention, labelled_mentions
 from novuslens_pipeline.importers.prose_tables import table_mentions
 from novuslens_pipeline.importers.prose_values import (
@@ -57,6 +57,20 @@ def _from_sentences(text: str, cell: str | None) -> Iterator[Mention]:
             yield from labelled_mentions(found["label"], found["value"], sentence)
 
 
+def _unwrapped(lines: list[str]) -> list[str]:
+    """A labelled value may go on over the next line, and its first part alone would be wrong."""
+    whole: list[str] = []
+    for at, line in enumerate(lines):
+        labelled = whole and not _LABELLED.fullmatch(line) and _LABELLED.fullmatch(whole[-1])
+        attribute = attribute_of(labelled[1]) if labelled and labelled[2] else None
+        is_a_list = attribute == v.DEPENDS_ON and runs_on(lines[at - 1])
+        if is_a_list or (attribute and line.startswith("(")):
+            whole[-1] += f" {line}"
+        else:
+            whole.append(line)
+    return whole
+
+
 def _labelled_parts(line: str) -> list[str]:
     cuts = [
         cut
@@ -80,7 +94,7 @@ def _listed_dependency(text: str) -> Iterator[Mention]:
 
 def _from_paragraph(block: Paragraph, section: str | None, cell: str | None) -> Iterator[Mention]:
     running = []
-    for line in (part for whole in block.lines for part in _labelled_parts(whole)):
+    for line in (part for whole in _unwrapped(block.lines) for part in _labelled_parts(whole)):
         labelled = _LABELLED.fullmatch(line) or _BARE_RTO.fullmatch(line)
         if labelled and attribute_of(labelled[1]):
             if labelled[2] or attribute_of(labelled[1]) != v.DEPENDS_ON:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from novuslens_pipeline.formats.dates import read_times
 from novuslens_pipeline.formats.table import Table, header_key
 from novuslens_pipeline.inputs.checking import raw_column
 
@@ -19,7 +20,10 @@ def _clock(text: pl.Series) -> pl.Series | None:
 
 
 def _day(text: pl.Series) -> pl.Series:
-    return text.str.strip_chars().str.strip_suffix(_NO_TIME).replace("", None)
+    text = text.str.strip_chars().str.strip_suffix(_NO_TIME).replace("", None)
+    # Excel's number for a day can take no time after it.
+    is_number = text.str.contains(r"^\d{5}$").all()
+    return read_times(text, None).dt.to_string("%Y-%m-%d") if is_number else text
 
 
 def whole_times(table: Table, headers: list[str]) -> pl.Series:
