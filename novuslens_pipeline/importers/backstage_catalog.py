@@ -69,16 +69,14 @@ class Catalog:
 
 
 def _documents(path: Path, shown: str, options: Options, is_alone: bool) -> list[Any] | None:
-    """None for a template's skeleton. A checkout also holds Helm charts and other tools' YAML."""
+    """None for a template's skeleton. That, and a Helm chart, is not YAML until it is filled in."""
     try:
         return [] if is_blank(path) else read_documents(path, options)
     except Refusal as refusal:
         with suppress(Refusal):
             data = b"" if is_alone else read_utf8(path, options.encoding)
-            if data and not _ENTITY.search(data):
-                return []
             if _UNFILLED.search(data.decode()):
-                return None
+                return None if _ENTITY.search(data) else []
         raise Refusal.of([_within(shown, f.cause, f.mend, f.row) for f in refusal.faults]) from None
 
 

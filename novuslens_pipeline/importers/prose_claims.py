@@ -59,16 +59,17 @@ def _from_sentences(text: str, cell: str | None) -> Iterator[Mention]:
 
 def _unwrapped(lines: list[str]) -> list[str]:
     """A labelled value may go on over the next line, and its first part alone would be wrong."""
-    whole: list[str] = []
-    for at, line in enumerate(lines):
-        labelled = whole and not _LABELLED.fullmatch(line) and _LABELLED.fullmatch(whole[-1])
-        attribute = attribute_of(labelled[1]) if labelled and labelled[2] else None
-        is_a_list = attribute == v.DEPENDS_ON and runs_on(lines[at - 1])
-        if is_a_list or (attribute and line.startswith("(")):
-            whole[-1] += f" {line}"
+    whole: list[list[str]] = []
+    attribute = None
+    for line in lines:
+        labelled = _LABELLED.fullmatch(line)
+        is_a_list = attribute == v.DEPENDS_ON and runs_on(whole[-1][-1])
+        if not labelled and (is_a_list or (attribute and line.startswith("("))):
+            whole[-1].append(line)
         else:
-            whole.append(line)
-    return whole
+            whole.append([line])
+            attribute = attribute_of(labelled[1]) if labelled and labelled[2] else None
+    return [" ".join(parts) for parts in whole]
 
 
 def _labelled_parts(line: str) -> list[str]:

@@ -90,7 +90,7 @@ def _value(mention: Mention) -> str | None:
     # A name beside an address is a person's, as is a handle. The input reports the mark.
     if EMAIL_MARK in scrub(mention.value) or re.fullmatch(r"@[\w.-]+", mention.value):
         return EMAIL_MARK if mention.attribute == v.OWNER else None
-    if is_hedged(f"{mention.under} {mention.quote}"):
+    if is_hedged(mention.under) or is_hedged(mention.quote):
         return None
     if mention.attribute == v.TARGET:
         hours = hours_of(mention.value, mention.label)
@@ -101,6 +101,7 @@ def _value(mention: Mention) -> str | None:
 def _claims(mentions: list[Mention], cell: str | None) -> tuple[list[Row], list[Note]]:
     found: dict[tuple[str, str], dict[str, Row]] = {}
     unplain = set()
+    quotes = {quote: scrub(quote)[:LONGEST_QUOTE] for quote in {m.quote for m in mentions}}
     for mention in mentions:
         value, subject = _value(mention), name_of(mention.subject) if mention.subject else cell
         if value and not (mention.subject or cell):
@@ -112,7 +113,7 @@ def _claims(mentions: list[Mention], cell: str | None) -> tuple[list[Row], list[
             unplain.add(mention.attribute)
             continue
         row = {"cell": subject, "attribute": mention.attribute, "value": value}
-        quoted = row | {"quote": scrub(mention.quote)[:LONGEST_QUOTE]}
+        quoted = row | {"quote": quotes[mention.quote]}
         found.setdefault((fold(subject), mention.attribute), {}).setdefault(fold(value), quoted)
     torn = [key for key, rows in found.items() if len(rows) > 1 and key[1] != v.DEPENDS_ON]
     texts = [f"not taken, as it gives several values: {a} of {subject}" for subject, a in torn]

@@ -1,6 +1,7 @@
 """Labels and values as people write them. What is not plain gives None."""
 
 import re
+from functools import lru_cache
 
 from novuslens_pipeline.twin import vocabulary as v
 
@@ -86,6 +87,8 @@ def attribute_of(label: str) -> str | None:
     return next((name for name, form in _LABELS.items() if re.fullmatch(form, words)), None)
 
 
+# Every name in a list has the whole list for its quote.
+@lru_cache(maxsize=16)
 def is_hedged(text: str) -> bool:
     return _HEDGE.search(text) is not None
 
@@ -131,7 +134,7 @@ def name_of(value: str) -> str | None:
 
 def listed_names(value: str) -> list[str]:
     """`A, B and C`. Without a comma, `and` parts only single words: `Health and Safety` is one."""
-    parts = re.split(r"[,;](?![^()]*\))", value)
+    parts = re.split(r"[,;](?![^()]{0,200}\))", value)
     if len(parts) > 1 or not re.search(r"[A-Z]\S* and [A-Z]", value):
         parts[-1:] = re.split(r"(?:^|\s)and\s", parts[-1])
     return [part.strip() for part in parts if part.strip()]

@@ -93,8 +93,9 @@ def _refuse_unusable(directory: Directory, options: Options) -> None:
         refuse_complete_page(options)
 
 
-def _notes(directory: Directory, basis: str) -> list[Note]:
-    notes = [Note.open(f"each user's team is their {basis}")]
+def _notes(directory: Directory, basis: str | None) -> list[Note]:
+    line = f"each user's team is their {basis}" if basis else "no user has a team: given to --cell"
+    notes = [Note.open(line)]
     if inactive := sum(not user.active for user in directory.users.values()):
         why = "Only a complete export withdraws one who was placed before"
         plain = f"inactive users were passed over. {why}"
@@ -136,7 +137,8 @@ def _read(path: Path, options: Options) -> Imported:
         "teams": numbered([*given.values(), *cells], [*given, *[0] * len(cells)]),
         "people": numbered(people, list(active)),
     }
-    return Imported([(PEOPLE, Content(tables=tables))], _notes(directory, basis))
+    notes = _notes(directory, basis if any(named.values()) else None)
+    return Imported([(PEOPLE, Content(tables=tables))], notes)
 
 
 SCIM = Importer(

@@ -90,7 +90,8 @@ _MEANS_GONE = {header_key(word): word in _GONE for word in (*_HERE, *_GONE)}
 _REMARKED = re.compile(r"(?:(?:in)?voluntar(?:il)?y )?(active|inactive|terminat\w+|retired)\b(.*)")
 _DOUBT = re.compile(r"active|leave|loa|pend|future|schedul|term|left|retir|rehired|notice|hire\b")
 _NO_END = r"\b(9999|4712|2999|1900|1899|1753)\b|^99991231|^000[01]-?0|^1970-01-01|^2958465$|^0$"
-_SPEAKS_OF_LEAVING = re.compile(r"status|state$|active|employ")
+_MOST_STATUSES = 30
+_SPEAKS_OF_LEAVING = re.compile(r"status|state$|active|employment")
 
 
 def stated(table: Table, header: str) -> pl.Series:
@@ -172,7 +173,8 @@ def _unheeded(table: Table, heeded: list[str], options: Options) -> list[Note]:
             )
     for header in () if STATUS.name in options.columns else table.headers:
         if header not in heeded and _SPEAKS_OF_LEAVING.search(column_key(header)):
-            words = {header_key(word) for word in table.frame[header].unique().head(30) if word}
+            spelt = table.frame[header].drop_nulls().unique()
+            words = set(map(header_key, spelt)) if len(spelt) <= _MOST_STATUSES else set()
             if words & {"active", "employed"} and words & {"inactive", "terminated", "left"}:
                 texts.append(
                     f"'{header}' was not read. "
