@@ -212,6 +212,41 @@ def test_a_fact_has_one_shape_for_cells_and_domains(bench):
     assert added["a: owner"]["speaker"] == added["trade"]["speaker"] == "Head of Ops"
 
 
+def test_a_decision_lapses_for_good_when_telemetry_stops_showing_its_cause(bench):
+    def decided():
+        return {
+            (each["kind"], each["cells"][-1]): each["status"] for each in bench.show()["findings"]
+        }
+
+    def waits(end, days, hours):
+        return [handoff("a", end, days, wait_seconds=hours * 3600)] * 5
+
+    def passed(days):
+        steps = [{"kind": "step", "at": ago(days), "case": days, "cell": name} for name in "ad"]
+        return *steps, handoff("a", "gone", days), gauge(1, days, cell="ghost")
+
+    bench.set(stale_days=999)
+    gone = ("gone", {"status": "closed"})
+    bench.send("org-chart", chart(("a", {"depends_on": ["b", "c"]}), *"bcde", gone))
+    bench.send("telemetry", feed(*waits("b", 1, 30), *waits("c", 1, 30), *passed(89)))
+    bench.send("telemetry", feed(handoff("a", "e", 89)))
+    for finding in bench.show()["findings"]:
+        resolve(bench.org, finding["id"], "seen", TESTER)
+    bench.clock(1)
+    bench.send("telemetry", feed(*waits("b", 0, 1) * 2, *waits("c", 0, 31), handoff("a", "e", 0)))
+    bench.clock(3)
+    bench.send("telemetry", feed(*waits("b", -2, 30) * 2, *passed(-2)))
+    assert decided() == {
+        ("slow-handoff", "b"): "open",
+        ("slow-handoff", "c"): "resolved",
+        ("undeclared-dependency", "d"): "open",
+        ("undeclared-dependency", "e"): "resolved",
+        ("undeclared-dependency", "gone"): "open",
+        ("depends-on-closed", "gone"): "open",
+        ("unknown-cell", "ghost"): "open",
+    }
+
+
 def test_a_decision_does_not_come_back_with_its_cause(bench):
     def decided():
         return {each["kind"]: each["status"] for each in bench.show()["findings"]}

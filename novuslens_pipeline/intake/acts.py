@@ -107,9 +107,11 @@ def resolve(org: Org, finding_id: str, note: str, sender: Sender) -> None:
     with open_read_model(org) as model:
         record = model.db.frame(
             """SELECT id AS key, kind AS attribute, cause AS value, size AS number,
-                      coalesce(domain, cells[1]) AS cell, $note AS detail
+                      coalesce(domain, cells[1]) AS cell, $note AS detail,
+                      if(kind IN $of_a_link, cells[2], NULL) AS other
                FROM findings WHERE id = $id""",
             id=fold(finding_id),
+            of_a_link=["slow-handoff", "undeclared-dependency", "depends-on-closed"],
             note=scrub(note.strip()),
         )
     if not record.height:

@@ -18,6 +18,7 @@ from novuslens_pipeline.log.records import TEAM
 from novuslens_pipeline.log.store import Log
 from novuslens_pipeline.projection import gathering
 from novuslens_pipeline.projection.correction_pass import catch_up
+from novuslens_pipeline.projection.lapses import with_interruptions
 from novuslens_pipeline.projection.scoring import adopted, gather_scores
 from novuslens_pipeline.sealed.key_person import KeyPersonCheck
 from novuslens_pipeline.twin import vocabulary as v
@@ -93,7 +94,7 @@ def gather(log: Log, position: int, now: datetime, settings: MapSettings) -> Gat
         scores=gather_scores(folded, rules, evidence.aliases, now, settings),
         remits=gathering.gather_remits(folded, measures.activity["cell"].unique().to_list()),
         references=gathering.gather_references(folded, now - timedelta(settings.retention_days)),
-        decisions=gathering.gather_decisions(folded),
+        decisions=with_interruptions(folded, gathering.gather_decisions(folded), now, settings),
         people=KeyPersonCheck(log.db, folded.live, evidence.aliases, now, settings.retention_days),
         people_batch=max((batch.number for batch in folded.holding(TEAM)), default=None),
     )

@@ -29,6 +29,8 @@ class Decision:
     by: str
     note: str
     at: datetime
+    # At some moment since, telemetry did not show the finding.
+    interrupted: bool = False
 
 
 def _with_speakers(finding: Finding, survey: Survey) -> str:
@@ -46,7 +48,8 @@ def _row(finding: Finding, survey: Survey, decisions: Mapping[str, Decision]) ->
     name, cause = finding.id, short_hash(finding.cause, *turns)
     decision = decisions.get(name)
     doubled = decision and decision.size and finding.size and finding.size >= 2 * decision.size
-    if decision and (decision.cause != cause or doubled):
+    went = decision and decision.interrupted and finding.only_measured
+    if decision and (decision.cause != cause or doubled or went):
         decision = None
     return (
         *(name, finding.kind, "resolved" if decision else "open", _with_speakers(finding, survey)),

@@ -35,6 +35,8 @@ class Finding:
     domain: str | None = None
     # A decision also lapses when one of these turns, even if it turns back.
     rests_on: Sequence[Fact] = ()
+    # It goes when telemetry stops showing it, and its decision with it.
+    only_measured: bool = False
 
     @property
     def id(self) -> str:

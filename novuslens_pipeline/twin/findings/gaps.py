@@ -54,7 +54,9 @@ def slow_handoffs(survey: Survey) -> Iterator[Finding]:
             f"Work passed from {survey.name(ends[0])} to {survey.name(ends[1])} waits a median of "
             f"{hours(wait)}, over {counted(link['waits'], 'handoff')}; the limit is {hours(limit)}."
         )
-        yield Finding("slow-handoff", ends, ends, summary, link["sources"], size=wait)
+        yield Finding(
+            "slow-handoff", ends, ends, summary, link["sources"], size=wait, only_measured=True
+        )
 
 
 def undeclared_dependencies(survey: Survey) -> Iterator[Finding]:
@@ -71,19 +73,35 @@ def undeclared_dependencies(survey: Survey) -> Iterator[Finding]:
             "which its stated dependencies leave out."
         )
         ends, facts = (start, end), [(start, v.DEPENDS_ON, end), *statuses(start)]
-        yield Finding("undeclared-dependency", ends, ends, summary, feeds + stated, rests_on=facts)
+        yield Finding(
+            "undeclared-dependency",
+            ends,
+            ends,
+            summary,
+            feeds + stated,
+            rests_on=facts,
+            only_measured=True,
+        )
 
 
 def dependencies_on_closed(survey: Survey) -> Iterator[Finding]:
     links = _between_active(
         survey, survey.links.filter(pl.col("to_cell").is_in(list(survey.ended)))
     )
-    for start, end, sources in survey.cited(links).select("from_cell", "to_cell", "sources").rows():
+    rows = survey.cited(links).select("from_cell", "to_cell", "sources", "stated")
+    for start, end, sources, stated in rows.iter_rows():
         state, closed_by = survey.ended[end]
         summary = f"{survey.name(start)} depends on {survey.name(end)}, which is {state}."
         ends, cited = (start, end), [*sources, closed_by]
         yield Finding(
-            "depends-on-closed", ends, ends, summary, cited, closed_by, rests_on=chain_facts(ends)
+            "depends-on-closed",
+            ends,
+            ends,
+            summary,
+            cited,
+            closed_by,
+            rests_on=chain_facts(ends),
+            only_measured=not stated,
         )
 
 
@@ -122,12 +140,21 @@ def unknown_cells(survey: Survey) -> Iterator[Finding]:
         ~pl.col("cell").is_in(list(survey.ended))
     )
     named_by = unknown.group_by("cell").agg(pl.col("source").unique().sort())
+    feeds = {feed.source for feed in survey.feeds if feed.input == "telemetry"}
     naming = _facts_naming(survey, named_by["cell"])
     for cell, sources, account in named_by.with_columns(account=is_account).rows():
         why = "it is an account, which is not a cell" if account else "no input declares it"
         summary = f"'{cell}' is named by {', '.join(sources)}, but {why}."
         facts = naming.get(cell, []) + statuses(cell)
-        yield Finding("unknown-cell", (cell,), [cell], summary, sources, rests_on=facts)
+        yield Finding(
+            "unknown-cell",
+            (cell,),
+            [cell],
+            summary,
+            sources,
+            rests_on=facts,
+            only_measured=feeds.issuperset(sources),
+        )
 
 
 def stopped_feeds(survey: Survey) -> Iterator[Finding]:

@@ -1,0 +1,80 @@
+"""Which decisions' findings telemetry has stopped showing, at any moment since they were made.
+
+It is worked out from the log, so the answer does not depend on when passes ran.
+"""
+
+from dataclasses import replace
+from datetime import datetime
+
+from novuslens_pipeline.base.settings import MapSettings
+from novuslens_pipeline.log.records import DECISION
+from novuslens_pipeline.projection.correction_pass import Folded, among
+from novuslens_pipeline.twin.findings.collecting import Decision
+from novuslens_pipeline.twin.findings.gaps import FEWEST_WAITS
+
+_DECIDED = """
+SELECT key AS id, attribute AS about, cell, other, received_at AS decided_at
+FROM canonical_log JOIN live USING (batch)
+WHERE {decisions} AND kind = '{kind}' AND (other IS NOT NULL OR attribute = 'unknown-cell')
+QUALIFY row_number() OVER (PARTITION BY key ORDER BY batch DESC) = 1"""
+
+# A record counts from its arrival to its expiry, so running totals give every moment's figures.
+_INTERRUPTED = """
+WITH steps AS (FROM telemetry WHERE kind = 'step'),
+passed AS (
+    SELECT cell, other, happened_at, received_at, if(kind = 'handoff', number, NULL) AS wait
+    FROM telemetry WHERE kind = 'handoff' OR (kind = 'traffic' AND number > 0)
+    UNION ALL
+    SELECT lag(cell) OVER turn, cell, happened_at,
+           greatest(received_at, lag(received_at) OVER turn),
+           CASE value WHEN 'after' THEN epoch(lead(happened_at) OVER turn - happened_at)
+                ELSE epoch(happened_at - lag(happened_at) OVER turn) END
+    FROM steps WHERE link_high IN (
+        SELECT link_high FROM steps WHERE cell IN (SELECT other FROM decided))
+    WINDOW turn AS (PARTITION BY link_high, link_low ORDER BY happened_at, batch, seq)),
+named AS (
+    SELECT unnest([cell, other]) AS cell, happened_at, received_at, kind FROM telemetry
+    WHERE cell IN (SELECT cell FROM decided WHERE other IS NULL)
+       OR other IN (SELECT cell FROM decided WHERE other IS NULL)),
+showing AS (
+    SELECT id, happened_at, received_at, $days AS days, coalesce(wait > $slow, false) AS slow
+    FROM decided JOIN passed USING (cell, other) WHERE about != 'slow-handoff' OR wait IS NOT NULL
+    UNION ALL
+    SELECT id, happened_at, received_at, if(kind = 'incident', $incident_days, $days), false
+    FROM decided JOIN named USING (cell) WHERE other IS NULL),
+lived AS (
+    SELECT *, date_trunc('day', happened_at) + to_days(days::INTEGER + 1) AS expiry
+    FROM showing WHERE expiry > received_at),
+moves AS (
+    SELECT id, received_at AS moment, 1 AS step, slow FROM lived
+    UNION ALL SELECT id, expiry, -1, slow FROM lived WHERE expiry <= $now
+    UNION ALL SELECT id, decided_at, 0, false FROM decided),
+totals AS (
+    SELECT id, about, sum(step) OVER so_far AS records,
+           sum(step * slow::INTEGER) OVER so_far AS slow
+    FROM moves JOIN decided USING (id)
+    WINDOW so_far AS (PARTITION BY id ORDER BY moment) QUALIFY moment >= decided_at)
+SELECT DISTINCT id FROM totals
+WHERE if(about = 'slow-handoff', records < $fewest OR 2 * slow < records, records = 0)"""
+
+
+def with_interruptions(
+    folded: Folded, decisions: dict[str, Decision], now: datetime, settings: MapSettings
+) -> dict[str, Decision]:
+    """It reads the view `telemetry`."""
+    if not decisions:
+        return decisions
+    db = folded.db
+    decided = db.frame(_DECIDED.format(decisions=among(folded.holding(DECISION)), kind=DECISION))
+    if not decided.height:
+        return decisions
+    db.keep("decided", decided)
+    interrupted = db.column(
+        _INTERRUPTED,
+        now=now,
+        days=settings.window_days,
+        incident_days=settings.incident_window_days,
+        slow=settings.slow_handoff_hours * 3600,
+        fewest=FEWEST_WAITS,
+    )
+    return decisions | {name: replace(decisions[name], interrupted=True) for name in interrupted}
