@@ -142,7 +142,8 @@ class Org:
         """Also the answer to somebody with no role in it, who must not learn that it exists."""
         return Unknown(
             f"There is no organisation '{self.name}'",
-            "See `lens orgs list`. A steward makes one with `lens orgs create`",
+            "See `lens orgs list`. To make one, use `lens orgs create` or, in development, "
+            "send it a file",
         )
 
     def require(self) -> "Org":
