@@ -27,7 +27,7 @@ class Batch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     kinds: tuple[str, ...] = ()
     # Tells a file that was sent before. Keyed with the salt where it covers people.
     digest: str | None = None
-    # The same undated content as this source's last file: it does not refresh the source.
+    # It does not refresh its source: the same undated content again, or a change to one agent.
     repeat: bool = False
     # Names a file taken from a watched folder, so that after a crash we know it landed.
     delivery: str | None = None
