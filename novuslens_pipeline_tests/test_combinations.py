@@ -64,6 +64,7 @@ def test_a_loop_of_parents_gives_way_at_its_weakest_claim_then_its_oldest(bench)
     )
     bench.send("document", document("reorganisation", 2, claim("a", "parent", "b")))
     assert nesting()[0] == ["b", None, "b"]
+    assert bench.send("org-chart", chart("a", ("b", {"parent": "a"}))).batch
 
 
 def test_an_account_is_no_end_of_a_link_and_no_owner(bench):

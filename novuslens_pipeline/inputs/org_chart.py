@@ -93,8 +93,10 @@ class _Draft(ClaimsDraft):
         """By the rule that the map uses: an alias or a cleared parent can close a loop too."""
         batch, folded = ledger.batch, ledger.folded
         number = len(folded.batches) + 1
+        # A loop that a document or an interview closes is a finding, and no fault of this file.
+        exports = gather_sources(folded, []).filter(voice="export")
         held = folded.db.frame("FROM source_claims WHERE attribute IN $only", only=_NESTING).join(
-            gather_sources(folded, []).select("batch", "as_of", "voice", "level"), on="batch"
+            exports.select("batch", "as_of", "voice", "level"), on="batch"
         )
         arriving = self.stated.filter(pl.col("attribute").is_in(_NESTING)).select(
             *FACT,
