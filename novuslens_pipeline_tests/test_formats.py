@@ -12,10 +12,15 @@ import xlsxwriter
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats import delimited as csv_reader
-from novuslens_pipeline.formats import json_lines, source, values
+from novuslens_pipeline.formats import json_columns, json_lines, json_text, source, values
 from novuslens_pipeline.formats import workbook as xlsx_reader
 from novuslens_pipeline.formats.options import Options
-from novuslens_pipeline.formats.reading import read_documents, read_table, table_slices
+from novuslens_pipeline.formats.reading import (
+    read_content,
+    read_documents,
+    read_table,
+    table_slices,
+)
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline_tests.tables import checked, refused, workbook
 
@@ -209,7 +214,7 @@ def test_slices_and_the_columnar_path_change_nothing(bench, monkeypatch):
         bench.write("id,name\n" + 'a,"two\nlines"\n\nb,""""\n' * 9 + 'c,5" disk\nd,D\n', "a.csv"),
     ]
     whole = [read_table(path, Options()).frame for path in files]
-    monkeypatch.setattr(json_lines, "BY_COLUMNS_BYTES", 0)
+    monkeypatch.setattr(json_columns, "FEWEST_BYTES", 0)
     monkeypatch.setattr(json_lines, "SLICE_BYTES", 20)
     monkeypatch.setattr(csv_reader, "SLICE_BYTES", 10)
     for path, frame in zip(files, whole, strict=True):
@@ -217,8 +222,44 @@ def test_slices_and_the_columnar_path_change_nothing(bench, monkeypatch):
         assert len(list(table_slices(path, Options()))) > 5
 
 
+@pytest.mark.parametrize("shape", ["[{}]", '{{"resources": [{}], "source": "s"}}'])
+@pytest.mark.parametrize("awkward", ["{}", '{"name": "}, {"}', '{"x": [{"a": 1}, {"b:": 2}]}'])
+def test_a_json_list_in_slices_is_what_it_is_whole(bench, monkeypatch, shape, awkward):
+    rows = ['{"id": 1.10, "a": null}', '{"id": "7", "a": true}', '{"id": 7}', f'{{"id": {9**30}}}']
+    rows += ['{"id": "a"}', '{"id": null}', '{"id": "b"}', '{"id": 8}', '{"id": true}']
+    path = bench.write(shape.format(",\n ".join([*rows, awkward, *rows, '{"late": "x"}'])))
+
+    def read():
+        return read_content(path, Options(), ["resources"]).tables["resources"].frame.to_dicts()
+
+    whole = read()
+    spelt = ["1.10", "7", "7", str(9**30), "a", "\x00", "b", "8", "true"]
+    assert [row["id"] for row in whole] == [*spelt, None, *spelt, None]
+    monkeypatch.setattr(json_columns, "FEWEST_BYTES", 0)
+    monkeypatch.setattr(json_text, "ROWS_AT_ONCE", 3)
+    for size in (1, 15, 30, 10_000):
+        monkeypatch.setattr(json_text, "SLICE_BYTES", size)
+        assert read() == whole
+
+
+def test_a_fault_late_in_sliced_json_has_its_row_and_lands_nothing(bench, monkeypatch):
+    monkeypatch.setattr(json_text, "SLICE_BYTES", 100)
+    records = [{"kind": "handoff", "at": "2026-09-30", "from": "a", "to": "b"}] * 9
+    with pytest.raises(Refusal) as refusal:
+        bench.send("telemetry", {"records": [*records, records[0] | {"to": ""}], "source": "s"})
+    assert [(fault.row, fault.field) for fault in refusal.value.faults] == [(10, "to")]
+    assert bench.hashes() == []
+    receipt = bench.send("telemetry", {"records": records, "source": "s"})
+    assert "9 records, all new" in receipt.lines("terminal")
+
+
+def test_an_id_loses_the_commas_of_its_thousands(bench):
+    rows = checked(bench, "estate", 'id,depends_on\n"1,001",\n"1,02",\n"12,345,678",\n')
+    assert [row["id"] for row in rows] == ["1001", "1,02", "12345678"]
+
+
 def test_plain_files_never_leave_the_columnar_path(bench, monkeypatch):
-    monkeypatch.setattr(json_lines, "BY_COLUMNS_BYTES", 0)
+    monkeypatch.setattr(json_columns, "FEWEST_BYTES", 0)
     monkeypatch.setattr(json_lines, "numbered", None)
     monkeypatch.setattr(csv_reader, "_by_rows", None)
     lines = '{"id": 1.10, "at": "2026-09-01T09:00:00Z", "x": null}\r\n' * 2
@@ -280,7 +321,7 @@ def test_telemetry_read_in_slices_is_what_it_is_read_whole(bench, monkeypatch, d
     ],
 )
 def test_a_repeated_key_is_refused_on_the_paths_that_large_files_take(bench, monkeypatch, text):
-    monkeypatch.setattr(json_lines, "BY_COLUMNS_BYTES", 0)
+    monkeypatch.setattr(json_columns, "FEWEST_BYTES", 0)
     assert "same key twice" in refused(bench, "estate", text, "sent.json")
 
 

@@ -1,20 +1,13 @@
-"""JSON Lines as a table, a slice at a time. Flat lines are read by polars, with no Python loop."""
+"""JSON Lines as a table, a slice at a time."""
 
 from collections.abc import Iterator
 
 import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.formats.json_columns import by_columns
 from novuslens_pipeline.formats.json_text import ROWS_AT_ONCE, decode_piece
-from novuslens_pipeline.formats.table import ROW, SLICE_BYTES, WIDEST, Table, table_of
-
-# Below this, polars costs more than it saves.
-BY_COLUMNS_BYTES = 2_000_000
-# A quote after any of these opens a string or lies within one. Any other ends one.
-_KEY = r'([^\\,:{\s]"\s*:\s*)'
-_FRACTION = r"(-?(?:0|[1-9]\d*)(?:\.\d+(?:[eE][-+]?\d+)?|[eE][-+]?\d+))"
-# Nesting, half of a character, a key that _KEY would miss, and anything but one object.
-_NOT_FLAT = r'"\s*:\s*[\[{]|\\u[dD][89a-fA-F]|[\\,:{\s]"\s*:|^[^{]|[^}]$|\}\s*\{'
+from novuslens_pipeline.formats.table import ROW, SLICE_BYTES, Table, table_of
 
 
 def numbered(rows: list[tuple[int, object]]) -> Table:
@@ -26,28 +19,14 @@ def numbered(rows: list[tuple[int, object]]) -> Table:
     return Table(table_of([row for _, row in rows]).frame.with_columns(lines), loose=True)
 
 
-def _by_columns(lines: pl.DataFrame, data: bytes) -> pl.DataFrame | None:
+def _as_one_list(lines: pl.DataFrame) -> pl.DataFrame | None:
     text = lines["text"]
-    if text.str.contains(_NOT_FLAT).any():
+    if not (text.str.starts_with("{") & text.str.ends_with("}")).all():
         return None
-    # polars would respell a fraction, which may be an id, and take a null for a missing key.
-    quoted = text
-    for value, spelt in ((_FRACTION, '${1}"${2}"'), ("null", r'${1}"\u0000"')):
-        if text.str.contains(rf":\s*{value}\s*[,}}]").any():
-            quoted = quoted.str.replace_all(_KEY + value, spelt)
-    if quoted is not text:
-        data = quoted.str.join("\n").cast(pl.Binary).item()
-    try:
-        names = pl.scan_ndjson(data, infer_schema_length=None).collect_schema().names()
-        if not 0 < len(names) <= WIDEST or ROW in names:
-            return None
-        frame = pl.read_ndjson(data, schema=dict.fromkeys(names, pl.String))
-    except pl.exceptions.PolarsError:
+    frame = by_columns(b"[%b]" % text.str.join(",").cast(pl.Binary).item())
+    if frame is None or frame.height != lines.height:
         return None
-    # A key that is repeated on a line fills one cell. The quick count may take text for a key.
-    cells = sum(column.count() for column in frame)
-    has_all = cells == data.count(b'":') or cells == text.str.count_matches(_KEY).sum()
-    return frame.with_columns(lines[ROW]) if has_all and frame.height == lines.height else None
+    return frame.with_columns(lines[ROW])
 
 
 def json_line_slices(data: bytes) -> Iterator[Table]:
@@ -58,8 +37,7 @@ def json_line_slices(data: bytes) -> Iterator[Table]:
         text = pl.Series("text", [part]).cast(pl.String).str.split("\n").explode()
         numbers = pl.int_range(line, line + len(text), eager=True).alias(ROW)
         lines = pl.DataFrame([numbers, text.str.strip_chars()]).filter(pl.col("text") != "")
-        frame = _by_columns(lines, part) if len(data) >= BY_COLUMNS_BYTES else None
-        if frame is not None:
+        if (frame := _as_one_list(lines)) is not None:
             yield Table(frame, loose=True)
         else:
             for some in lines.iter_slices(ROWS_AT_ONCE):

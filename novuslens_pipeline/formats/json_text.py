@@ -2,17 +2,21 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.formats.json_columns import by_columns
 from novuslens_pipeline.formats.table import (
+    SLICE_BYTES,
     Content,
     Table,
     check_depth,
     header_key,
+    numbered_from,
     stack,
     table_of,
     too_deep,
@@ -22,6 +26,7 @@ ROWS_AT_ONCE = 20_000
 _decoder = msgspec.json.Decoder(float_hook=str)
 _skimmer = msgspec.json.Decoder(msgspec.Raw)
 _MEMBER = re.compile(rb'\s*[{,]\s*"(?:[^"\\]|\\.)*"\s*:\s*')
+_BETWEEN_ROWS = re.compile(rb"\}\s*,\s*\{")
 _CLOSE = re.compile(rb"\s*\}")
 
 
@@ -92,19 +97,37 @@ def decode_json(data: bytes) -> Any:
     return value
 
 
-def _table(array: bytes | msgspec.Raw) -> Table:
-    """Decoded a slice at a time: a million rows as objects would take most of a gigabyte."""
-    rows = msgspec.json.decode(array, type=list[msgspec.Raw])
-    slices = [
-        table_of(_values(b"[%b]" % b",".join(rows[at : at + ROWS_AT_ONCE])), at + 1)
-        for at in range(0, len(rows), ROWS_AT_ONCE)
-    ]
-    return stack(slices) if slices else table_of([])
+def _parts(array: memoryview) -> Iterator[bytes]:
+    """A sound list as shorter ones: a million rows as objects would take most of a gigabyte."""
+    start = 1
+    while cut := _BETWEEN_ROWS.search(array, start + SLICE_BYTES):
+        part = b"".join((b"[", array[start : cut.start() + 1], b"]"))
+        try:
+            _skimmer.decode(part)
+        except ValueError:
+            break  # The cut fell within a row.
+        yield part
+        start = cut.end() - 1
+    rest = b"[" + array[start:]
+    if len(rest) < 2 * SLICE_BYTES:
+        yield rest
+        return
+    rows = msgspec.json.decode(rest, type=list[msgspec.Raw])
+    for at in range(0, max(len(rows), 1), ROWS_AT_ONCE):
+        yield b"[%b]" % b",".join(rows[at : at + ROWS_AT_ONCE])
 
 
-def json_list(data: bytes) -> Table:
-    _decode(_skimmer, data)
-    return _table(data)
+def _slices(array: msgspec.Raw) -> Iterator[Table]:
+    row = 1
+    for part in _parts(memoryview(array)):
+        frame = by_columns(part)
+        table = table_of(_values(part), row) if frame is None else numbered_from(row, frame)
+        yield table
+        row += table.frame.height
+
+
+def json_list(data: bytes) -> Iterator[Table]:
+    return (replace(table, loose=True) for table in _slices(_decode(_skimmer, data)))
 
 
 def json_pieces(data: bytes) -> Iterator[tuple[int, bytes]]:
@@ -133,8 +156,8 @@ def decode_piece(line: int, piece: bytes) -> Any:
         raise Refusal(fault.cause, fault.mend, row=row) from None
 
 
-def json_content(data: bytes, tables: Collection[str]) -> Content:
-    """Read an object, whose lists named in `tables` become tables."""
+def json_content(data: bytes, tables: Sequence[str]) -> Content:
+    """Read an object, whose lists named in `tables` become tables: the first, in slices."""
     wanted = {header_key(name): name for name in tables}
     content = Content()
     members = _decode(msgspec.json.Decoder(dict[str, msgspec.Raw]), data)
@@ -142,9 +165,13 @@ def json_content(data: bytes, tables: Collection[str]) -> Content:
     for key, raw in members.items():
         if (name := wanted.get(header_key(key))) in content.tables:
             raise Refusal("it is given twice", "Keep one of the two", field=name)
-        if header_key(key) in wanted and memoryview(raw)[0] == ord("["):
-            content.tables[wanted[header_key(key)]] = _table(raw)
-        else:
+        if not name or memoryview(raw)[0] != ord("["):
             content.top[key] = _values(bytes(raw))
+        elif name == tables[0]:
+            slices = _slices(raw)
+            content.tables[name] = next(slices)
+            content = replace(content, more=slices)
+        else:
+            content.tables[name] = stack(list(_slices(raw)))
     check_depth(content.top)
     return content

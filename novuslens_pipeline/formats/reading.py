@@ -6,7 +6,7 @@ A file's format is told from what it holds. Its name only settles a doubt.
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -86,7 +86,7 @@ def _json(path: Path, data: bytes, tables: Sequence[str]) -> Content | Iterable[
     if len(pieces) > 1:
         return [numbered([(line, decode_piece(line, piece)) for line, piece in pieces])]
     if re.match(rb"\s*\[", data):
-        return [replace(json_list(data), loose=True)]
+        return json_list(data)
     content = json_content(data, tables)
     if not content.tables and suffix_of(path) in _LINES:
         return [numbered([(1, content.top)])]
@@ -136,7 +136,8 @@ def _open(
     if not isinstance(found, Content):
         return _filtered([found] if isinstance(found, Table) else found, options, notes)
     for name in found.tables.keys() & tables[:1]:
-        found.tables[name] = stack(list(_filtered([found.tables[name]], options, notes)))
+        slices = _filtered(chain([found.tables[name]], found.more), options, notes)
+        return Content(found.top, found.tables | {name: next(slices)}, slices)
     return found
 
 
@@ -150,13 +151,13 @@ def read_content(
 ) -> Content:
     """One of our own inputs. `tables` names its lists, and a lone table is the first of them."""
     found = _open(path, options, tables, headers)
-    if isinstance(found, Content):
-        return found
-    first = next(found)
+    if not isinstance(found, Content):
+        found = Content(tables={tables[0]: next(found)}, more=found)
+    first = found.tables.get(tables[0])
     # Objects need not share their keys, so a column that is chosen may lie in any slice.
-    if in_slices and (first.tabular or not options.columns):
-        return Content(tables={tables[0]: first}, more=found)
-    return Content(tables={tables[0]: stack([first, *found])})
+    if first is None or (in_slices and (first.tabular or not options.columns)):
+        return found
+    return Content(found.top, found.tables | {tables[0]: stack([first, *found.more])})
 
 
 def table_slices(path: Path, options: Options, headers: Collection[str] = ()) -> Iterator[Table]:

@@ -1,7 +1,8 @@
 """The one shape that every format is read into: columns of text."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -91,11 +92,23 @@ def cell_text(value: Any) -> str:
     return str(value)
 
 
-def _column(name: str, rows: Sequence[Mapping[str, Any]]) -> pl.Series:
-    values = [row.get(name, ...) for row in rows]
-    if set(map(type, values)) != {str}:
-        values = [None if value is ... else cell_text(value) for value in values]
-    return pl.Series(name, values, dtype=pl.String)
+def text_column(name: str, values: list[Any]) -> pl.Series:
+    """`...` stands for a missing value."""
+    if values and type(values[0]) is str:
+        with suppress(TypeError):
+            column = pl.Series(name, values, dtype=pl.String)
+            if not column.null_count():
+                return column
+    elif set(map(type, values)) == {int}:
+        with suppress(TypeError, OverflowError):
+            return pl.Series(name, values, dtype=pl.Int64).cast(pl.String)
+    texts = [v if type(v) is str else None if v is ... else cell_text(v) for v in values]
+    return pl.Series(name, texts, dtype=pl.String)
+
+
+def numbered_from(first_row: int, frame: pl.DataFrame) -> Table:
+    numbers = pl.int_range(first_row, first_row + frame.height, eager=True).alias(ROW)
+    return Table(pl.DataFrame([numbers, *frame]))
 
 
 def table_of(rows: Sequence[Any], first_row: int = 1) -> Table:
@@ -111,7 +124,8 @@ def table_of(rows: Sequence[Any], first_row: int = 1) -> Table:
     if len(names) > WIDEST:
         raise too_wide()
     numbers = pl.int_range(first_row, first_row + len(rows), eager=True).alias(ROW)
-    return Table(pl.DataFrame([numbers, *(_column(name, rows) for name in sorted(names))]))
+    columns = (text_column(name, [row.get(name, ...) for row in rows]) for name in sorted(names))
+    return Table(pl.DataFrame([numbers, *columns]))
 
 
 def stack(tables: Sequence[Table]) -> Table:

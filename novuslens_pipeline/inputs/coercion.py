@@ -27,6 +27,7 @@ PLACEHOLDERS = ("n/a", "null", "(null)", "\\n", "nan", "(blank)", "\u2013", "\u2
 _PLACEHOLDER = "(?i)^(" + "|".join(map(re.escape, PLACEHOLDERS)) + ")$"
 _FORMULA_ERROR = r"^#(N/A|NV|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?|#{3,})$"
 _ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
+_GROUPED = r"^[1-9]\d{0,2}(,\d{3})+$"
 DOTTED_ID = r"^\d+\.\d*[1-9]\d*(\.|$)"
 ID_KINDS = (Kind.ID, Kind.OWN_ID, Kind.HASHED_ID, Kind.OWNER)
 _IDS = (*ID_KINDS, Kind.CHOICE)
@@ -105,15 +106,24 @@ def plain_ids(text: pl.Series, *, dotted: bool) -> pl.Series:
     return text if dotted else text.str.replace(r"^([1-9]\d*|0)[.,]00?$", "${1}")
 
 
+def ungrouped(ids: pl.Series) -> pl.Series:
+    """Without the commas that a spreadsheet shows in a number's thousands."""
+    grouped = ids.str.contains(_GROUPED).fill_null(False)
+    return ids.str.replace_all(",", "", literal=True).zip_with(grouped, ids)
+
+
 def _from_a_sheet(
     field: Field, text: pl.Series, reading: Reading
 ) -> tuple[pl.Series, list[Problem]]:
     """Undo what a spreadsheet does to a value, or say that it cannot be undone."""
-    odd = "|".join((_PLACEHOLDER, _FORMULA_ERROR, _ROUNDED, r"""^(="|'\d)|^\d+[.,]00?$"""))
+    dressed = r"""^(="|'\d)|^\d+[.,]00?$"""
+    odd = "|".join((_PLACEHOLDER, _FORMULA_ERROR, _ROUNDED, _GROUPED, dressed))
     if field.kind is Kind.ANY or not text.str.contains(odd).any():
         return text, []
     cause = "it holds a spreadsheet's error in place of a value"
     problems = [Problem(text.str.contains(_FORMULA_ERROR), cause, "Mend the formula, or clear it")]
+    if field.kind in (*ID_KINDS, Kind.LABEL):
+        text = ungrouped(text)
     if field.kind in (*ID_KINDS, Kind.LABEL, Kind.LIST):
         text = plain_ids(text, dotted=reading.has_dotted_ids())
         cause = "a spreadsheet took this id for a number, and digits of it are lost"

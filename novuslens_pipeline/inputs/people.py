@@ -40,6 +40,7 @@ _TEAM_HEADERS += (
     "dept id",
     "team id",
 )
+_TEAM_PATTERN = "homedepartment(description|name)?|abteilung"
 EMPLOYEE_ID = Field(
     "employee_id",
     Kind.HASHED_ID,
@@ -59,6 +60,7 @@ EMPLOYEE_ID = Field(
         "associate id",
         "id",
     ),
+    header_pattern="emplid|employeecode|personalnummer|pernr",
 )
 PEOPLE_TABLE = TableSpec(
     "people",
@@ -80,14 +82,29 @@ PEOPLE_TABLE = TableSpec(
                 "mail",
                 "user principal name",
             ),
+            header_pattern="emailaddr|emailprimarywork|workcontactworkemail",
         ),
-        Field("team", Kind.LABEL, "Their team, as HR names it.", True, headers=_TEAM_HEADERS),
+        Field(
+            "team",
+            Kind.LABEL,
+            "Their team, as HR names it.",
+            True,
+            headers=_TEAM_HEADERS,
+            header_pattern=_TEAM_PATTERN,
+        ),
     ),
 )
 TEAMS_TABLE = TableSpec(
     "teams",
     (
-        Field("team", Kind.ID, "A team, as HR names it.", required=True, headers=_TEAM_HEADERS),
+        Field(
+            "team",
+            Kind.ID,
+            "A team, as HR names it.",
+            required=True,
+            headers=_TEAM_HEADERS,
+            header_pattern=_TEAM_PATTERN,
+        ),
         Field(
             "cell", Kind.ID, "Its cell. Teams may share one.", True, headers=("cell id", "unit id")
         ),
