@@ -11,7 +11,9 @@ from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.inputs import coercion
 from novuslens_pipeline.inputs.coercion import Reading, cleaned, coerce
 from novuslens_pipeline.inputs.fields import Field, Kind
-from novuslens_pipeline_tests.support import NOW
+from novuslens_pipeline.log.store import open_log
+from novuslens_pipeline.projection.publishing import verify
+from novuslens_pipeline_tests.support import NOW, ago
 
 IDS = ["a", "E007", "007", "7.0", "1.1", "1e+5", "1.001E+03", "v1.0", "12ab", "a@b.org", "user:x"]
 IDS += ["NULL", "NaN", "n/a", "-", "", " a", "a\n", "É", "'007", "#N/A", "x" * 513, "\x00", None]
@@ -50,3 +52,30 @@ def test_items_made_ahead_keep_their_order_and_their_faults():
     assert next(made) != threading.get_ident()
     with pytest.raises(KeyError, match="late"):
         next(made)
+
+
+@pytest.mark.parametrize(
+    ("first", "others", "cell", "value"),
+    [
+        ("a;0,5", "a;1.234", "a", 1234),
+        ("a;0.5", "a;1.234", "a", 1.234),
+        ("1.1;1", "1.0;1", "1.0", 1),
+    ],
+)
+def test_one_slice_settles_what_the_others_leave_in_doubt(
+    bench, monkeypatch, first, others, cell, value
+):
+    monkeypatch.setattr("novuslens_pipeline.formats.delimited.SLICE_BYTES", 40)
+    rows = [f"gauge;2026-09-30;m;{each}\n" for each in (first, "b;2", "b;2", "b;2", *[others] * 6)]
+    bench.send("telemetry", "kind;at;metric;cell;value\n" + "".join(rows), "t.csv", source="s")
+    with open_log(bench.org) as log:
+        stored = log.db.rows("SELECT cell, number FROM canonical_log WHERE seq > 1 ORDER BY seq")
+    assert stored == [("b", 2)] * 3 + [(cell, value)] * 6
+
+
+def test_a_batch_written_in_parts_is_one_batch(bench, monkeypatch):
+    monkeypatch.setattr("novuslens_pipeline.log.store._ROWS_A_WRITE", 2)
+    records = [{"kind": "handoff", "at": ago(1), "from": "a", "to": "b"}] * 5
+    bench.send("telemetry", {"source": "s", "records": records})
+    assert len(verify(bench.org)) == 1
+    assert bench.show()["dependencies"][0]["handoffs"] == 5

@@ -28,10 +28,10 @@ class _ArrowStream:
     """Hides a frame's class from DuckDB, which would otherwise ask for pyarrow to read it."""
 
     def __init__(self, frame: "pl.DataFrame") -> None:
-        self._frame = frame
+        self.frame = frame
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._frame.__arrow_c_stream__(requested_schema)
+        return self.frame.__arrow_c_stream__(requested_schema)
 
 
 class Database:
@@ -78,9 +78,12 @@ class Database:
 
     def run_with(self, frame: "pl.DataFrame", sql: str, /, **values: Any) -> None:
         """Run a statement that reads `frame` as the table `given`."""
-        self._connection.register("given", _ArrowStream(frame))
+        stream = _ArrowStream(frame)
+        self._connection.register("given", stream)
         self.run(sql, **values)
         self._connection.unregister("given")
+        # An open transaction holds on to the stream.
+        del stream.frame
 
     def keep(self, name: str, frame: "pl.DataFrame") -> None:
         """Make `frame` a table for as long as this connection lives."""

@@ -18,7 +18,13 @@ def meanwhile(work: Callable[[], Item]) -> Future[Item]:
 def ahead(items: Iterable[Item]) -> Iterator[Item]:
     """The same items in the same order, each made while the caller works on the one before."""
     boxed = ([item] for item in items)
-    coming = meanwhile(lambda: next(boxed, None))
-    while box := coming.result():
-        coming = meanwhile(lambda: next(boxed, None))
-        yield box.pop()
+    # One thread for them all: each new one would keep a pool of freed memory.
+    beside = ThreadPoolExecutor(1)
+    try:
+        coming = beside.submit(next, boxed, None)
+        while box := coming.result():
+            coming = beside.submit(next, boxed, None)
+            yield box.pop()
+    finally:
+        # An abandoned generator may be closed on any thread, the worker's included.
+        beside.shutdown(wait=False)

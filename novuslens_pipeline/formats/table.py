@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -94,14 +93,11 @@ def cell_text(value: Any) -> str:
 
 def text_column(name: str, values: list[Any]) -> pl.Series:
     """`...` stands for a missing value."""
-    if values and type(values[0]) is str:
-        with suppress(TypeError):
-            column = pl.Series(name, values, dtype=pl.String)
-            if not column.null_count():
-                return column
-    elif set(map(type, values)) == {int}:
-        with suppress(TypeError, OverflowError):
-            return pl.Series(name, values, dtype=pl.Int64).cast(pl.String)
+    types = set(map(type, values))
+    if types == {str}:
+        return pl.Series(name, values, dtype=pl.String)
+    if types == {int} and min(values) >= -(2**63) and max(values) < 2**63:
+        return pl.Series(name, values, dtype=pl.Int64).cast(pl.String)
     texts = [v if type(v) is str else None if v is ... else cell_text(v) for v in values]
     return pl.Series(name, texts, dtype=pl.String)
 

@@ -13,15 +13,20 @@ from novuslens_pipeline.formats.dates import uniform_times
 from novuslens_pipeline.inputs.fields import Kind
 
 # Nothing that a spreadsheet may have taken for a number, and an `@` only where it will be hashed.
-_PLAIN_ID = r"^(?:[A-Za-z]|[0-9]+(?:[A-Za-z_:-]|$))[A-Za-z0-9_.:{}-]*$"
+_PLAIN_ID = r"^(?:[a-z]|[0-9]+(?:[a-z_:-]|$))[a-z0-9_.:{}-]*$"
 _PLAIN_IDS = dict.fromkeys((Kind.ID, Kind.OWN_ID, Kind.OWNER, Kind.CHOICE), _PLAIN_ID.format(""))
 _PLAIN_IDS[Kind.HASHED_ID] = _PLAIN_ID.format("@")
 
 
 def ids_as_written(kind: Kind, raw: pl.Series) -> pl.Series | None:
-    if kind not in _PLAIN_IDS or not raw.str.contains(_PLAIN_IDS[kind]).all():
+    if not (plain := _PLAIN_IDS.get(kind)):
         return None
-    ids = raw.str.to_lowercase()
+    if raw.head(100).str.contains(plain).all() and raw.str.contains(plain).all():
+        ids = raw
+    elif raw.str.contains(plain.replace("a-z", "A-Za-z")).all():
+        ids = raw.str.to_lowercase()
+    else:
+        return None
     odd = (ids == "null") | (ids == "nan") | (ids.str.len_bytes() > LONGEST_ID)
     return None if odd.any() else ids
 

@@ -18,6 +18,7 @@ from novuslens_pipeline.formats.values import decimal_mark
 from novuslens_pipeline.inputs.coercion import (
     DOTTED_ID,
     ID_KINDS,
+    NeedsTheWholeTable,
     Problem,
     Reading,
     coerce,
@@ -149,7 +150,13 @@ def _settled(spec: TableSpec, table: Table, raw: dict[str, pl.Series], reading: 
     order = options.date_order or (date_order(of(Kind.TIME)) if len(of(Kind.TIME)) > 1 else None)
     if not table.tabular:
         return replace(reading, options=replace(options, date_order=order))
-    mark = options.decimal or decimal_mark(of(Kind.NUMBER), table.point_is_decimal)
+    if not reading.is_slice:
+        mark = options.decimal or decimal_mark(of(Kind.NUMBER), table.point_is_decimal)
+    else:
+        doubtful = "," if table.point_is_decimal else "[.,]"
+        if not options.decimal and any(n.str.contains(doubtful).any() for n in of(Kind.NUMBER)):
+            raise NeedsTheWholeTable
+        mark = options.decimal or "."
     return replace(
         reading,
         options=replace(options, date_order=order, decimal=mark),

@@ -31,6 +31,9 @@ _GROUPED = r"^[1-9]\d{0,2}(,\d{3})+$"
 DOTTED_ID = r"^\d+\.\d*[1-9]\d*(\.|$)"
 ID_KINDS = (Kind.ID, Kind.OWN_ID, Kind.HASHED_ID, Kind.OWNER)
 _IDS = (*ID_KINDS, Kind.CHOICE)
+_IN_DOUBT = {Kind.TIME: r"^(?:[^0-9]|[0-9]{1,3}[^0-9])"} | dict.fromkeys(
+    ID_KINDS, r"^[0-9]+[.,][0-9]"
+)
 _entries = msgspec.json.Decoder(float_hook=str)
 _DTYPES: dict[Kind, pl.DataType] = {
     Kind.NUMBER: pl.Float64(),
@@ -47,6 +50,11 @@ class Reading:
     now: datetime
     # Whether some id is like `1.1`, so that `1.0` is no whole number that Excel has dressed up.
     has_dotted_ids: Callable[[], bool] = lambda: False
+    is_slice: bool = False
+
+
+class NeedsTheWholeTable(Exception):
+    """A slice holds a date, a number or an id whose reading depends on the rest of the file."""
 
 
 @dataclass(frozen=True)
@@ -174,6 +182,12 @@ def cleaned(
     field: Field, raw: pl.Series, reading: Reading, tabular: bool
 ) -> tuple[pl.Series, list[Problem]]:
     text = raw.str.strip_chars()
+    if (
+        reading.is_slice
+        and field.kind in _IN_DOUBT
+        and text.str.contains(_IN_DOUBT[field.kind]).any()
+    ):
+        raise NeedsTheWholeTable
     text, spoilt = _from_a_sheet(field, text, reading) if tabular else (text, [])
     explicit_null = text == EXPLICIT_NULL
     if tabular and field.kind is not Kind.HASHED_ID:

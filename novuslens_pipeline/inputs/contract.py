@@ -17,7 +17,7 @@ from novuslens_pipeline.formats.table import Content, Table, header_key, table_o
 from novuslens_pipeline.inputs.checking import Checked, check_table
 from novuslens_pipeline.inputs.coercion import Reading
 from novuslens_pipeline.inputs.fields import Field, TableSpec
-from novuslens_pipeline.inputs.slices import independent_slices
+from novuslens_pipeline.inputs.slices import checked_slices
 from novuslens_pipeline.log.batch import Batch, Voice
 from novuslens_pipeline.projection.correction_pass import Folded
 from novuslens_pipeline.sealed.salt import Seal, open_seal
@@ -181,15 +181,14 @@ class Input:
                 )
         top = self.check_top(content, reading)
         main = self.tables[0]
-        whole = content.tables.get(main.name, table_of([]))
-        slices = independent_slices(main, whole, content.more, columns)
-        given = content.tables | {main.name: next(slices)}
-        tables = self._check_tables(self.tables, given, top, reading, columns)
-        more = (
-            self._check_tables([main], {main.name: table}, top, reading, columns)[main.name]
-            for table in ahead(slices)
-        )
-        return Submission(top, tables, ahead(more))
+
+        def check_all(table: Table, reading: Reading) -> dict[str, Checked]:
+            given = content.tables | {main.name: table}
+            return self._check_tables(self.tables, given, top, reading, columns)
+
+        first = content.tables.get(main.name, table_of([]))
+        slices = checked_slices(first, content.more, reading, check_all)
+        return Submission(top, next(slices), (tables[main.name] for tables in ahead(slices)))
 
     def _check_tables(
         self,

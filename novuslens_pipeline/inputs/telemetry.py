@@ -107,13 +107,16 @@ def log_columns(rows: pl.DataFrame, source: str, sending: Sending) -> pl.DataFra
 
 
 def identities(known_by: pl.Series, source: str, sending: Sending) -> list[pl.Series]:
-    text = pl.DataFrame({"text": f"{fold(source)}{_SEPARATOR}" + known_by})
-    digest = text.select(polars_hash.col("text").nchash.xxh3_128()).to_series()
+    # The source goes in as the seed, which saves joining it to every id.
+    seed = int.from_bytes(hashlib.sha256(fold(source).encode()).digest()[:7])
+    hashed = polars_hash.col("text").nchash.xxh3_128(seed=seed)
+    digest = known_by.to_frame("text").select(hashed).to_series()
     found = [(digest // 2**64).cast(pl.UInt64), digest.cast(pl.UInt64, wrap_numerical=True)]
     # An unkeyed hash of an email address could be found by guessing.
     guessable = known_by.str.contains("@", literal=True)
     if guessable.any():
-        keyed = halves(sending.sealed().fingerprints(text["text"], "telemetry id"), "id")
+        sealed = sending.sealed().fingerprints(known_by, f"telemetry id/{fold(source)}")
+        keyed = halves(sealed, "id")
         found = [own.zip_with(guessable, plain) for own, plain in zip(keyed, found, strict=True)]
     return [half.alias(name) for half, name in zip(found, IDENTITY, strict=True)]
 
@@ -135,14 +138,21 @@ def _known_by(frame: pl.DataFrame, ids: pl.Series) -> pl.Series:
     return ids.fill_null(frame.select(pl.concat_str(parts, separator=_SEPARATOR)).to_series())
 
 
+def _are_distinct(hashes: pl.Series) -> bool:
+    # Sorting takes a sixth of the memory that counting them would.
+    ordered = hashes.to_numpy(writable=True)
+    ordered.sort()
+    return not (ordered[1:] == ordered[:-1]).any()
+
+
 def _each_id_once(records: pl.DataFrame) -> pl.DataFrame:
     """Rows with an id and the same content are one record. Without one, each repeat counts."""
-    if records["id_high"].n_unique() == records.height:
+    if _are_distinct(records["id_high"]):
         return records.drop(ROW)
     repeat = pl.int_range(pl.len(), dtype=pl.UInt64).over(IDENTITY)
     own = pl.when(pl.col("key").is_null()).then(pl.col("id_high").xor(repeat)).otherwise("id_high")
     records = records.with_columns(id_high=own)
-    if records["id_high"].n_unique() == records.height:
+    if _are_distinct(records["id_high"]):
         return records.drop(ROW)
     distinct = records.filter(pl.struct(pl.exclude(ROW, "key")).is_first_distinct())
     again = distinct.filter(~pl.struct(IDENTITY).is_first_distinct())[ROW].head(FAULTS_SHOWN + 1)
@@ -230,7 +240,11 @@ def _records(rows: pl.DataFrame, top: dict[str, Any], sending: Sending) -> pl.Da
         )
     # As categories, text that repeats takes a quarter of the memory.
     repeating = pl.selectors.string() - pl.selectors.by_name("key")
-    return as_records(frame).with_columns(repeating.cast(pl.Categorical), rows[ROW].cast(pl.UInt32))
+    frame = as_records(frame).with_columns(
+        repeating.cast(pl.Categorical), rows[ROW].cast(pl.UInt32)
+    )
+    # Columns in unlike pieces would later be copied to match, all at once.
+    return frame.rechunk()
 
 
 def _draft(submission: Submission, sending: Sending) -> _Draft:

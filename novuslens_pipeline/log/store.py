@@ -19,6 +19,8 @@ from novuslens_pipeline.log.chain import FIRST_LINK, ROWS_AT_ONCE, batch_hash, r
 from novuslens_pipeline.log.head import Head, read_head, write_head
 
 RESTORE = "Put the organisation back from a backup"
+# Eight of DuckDB's row groups, which it writes side by side.
+_ROWS_A_WRITE = 8 * 122_880
 # For values that never repeat. Trying to pack them takes a third of the time of a large write.
 _UNPACKED = "USING COMPRESSION uncompressed"
 _SCHEMA = f"""
@@ -97,7 +99,8 @@ class Log:
         with self.db.transaction(), ThreadPoolExecutor(1) as beside:
             hashing = beside.submit(records_digest, [frame.clone() for frame in frames])
             seq = 1
-            for frame in frames:
+            # Handing a frame to DuckDB copies it, so a large one goes in parts.
+            for frame in (part for whole in frames for part in whole.iter_slices(_ROWS_A_WRITE)):
                 self.db.run_with(
                     frame.with_row_index("seq", seq),
                     "INSERT INTO canonical_log BY NAME SELECT $number AS batch, * FROM given",
