@@ -281,3 +281,19 @@ def test_a_decision_does_not_come_back_with_its_cause(bench):
     bench.send("document", document("away", 2, *said(True)))
     bench.send("document", document("back", 1, *said(False)))
     assert decided() == dict.fromkeys({*kinds, "disputed-fact"}, "open")
+
+
+def test_a_decision_outlasts_a_restatement_of_the_records_under_it(bench):
+    def sent(hours):
+        waits = [handoff("a", "b", id=n, wait_seconds=hours * 3600) for n in range(5)]
+        return feed(*waits, incident("ghost", hours, id="outage"))
+
+    bench.send("org-chart", chart(("a", {"depends_on": ["c"]}), *"bc"))
+    bench.send("telemetry", sent(30))
+    for finding in bench.show()["findings"]:
+        resolve(bench.org, finding["id"], "seen", TESTER)
+    bench.clock(1)
+    bench.send("telemetry", sent(31))
+    kinds = ("slow-handoff", "undeclared-dependency", "unknown-cell")
+    decided = {each["kind"]: each["status"] for each in bench.show()["findings"]}
+    assert decided == dict.fromkeys(kinds, "resolved")

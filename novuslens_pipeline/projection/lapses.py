@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from novuslens_pipeline.base.settings import MapSettings
+from novuslens_pipeline.base.times import window_start
 from novuslens_pipeline.log.records import DECISION
 from novuslens_pipeline.projection.correction_pass import Folded, among
 from novuslens_pipeline.twin.findings.collecting import Decision
@@ -20,22 +21,37 @@ QUALIFY row_number() OVER (PARTITION BY key ORDER BY batch DESC) = 1"""
 
 # A record counts from its arrival to its expiry, so running totals give every moment's figures.
 _INTERRUPTED = """
-WITH steps AS (FROM telemetry WHERE kind = 'step'),
+WITH recent AS NOT MATERIALIZED (
+    FROM telemetry WHERE happened_at >= least($start, $incidents_start)
+                     AND happened_at >= if(kind = 'incident', $incidents_start, $start)),
+unknown AS (SELECT cell FROM decided WHERE other IS NULL),
+bearing AS (
+    FROM recent WHERE kind != 'step' AND (
+        (cell, other) IN (SELECT (cell, other) FROM decided WHERE other IS NOT NULL)
+        OR cell IN (FROM unknown) OR other IN (FROM unknown))
+    UNION ALL
+    FROM telemetry WHERE kind = 'step' AND link_high IN (
+        SELECT link_high FROM recent
+        WHERE kind = 'step' AND cell IN (SELECT coalesce(other, cell) FROM decided))),
+-- A record that was restated has been there since its first version came.
+first_versions AS (
+    SELECT id_high, id_low, min(received_at) AS first_received_at
+    FROM canonical_log JOIN live USING (batch) SEMI JOIN set_aside USING (batch, seq)
+    WHERE id_high IN (SELECT id_high FROM bearing) GROUP BY ALL),
+sent AS (
+    SELECT bearing.* REPLACE (least(received_at, first_received_at) AS received_at)
+    FROM bearing LEFT JOIN first_versions USING (id_high, id_low)),
 passed AS (
     SELECT cell, other, happened_at, received_at, if(kind = 'handoff', number, NULL) AS wait
-    FROM telemetry WHERE kind = 'handoff' OR (kind = 'traffic' AND number > 0)
+    FROM sent WHERE kind = 'handoff' OR (kind = 'traffic' AND number > 0)
     UNION ALL
     SELECT lag(cell) OVER turn, cell, happened_at,
            greatest(received_at, lag(received_at) OVER turn),
            CASE value WHEN 'after' THEN epoch(lead(happened_at) OVER turn - happened_at)
                 ELSE epoch(happened_at - lag(happened_at) OVER turn) END
-    FROM steps WHERE link_high IN (
-        SELECT link_high FROM steps WHERE cell IN (SELECT other FROM decided))
+    FROM sent WHERE kind = 'step'
     WINDOW turn AS (PARTITION BY link_high, link_low ORDER BY happened_at, batch, seq)),
-named AS (
-    SELECT unnest([cell, other]) AS cell, happened_at, received_at, kind FROM telemetry
-    WHERE cell IN (SELECT cell FROM decided WHERE other IS NULL)
-       OR other IN (SELECT cell FROM decided WHERE other IS NULL)),
+named AS (SELECT unnest([cell, other]) AS cell, happened_at, received_at, kind FROM sent),
 showing AS (
     SELECT id, happened_at, received_at, $days AS days, coalesce(wait > $slow, false) AS slow
     FROM decided JOIN passed USING (cell, other) WHERE about != 'slow-handoff' OR wait IS NOT NULL
@@ -69,9 +85,13 @@ def with_interruptions(
     if not decided.height:
         return decisions
     db.keep("decided", decided)
+    # What had aged out before the first decision has no bearing on any.
+    first = min(decisions[name].at for name in decided["id"])
     interrupted = db.column(
         _INTERRUPTED,
         now=now,
+        start=window_start(first, settings.window_days),
+        incidents_start=window_start(first, settings.incident_window_days),
         days=settings.window_days,
         incident_days=settings.incident_window_days,
         slow=settings.slow_handoff_hours * 3600,
