@@ -1,12 +1,15 @@
 """The short ways through a large column give what the long way gives."""
 
+import json
 import random
 import threading
 
 import polars as pl
 import pytest
 
+from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.threads import ahead
+from novuslens_pipeline.formats.json_text import json_list
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.inputs import coercion
 from novuslens_pipeline.inputs.coercion import Reading, cleaned, coerce
@@ -42,6 +45,21 @@ def test_a_column_is_read_alike_either_way(kind, monkeypatch):
             assert outcome(coerce, field, values, *how) == outcome(cleaned, field, values, *how)
 
 
+@pytest.mark.parametrize("key", ["a:b", "^a$", "*", "", "é", "at0"])
+def test_a_list_is_read_alike_by_columns_and_by_rows(key, monkeypatch):
+    data = json.dumps([{key: "x:y", "n": 1.10}, {}, {key: [{"n": None}], "n": None}]).encode()
+    [by_rows] = json_list(data)
+    monkeypatch.setattr("novuslens_pipeline.formats.json_columns.FEWEST_BYTES", 0)
+    [by_columns] = json_list(data)
+    assert by_columns.frame.to_dicts() == by_rows.frame.to_dicts()
+
+
+def test_a_key_is_never_taken_for_a_pattern(bench):
+    record = {"^id$": "one", "*": 1, "": 2, "kind": "handoff", "at": ago(1), "from": "a", "to": "b"}
+    bench.send("telemetry", {"source": "s", "records": [record, record]})
+    assert bench.show()["dependencies"][0]["handoffs"] == 1
+
+
 def test_items_made_ahead_keep_their_order_and_their_faults():
     def items():
         yield from (0, None, threading.get_ident())
@@ -60,6 +78,7 @@ def test_items_made_ahead_keep_their_order_and_their_faults():
         ("a;0,5", "a;1.234", "a", 1234),
         ("a;0.5", "a;1.234", "a", 1.234),
         ("1.1;1", "1.0;1", "1.0", 1),
+        ("1.1;1", '="1.0";1', "1.0", 1),
     ],
 )
 def test_one_slice_settles_what_the_others_leave_in_doubt(
@@ -71,6 +90,23 @@ def test_one_slice_settles_what_the_others_leave_in_doubt(
     with open_log(bench.org) as log:
         stored = log.db.rows("SELECT cell, number FROM canonical_log WHERE seq > 1 ORDER BY seq")
     assert stored == [("b", 2)] * 3 + [(cell, value)] * 6
+
+
+def test_a_point_means_one_thing_in_every_slice(bench, monkeypatch):
+    def send(early, late, **flags):
+        rows = [f'gauge,2026-09-30,m,a,"{value}"\n' for value in (*[early] * 4, 2, 2, late)]
+        text = "kind,at,metric,cell,value\n" + "".join(rows)
+        number = bench.send("telemetry", text, "t.csv", source="s", **flags).batch
+        with open_log(bench.org) as log:
+            return log.db.column(f"SELECT number FROM canonical_log WHERE batch = {number}")
+
+    monkeypatch.setattr("novuslens_pipeline.formats.delimited.SLICE_BYTES", 40)
+    assert set(send("0.5", "1,234")) == {None, 0.5, 2, 1234}
+    assert set(send("1.234", "0,5", decimal="comma")) == {None, 1234, 2, 0.5}
+    for early in ("1.234", "0.5"):
+        with pytest.raises(Refusal) as refusal:
+            send(early, "0,5")
+        assert "--decimal comma" in refusal.value.describe(rows=True)
 
 
 def test_a_batch_written_in_parts_is_one_batch(bench, monkeypatch):

@@ -93,6 +93,8 @@ def cell_text(value: Any) -> str:
 
 def text_column(name: str, values: list[Any]) -> pl.Series:
     """`...` stands for a missing value."""
+    # polars would take these for a pattern, or for no name. Headers match without the mark.
+    name = f"\x1f{name}" if re.fullmatch(r"(?s)\^.*\$|\*?", name) else name
     types = set(map(type, values))
     if types == {str}:
         return pl.Series(name, values, dtype=pl.String)

@@ -31,6 +31,8 @@ from novuslens_pipeline.inputs.matching import match_columns
 if TYPE_CHECKING:
     import pandera.polars as pa
 
+_POINTS_KEPT = 1000
+
 
 @dataclass(frozen=True)
 class Checked:
@@ -139,6 +141,24 @@ def _check_list(
     return replace(checked, faults=faults)
 
 
+def _decimal_mark(numbers: list[pl.Series], point_is_decimal: bool, reading: Reading) -> str | None:
+    points = reading.points_read
+    if reading.is_slice:
+        if any(text.str.contains("," if point_is_decimal else "[.,]").any() for text in numbers):
+            raise NeedsTheWholeTable
+        if points == []:
+            found = (text.filter(text.str.contains(".", literal=True)) for text in numbers)
+            points += [text.head(_POINTS_KEPT).rechunk() for text in found if len(text)]
+        return "."
+    mark = decimal_mark([*numbers, *(points or [])], point_is_decimal)
+    if points and mark != ".":
+        raise Refusal(
+            "some of its numbers have a point, and others, much further on, a comma",
+            "Give --decimal point or --decimal comma",
+        )
+    return mark
+
+
 def _settled(spec: TableSpec, table: Table, raw: dict[str, pl.Series], reading: Reading) -> Reading:
     """One column may show what another leaves in doubt, since a file is written one way."""
 
@@ -150,13 +170,7 @@ def _settled(spec: TableSpec, table: Table, raw: dict[str, pl.Series], reading: 
     order = options.date_order or (date_order(of(Kind.TIME)) if len(of(Kind.TIME)) > 1 else None)
     if not table.tabular:
         return replace(reading, options=replace(options, date_order=order))
-    if not reading.is_slice:
-        mark = options.decimal or decimal_mark(of(Kind.NUMBER), table.point_is_decimal)
-    else:
-        doubtful = "," if table.point_is_decimal else "[.,]"
-        if not options.decimal and any(n.str.contains(doubtful).any() for n in of(Kind.NUMBER)):
-            raise NeedsTheWholeTable
-        mark = options.decimal or "."
+    mark = options.decimal or _decimal_mark(of(Kind.NUMBER), table.point_is_decimal, reading)
     return replace(
         reading,
         options=replace(options, date_order=order, decimal=mark),

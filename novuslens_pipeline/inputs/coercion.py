@@ -31,9 +31,8 @@ _GROUPED = r"^[1-9]\d{0,2}(,\d{3})+$"
 DOTTED_ID = r"^\d+\.\d*[1-9]\d*(\.|$)"
 ID_KINDS = (Kind.ID, Kind.OWN_ID, Kind.HASHED_ID, Kind.OWNER)
 _IDS = (*ID_KINDS, Kind.CHOICE)
-_IN_DOUBT = {Kind.TIME: r"^(?:[^0-9]|[0-9]{1,3}[^0-9])"} | dict.fromkeys(
-    ID_KINDS, r"^[0-9]+[.,][0-9]"
-)
+_IN_DOUBT = dict.fromkeys((*ID_KINDS, Kind.LABEL), r'^(?:=")?[0-9]+[.,][0-9]')
+_IN_DOUBT[Kind.TIME] = r"^(?:[^0-9]|[0-9]{1,3}[^0-9])"
 _entries = msgspec.json.Decoder(float_hook=str)
 _DTYPES: dict[Kind, pl.DataType] = {
     Kind.NUMBER: pl.Float64(),
@@ -51,6 +50,8 @@ class Reading:
     # Whether some id is like `1.1`, so that `1.0` is no whole number that Excel has dressed up.
     has_dotted_ids: Callable[[], bool] = lambda: False
     is_slice: bool = False
+    # Of a table in slices: some numbers whose point an earlier slice took for the decimal mark.
+    points_read: list[pl.Series] | None = None
 
 
 class NeedsTheWholeTable(Exception):

@@ -1,4 +1,4 @@
-"""Checking a large table a slice at a time, with the result that checking it whole would give."""
+"""Checking a large table a slice at a time, with the values that checking it whole would give."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -22,6 +22,7 @@ def checked_slices(
         yield check(first, reading)
         return
     entangled = []
+    reading = replace(reading, points_read=[])
     for table in ahead(chain([first, second], rest)):
         try:
             yield check(table, replace(reading, is_slice=True))
