@@ -64,6 +64,7 @@ def test_a_faulty_row_is_named_with_its_field(bench, sent, field):
     ("top", "words"),
     [
         ({"compelte": True}, "misspelling of 'complete'"),
+        ({"compelte": True, "complete": False}, "misspelling of 'complete'"),
         ({"complete": "canary"}, "field 'complete'"),
         ({"as_of": ago(-2)}, "more than a day ahead"),
         ({"people": "canary"}, "field 'people'"),
@@ -72,6 +73,15 @@ def test_a_faulty_row_is_named_with_its_field(bench, sent, field):
 )
 def test_a_faulty_top_level_field_is_named(bench, top, words):
     assert words in refusal(bench, "people", {"teams": [], "people": [PERSON]} | top)
+
+
+def test_another_word_is_no_misspelling(bench):
+    unit = {"unit_id": "a", "name": "A", "names": ["B"]}
+    bench.send("org-chart", {"source": "hr", "sources": 2, "score": 1, "units": [unit]})
+    bench.send("org-chart", "unit_id,name,names,nmae\nb,B,x,y\n", "units.csv")
+    outage = {"kind": "incident", "at": ago(1), "cell": "a", "cause": "a full disk"}
+    bench.send("telemetry", {"source": "ops", "records": [outage]})
+    assert [cell["name"] for cell in bench.show()["cells"]] == ["A", "B"]
 
 
 def holding(value, where="people"):

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import and_
 
 from novuslens_pipeline.base.errors import Fault, Refusal
 from novuslens_pipeline.formats.options import NO_COLUMN
@@ -16,6 +18,8 @@ _PERSONAL = {"firstname", "lastname", "fullname", "surname", "givenname", "hired
 _TEAM = {"team", "department"}
 _OF_A_PERSON = {"employeename", "manager", "managerid", "managername", "phone", "mobile"}
 _HANDLER = {"orgresource", "assignee", "assignedto", "user", "userid", "username"}
+# One letter from `case`, `scope`, `source` and `from`, but words that an export may well mean.
+_OTHER_WORDS = {"cause", "score", "course", "form"}
 _REMARK = re.compile(r"[\[(](required|optional|read only)[\])]", re.IGNORECASE)
 
 
@@ -112,6 +116,18 @@ def _are_alike(table: Table, headers: list[str]) -> bool:
     return all(table.frame[header].equals(table.frame[headers[0]]) for header in headers)
 
 
+def _rows_with_a_slip(table: Table, header: str, field: Field, held_by: list[str]) -> list[int]:
+    """The first row, if any, in which `header` is taken for a misspelling of `field`."""
+    key, known = header_key(header), header_key(field.name)
+    if key in _OTHER_WORDS or not is_misspelling(key, known) or (table.tabular and held_by):
+        return []
+    slipped = [table.frame[header].is_not_null()]
+    # Beside the field itself, `names` is another field, and so is any in someone else's export.
+    if table.has_own_headers or key.startswith(known) or known.startswith(key):
+        slipped += [table.frame[own].is_null() for own in held_by]
+    return table.frame[ROW].filter(reduce(and_, slipped)).head(1).to_list()
+
+
 def match_columns(spec: TableSpec, table: Table, chosen: dict[str, str]) -> dict[str, list[str]]:
     """The headers that hold each field."""
     chosen = chosen if table.chosen is None else table.chosen
@@ -121,17 +137,12 @@ def match_columns(spec: TableSpec, table: Table, chosen: dict[str, str]) -> dict
     used = {header for headers in matched.values() for header in headers}
     for header in (header for header in table.headers if header not in used):
         for field in (field for field in spec.fields if field.name not in chosen):
-            if is_misspelling(header_key(header), header_key(field.name)):
-                instead = [table.frame[header].is_not_null()]
-                instead += [table.frame[known].is_null() for known in matched[field.name]]
-                rows = table.frame.filter(*instead)[ROW]
-                if len(rows) and not (table.tabular and matched[field.name]):
-                    cause = f"it looks like a misspelling of '{field.name}'"
-                    row = None if table.tabular else rows[0]
-                    mend = "Correct it, or remove it"
-                    if table.has_own_headers:
-                        mend += f", or give --column {field.name}=HEADER (or =- for none)"
-                    faults.append(Fault(cause, mend, header, row))
+            for row in _rows_with_a_slip(table, header, field, matched[field.name]):
+                cause = f"it looks like a misspelling of '{field.name}'"
+                mend = "Correct it, or remove it"
+                if table.has_own_headers:
+                    mend += f", or give --column {field.name}=HEADER (or =- for none)"
+                faults.append(Fault(cause, mend, header, None if table.tabular else row))
     if faults:
         raise Refusal.of(faults)
     return matched
