@@ -36,6 +36,7 @@ def test_inactive_and_ended_rows_count_as_not_named(bench):
         ("Position Status", "Furloughed", "Voluntarily Terminated"),
         ("Status [READ ONLY]", "Active - Payroll Eligible", "Inactive - Payroll Eligible"),
         ("EMPL_STATUS", "L", "Terminated for Cause"),
+        ("Status", "Active - Sabbatical", "Terminated - Employee Initiated"),
         ("Currently Active", "Yes", "No"),
         ("Termd", "0", "1"),
         ("Actual Termination Date", "1/1/1900", "3/14/2025"),
@@ -49,7 +50,17 @@ def test_each_hr_system_marks_its_leavers_in_its_own_way(bench, header, here, go
     assert [row["employee_id"] for row in checked(bench, "people", text)] == ["1"]
 
 
-@pytest.mark.parametrize("status", ["Inactive - On Leave", "Active - Pending Termination"])
+@pytest.mark.parametrize(
+    "status",
+    [
+        "Inactive - On Leave",
+        "Active - Pending Termination",
+        "Inactive (Maternity)",
+        "Terminating",
+        "Termination Initiated",
+        "Termination rescinded",
+    ],
+)
 def test_a_status_that_says_two_things_is_asked_about(bench, status):
     assert "--inactive VALUE" in refused(bench, "people", staff(f"{status},"))
 

@@ -87,8 +87,14 @@ _GONE = _listed(
 )
 _MEANS_GONE = {header_key(word): word in _GONE for word in (*_HERE, *_GONE)}
 # A plain word with a remark, as in `Terminated for Cause`, unless the remark casts doubt on it.
-_REMARKED = re.compile(r"(?:(?:in)?voluntar(?:il)?y )?(active|inactive|terminat\w+|retired)\b(.*)")
+_REMARKED = re.compile(
+    r"(?:(?:in)?voluntar(?:il)?y )?(active|inactive|terminat(?:ed?|ion)|retired)\b(.*)"
+)
 _DOUBT = re.compile(r"active|leave|loa|pend|future|schedul|term|left|retir|rehired|notice|hire\b")
+# Away for a while, or with a leaving that was only begun or was undone.
+_MAY_STAY = re.compile(
+    r"sabbatical|furlough|aternity|parental|^ (initiated|in pro|request|rescind|cancel|revers)"
+)
 _NO_END = r"\b(9999|4712|2999|1900|1899|1753)\b|^99991231|^000[01]-?0|^1970-01-01|^2958465$|^0$"
 _MOST_STATUSES = 30
 _SPEAKS_OF_LEAVING = re.compile(r"status|state$|active|employment")
@@ -112,7 +118,8 @@ def _means_gone(status: str) -> bool | None:
     words = re.sub(r"[\W_]+", " ", fold(status)).strip()
     found = _REMARKED.match(words)
     if found and not _DOUBT.search(found[2]):
-        return found[1] != "active"
+        gone = found[1] != "active"
+        return None if gone and _MAY_STAY.search(found[2]) else gone
     return _MEANS_GONE.get(header_key(words))
 
 
