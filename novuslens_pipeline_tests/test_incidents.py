@@ -1,6 +1,6 @@
 """`import incidents`."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -93,6 +93,19 @@ TIMES = {"started_at": START, "resolved_at": END}
 def test_other_tools_exports_give_the_same_incident(bench, export, flags):
     (row,) = checked(bench, "incidents", export, "sent", **flags)
     assert (row["cell"], row["resolved_at"] - row["at"]) == ("api", timedelta(hours=2.5))
+
+
+@pytest.mark.parametrize("columns", [[], ["at=Start Date", "resolved_at=End Date"]])
+def test_half_an_end_is_not_taken_for_none(bench, columns):
+    def end(half):
+        text = "Service,Start Date,Start Time,End Date,End Time\n"
+        text += f"a,2026-09-19,9:00,2026-09-19,9:30\nb,2026-09-19,23:00,{half}\n"
+        return checked(bench, "incidents", text, "sent", column=columns)[1].get("resolved_at")
+
+    assert (end(","), end("2026-09-21,")) == (None, datetime(2026, 9, 21))
+    with pytest.raises(Refusal) as refused:
+        end(",1:30")
+    assert "row 3, field 'resolved_at'" in refused.value.describe(rows=True)
 
 
 @pytest.mark.parametrize("more", [{"links": {"next": "2"}}, {"total": 2}])

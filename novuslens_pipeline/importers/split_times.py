@@ -9,6 +9,7 @@ from novuslens_pipeline.inputs.checking import raw_column
 # A workbook gives every time of day a day, and every day a time.
 _NO_DAY = r"^(1899-12-3\d|1900-01-0[01]) "
 _NO_TIME = " 00:00:00"
+_ANY_DAY = ("date", "eventdate")
 
 
 def _clock(text: pl.Series) -> pl.Series | None:
@@ -26,6 +27,14 @@ def _day(text: pl.Series) -> pl.Series:
     return read_times(text, None).dt.to_string("%Y-%m-%d") if is_number else text
 
 
+def _joined(day: pl.Series, clock: pl.Series) -> pl.Series:
+    """Half a time is kept, to be read or refused: a blank would say that nothing had ended."""
+    whole = day.zip_with(
+        day.str.contains(":").fill_null(False) | clock.is_null(), day + " " + clock
+    )
+    return whole.fill_null(clock)
+
+
 def whole_times(table: Table, headers: list[str]) -> pl.Series:
     """A column of times, joined to its other half: `Start Time` to `Start Date`, or to `Date`."""
     own = raw_column(table, headers)
@@ -34,11 +43,12 @@ def whole_times(table: Table, headers: list[str]) -> pl.Series:
     key = header_key(headers[0])
     beside = {header_key(header): table.frame[header] for header in table.headers}
     if (clock := _clock(own)) is not None:
-        for wanted in (key.replace("time", "date"), f"{key}date", "date", "eventdate"):
+        for wanted in (key.replace("time", "date"), f"{key}date", *_ANY_DAY):
             if wanted != key and wanted in beside:
-                return _day(beside[wanted]) + " " + clock
+                whole = _joined(_day(beside[wanted]), clock)
+                # A plain `Date` may be the start's too, so alone it is no time of this column.
+                return whole.set(clock.is_null(), None) if wanted in _ANY_DAY else whole
     other = beside.get(key.replace("date", "time")) if "date" in key else None
     if other is not None and (clock := _clock(other)) is not None:
-        day = _day(own)
-        return day.zip_with(day.str.contains(":") | clock.is_null(), day + " " + clock)
+        return _joined(_day(own), clock)
     return own
