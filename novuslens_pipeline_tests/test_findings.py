@@ -102,6 +102,14 @@ def test_an_act_is_held_against_the_remit_of_its_time(bench):
     assert "'write' 1 time when its record did not allow it and 1 time after" in finding["summary"]
 
 
+def test_a_disputed_owner_is_given_by_name_and_id(bench):
+    bench.send("org-chart", chart("ops", ("u7", {"name": "Warehouse"})))
+    bench.send("estate", estate(("s", {"owner": "u7"})))
+    bench.send("interview", interview("talk", 1, claim("s", "owner", "ops")))
+    [finding] = found(bench.show(), "disputed-fact")
+    assert "estate says Warehouse [u7] (shown); talk says ops (told" in finding["summary"]
+
+
 def test_a_decision_changes_no_value_and_lapses_when_the_disagreement_changes(bench):
     def dispute(owner, days):
         bench.send("estate", estate(("s", {"owner": owner}), source="cmdb", as_of=ago(days)))

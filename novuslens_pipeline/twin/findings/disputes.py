@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from novuslens_pipeline.base.text import listing
+from novuslens_pipeline.base.text import fold, listing
 from novuslens_pipeline.twin import vocabulary as v
 from novuslens_pipeline.twin.evidence import FACT
 from novuslens_pipeline.twin.findings.finding import Finding, Survey
@@ -27,12 +27,14 @@ def _question(survey: Survey, cell: str, attribute: str, other: str) -> str:
     }.get(attribute, f"the {attribute.lstrip(':')} of {name}")
 
 
-def _word(claim: Claim) -> str:
+def _word(survey: Survey, claim: Claim) -> str:
     value = claim["value"]
     if claim["attribute"] in (v.DEPENDS_ON, v.DOMAIN):
         value = "yes" if value == v.HOLDS else "no"
     elif claim["attribute"] == v.WEIGHT:
         value = value.removesuffix(".0")
+    elif claim["attribute"] in (v.OWNER, v.PARENT) and fold(survey.name(value)) != value:
+        value = f"{survey.name(value)} [{value}]"
     evidence = f"told by {claim['speaker']}" if claim["speaker"] else "shown"
     return f"{claim['source']} says {value} ({evidence})"
 
@@ -41,7 +43,7 @@ def _finding(survey: Survey, fact: tuple[str, ...], claims: list[Claim], verdict
     cell, attribute, other = fact
     of_domain = attribute in v.ABOUT_A_DOMAIN
     linked = [other] if attribute in (v.DEPENDS_ON, v.WEIGHT) else []
-    words = "; ".join(map(_word, claims))
+    words = "; ".join(_word(survey, claim) for claim in claims)
     return Finding(
         KIND,
         fact,
