@@ -17,9 +17,9 @@ _ALWAYS_TEXT = (v.NAME, v.OWNER, v.PARENT, v.ACCOUNT, v.DOMAIN)
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.(0|[0-9]{0,9}[1-9]))?")
 
 
-def typed(attribute: str, value: Any) -> Any:
+def typed(attribute: str, value: str) -> Any:
     """A claim's value as JSON has it. The log holds every value as text."""
-    if attribute in _ALWAYS_TEXT or not isinstance(value, str):
+    if attribute in _ALWAYS_TEXT:
         return value
     if attribute == v.ALLOWED.lstrip(":") and value.startswith("["):
         try:

@@ -8,7 +8,7 @@ import msgspec
 
 from novuslens_pipeline.base.text import hours, listing
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.projection.views import Row, typed
+from novuslens_pipeline.projection.views import Row
 from novuslens_pipeline.twin import vocabulary as v
 from novuslens_pipeline.twin.summary import CriticalPath
 
@@ -154,7 +154,7 @@ class _Words:
 
     def fact(self, _: str, was: Row, now: Row) -> str:
         def cited(side: Row) -> str:
-            value = value_words(side["attribute"], typed(side["attribute"], side["value"]))
+            value = value_words(side["attribute"], side["value"])
             told = f" by {side['speaker']}" if side["speaker"] else ""
             return f"{value} ({side['evidence']}{told}, {side['source']})"
 
