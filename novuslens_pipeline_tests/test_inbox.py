@@ -10,6 +10,7 @@ import pytest
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.intake import inbox, taking
 from novuslens_pipeline.intake.readers import READERS
+from novuslens_pipeline.intake.strays import answer_strays
 from novuslens_pipeline.projection.batches import list_batches
 from novuslens_pipeline_tests.installation import as_bytes
 from novuslens_pipeline_tests.support import TESTER, ago
@@ -184,6 +185,81 @@ def test_a_full_disk_is_not_held_against_the_file(watched, monkeypatch):
         watched.take()
     watched.take()
     assert watched.sources() == ["s"]
+
+
+def test_a_refused_file_is_tried_again_when_its_permissions_change(watched):
+    path = watched.drop("a.json", BAD)
+    watched.take()
+    assert watched.folder.ready() == []
+    path.chmod(0o640)
+    assert watched.folder.ready() == [path]
+
+
+def test_a_receipt_that_names_a_flag_says_where_flags_go(bench):
+    watched = Watched(bench.org, "people")
+    content = people(["Desk"])
+    del content["people"][0]["email"]
+    watched.drop("a.json", content)
+    watched.take()
+    receipt = (watched.path / "a.json.refused.txt").read_text()
+    assert "--skip-invalid" in receipt and "options.toml" in receipt
+
+
+def catalog(bench):
+    watched = Watched(bench.org, "backstage")
+    (watched.path / "catalog" / "inner").mkdir(parents=True)
+    entity = {"apiVersion": "backstage.io/v1alpha1", "kind": "Component", "metadata": {"name": "a"}}
+    watched.drop("catalog/inner/a.yaml", entity)
+    return watched
+
+
+def test_a_read_only_folder_lands_and_is_deleted(bench, monkeypatch):
+    watched = catalog(bench)
+    for name in ("catalog/inner", "catalog"):
+        (watched.path / name).chmod(0o555)
+    real = taking.shutil.rmtree
+
+    def as_any_user_but_root(path, **options):
+        assert all(Path(parent).stat().st_mode & 0o200 for parent, _, _ in os.walk(path))
+        real(path, **options)
+
+    monkeypatch.setattr(taking.shutil, "rmtree", as_any_user_but_root)
+    watched.take()
+    assert (watched.sources(), watched.files()) == (["backstage"], {"catalog.accepted.txt"})
+
+
+def test_a_folder_that_could_not_be_deleted_is_refused_before_it_lands(bench, monkeypatch):
+    watched = catalog(bench)
+    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+    monkeypatch.setattr(os, "access", lambda path, mode: Path(path).name != "inner")
+    watched.take()
+    assert "another user owns it" in (watched.path / "catalog.refused.txt").read_text()
+    assert (watched.sources(), watched.folder.ready(), watched.folder.interrupted()) == ([], [], [])
+    assert "catalog/inner/a.yaml" in watched.files()
+
+
+def test_a_file_that_nothing_would_take_gets_a_receipt_and_stays(home):
+    told = {
+        "a.csv": "not watched",
+        "acme/a.csv": "not watched",
+        "acme/peeple/a.csv": "org-chart",
+        "Acme Ltd/people/a.csv": "not named as an organisation",
+        "acme/people/october": "it is a folder",
+    }
+    others = ["people/a.csv", "people/tables/teams.csv", "estate/done/a.csv", "backstage/b/a.yaml"]
+    others += ["people/october/a.csv", "peeple/b.csv.part", ".staging/a.csv"]
+    files = [home.inbox / name for name in told if name.endswith(".csv")]
+    files += [home.inbox / "acme" / name for name in others]
+    for file in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    (home.inbox / "acme/people/options.toml").write_text('teams = "tables/teams.csv"')
+    answer_strays(home)
+    answer_strays(home)
+    receipts = {name: home.inbox / f"{name}.refused.txt" for name in told}
+    assert set(home.inbox.rglob("*.txt")) == set(receipts.values())
+    assert all(told[name] in receipt.read_text() for name, receipt in receipts.items())
+    assert all(file.exists() for file in files)
 
 
 def take_and_crash(watched, monkeypatch, step):

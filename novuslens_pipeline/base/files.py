@@ -1,8 +1,10 @@
 """Writing files so that a crash leaves the old content or the new, never a part."""
 
 import os
+import shutil
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,6 +34,21 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o644) -> None:
         move_into_place(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def make_writable(path: Path) -> None:
+    """A copy of a read-only folder is read-only too, and cannot be moved or emptied as it is."""
+    with suppress(OSError):
+        mode = path.lstat().st_mode
+        if stat.S_ISDIR(mode) and mode & stat.S_IRWXU != stat.S_IRWXU:
+            path.chmod(mode | stat.S_IRWXU)
+
+
+def remove_tree(path: Path) -> None:
+    for parent, folders, _ in os.walk(path):
+        for name in folders:
+            make_writable(Path(parent, name))
+    shutil.rmtree(path)
 
 
 def _lock(path: Path) -> "BaseFileLock":

@@ -37,6 +37,7 @@ _PARTIAL = (
     "~",
 )
 _NOT_DELIVERIES = (OPTIONS_FILE, DONE, "thumbs.db", "desktop.ini")
+_LONGEST_NAME_BYTES = 230
 
 
 def _members(path: Path) -> list[Path]:
@@ -67,6 +68,27 @@ def has_settled(path: Path) -> bool:
     return abs(time.time() - changed) >= SETTLE_SECONDS and not any(
         map(_is_open_for_writing, members)
     )
+
+
+def is_offered(path: Path) -> bool:
+    """By its name: not hidden, not partial, and none of the folder's own files."""
+    name = path.name.lower()
+    passed_over = name.startswith((".", "~$")) or name.endswith((*_PARTIAL, ACCEPTED, REFUSED))
+    # Firefox holds the final name with an empty file while it downloads.
+    return not (passed_over or name in _NOT_DELIVERIES or os.path.exists(f"{path}.part"))
+
+
+def can_be_removed(path: Path) -> bool:
+    """Not a folder that another user dropped and kept to themselves."""
+    return all(
+        member.lstat().st_uid == os.geteuid() or os.access(member, os.R_OK | os.W_OK | os.X_OK)
+        for member in _members(path)
+        if member.is_dir() and not member.is_symlink()
+    )
+
+
+def receipt_file(path: Path, suffix: str) -> Path:
+    return path.with_name(os.fsdecode(os.fsencode(path.name)[:_LONGEST_NAME_BYTES]) + suffix)
 
 
 @dataclass(frozen=True)
@@ -107,7 +129,8 @@ class Folder:
         """Changes when the file or the folder's options do. Hashed: a size could count people."""
         options = filter(os.path.exists, (self.path / OPTIONS_FILE, *self.side_files()))
         stats = [member.lstat() for member in (*_members(path), *options)]
-        facts = [(stat.st_ino, stat.st_size, stat.st_mtime_ns) for stat in stats]
+        # With who may read it: `chmod` or `chown` is the mend for one that we could not.
+        facts = [(s.st_ino, s.st_size, s.st_mtime_ns, s.st_mode, s.st_uid, s.st_gid) for s in stats]
         return hashlib.sha256(repr(facts).encode()).hexdigest().encode()
 
     def _was_refused(self, path: Path) -> bool:
@@ -115,12 +138,8 @@ class Folder:
         return mark.exists() and mark.read_bytes() == self.signature(path)
 
     def _is_delivery(self, path: Path) -> bool:
-        name = path.name.lower()
-        passed_over = name.startswith((".", "~$")) or name.endswith((*_PARTIAL, ACCEPTED, REFUSED))
-        # Firefox holds the final name with an empty file while it downloads.
-        downloading = os.path.exists(f"{path}.part")
         is_taken = path.is_file() or (path.is_dir() and self.reader.takes_folders)
-        return is_taken and not (passed_over or downloading or name in _NOT_DELIVERIES)
+        return is_taken and is_offered(path)
 
     def waiting(self, *, refused_too: bool = False) -> list[Path]:
         """Oldest first, whether or not they have settled."""

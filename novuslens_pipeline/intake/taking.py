@@ -18,28 +18,26 @@ import duckdb
 import msgspec
 
 from novuslens_pipeline.base.errors import Refusal, describe_failure
-from novuslens_pipeline.base.files import locked, write_atomically
+from novuslens_pipeline.base.files import locked, make_writable, remove_tree, write_atomically
 from novuslens_pipeline.base.text import printable
 from novuslens_pipeline.inputs.contract import Note
 from novuslens_pipeline.intake.inbox import (
     ACCEPTED,
     DONE,
+    OPTIONS_FILE,
     REFUSED,
     Folder,
+    can_be_removed,
     has_settled,
+    receipt_file,
 )
 from novuslens_pipeline.intake.landing import Delivery, Receipt, land
 from novuslens_pipeline.intake.sender import Sender
 from novuslens_pipeline.log.store import open_log
 
 Outcome = Receipt | Refusal
-_LONGEST_NAME_BYTES = 230
 # Beside a claimed file. It is hidden, as no delivery is.
 _SUMMARY = ".summary"
-
-
-def _receipt_file(folder: Folder, name: str, suffix: str) -> Path:
-    return folder.path / (os.fsdecode(os.fsencode(name)[:_LONGEST_NAME_BYTES]) + suffix)
 
 
 def _move_without_overwriting(file: Path, into: Path) -> Path:
@@ -94,26 +92,45 @@ def _land_once(folder: Folder, file: Path, sender: Sender, resumed: bool) -> Out
         return unexpected
 
 
+def _note_refusal(folder: Folder, name: str, refusal: Refusal, signature: bytes) -> None:
+    lines = [refusal.describe(rows=True), "It is tried again when it changes."]
+    if any("--" in fault.mend for fault in refusal.faults):
+        lines.append(
+            f"Here a flag is a line in {OPTIONS_FILE}, beside the file: "
+            '`--source hr` is `source = "hr"`, and a switch is `name = true`.'
+        )
+    write_atomically(receipt_file(folder.path / name, REFUSED), "\n".join([*lines, ""]).encode())
+    receipt_file(folder.path / name, ACCEPTED).unlink(missing_ok=True)
+    mark = folder.refusal_mark(name)
+    mark.parent.mkdir(exist_ok=True)
+    write_atomically(mark, signature)
+
+
+def _refuse_in_place(folder: Folder, path: Path) -> Refusal:
+    refusal = Refusal(
+        "it could not be deleted once it had landed, since another user owns it",
+        "Let the user who runs NovusLens write to it and to every folder in it",
+    )
+    refusal.file = path.name
+    _note_refusal(folder, path.name, refusal, folder.signature(path))
+    return refusal
+
+
 def _finish(folder: Folder, file: Path, sender: Sender, *, resumed: bool) -> Outcome:
     signature = folder.signature(file)
     outcome = _land_once(folder, file, sender, resumed)
     if isinstance(outcome, Refusal):
-        text = f"{outcome.describe(rows=True)}\nIt is tried again when it changes.\n"
-        write_atomically(_receipt_file(folder, file.name, REFUSED), text.encode())
-        _receipt_file(folder, file.name, ACCEPTED).unlink(missing_ok=True)
-        mark = folder.refusal_mark(file.name)
-        mark.parent.mkdir(exist_ok=True)
-        write_atomically(mark, signature)
+        _note_refusal(folder, file.name, outcome, signature)
         _move_without_overwriting(file, folder.path)
     else:
         text = f"{outcome.describe('receipt')}\n"
-        write_atomically(_receipt_file(folder, file.name, ACCEPTED), text.encode())
-        _receipt_file(folder, file.name, REFUSED).unlink(missing_ok=True)
+        write_atomically(receipt_file(folder.path / file.name, ACCEPTED), text.encode())
+        receipt_file(folder.path / file.name, REFUSED).unlink(missing_ok=True)
         folder.refusal_mark(file.name).unlink(missing_ok=True)
         if not folder.reader.may_hold_people:
             (folder.path / DONE).mkdir(exist_ok=True)
             _move_without_overwriting(file, folder.path / DONE)
-    shutil.rmtree(file.parent)
+    remove_tree(file.parent)
     return outcome
 
 
@@ -129,6 +146,10 @@ def take_waiting(
             # Taking the files before it took time, in which this one may have been replaced.
             if only not in (None, path) or not has_settled(path):
                 continue
+            if not can_be_removed(path):
+                yield _refuse_in_place(folder, path)
+                continue
+            make_writable(path)
             claim = folder.claims / f"{time.time_ns():x}{os.urandom(4).hex()}"
             claim.mkdir(parents=True)
             try:

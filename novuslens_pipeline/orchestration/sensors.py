@@ -12,6 +12,7 @@ from novuslens_pipeline.base.home import Home, Org
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.intake.readers import Reader
 from novuslens_pipeline.intake.sender import FOLDER, route_sender
+from novuslens_pipeline.intake.strays import answer_strays
 from novuslens_pipeline.intake.taking import take_waiting
 from novuslens_pipeline.orchestration import pruning
 from novuslens_pipeline.orchestration.housekeeping import (
@@ -181,6 +182,7 @@ def pass_sensors(projection: dg.AssetsDefinition, seconds: int) -> list[dg.Senso
         fail_orphans(context.instance, home)
         offer_organisations(context.instance, home)
         withdraw_unborn(context.instance, home)
+        answer_strays(home)
         maps.forget_all_but(home.orgs())
 
         def look() -> Work:

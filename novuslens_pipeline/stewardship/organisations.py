@@ -1,12 +1,11 @@
 """Making and removing organisations. Removal is the one act that deletes."""
 
 import os
-import shutil
 from contextlib import ExitStack
 
 from novuslens_pipeline.access.store import open_store, record
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.base.files import locked
+from novuslens_pipeline.base.files import locked, remove_tree
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.intake.inbox import make_folders
 from novuslens_pipeline.intake.readers import READERS
@@ -35,7 +34,7 @@ def _delete_files(org: Org) -> None:
             if folder.name.lower() == org.name and folder.is_symlink():
                 folder.unlink()
             elif folder.name.lower() == org.name and folder.is_dir():
-                shutil.rmtree(folder)
+                remove_tree(folder)
 
 
 def remove_org(org: Org, confirmed: str, who: str) -> None:
