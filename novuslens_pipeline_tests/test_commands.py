@@ -4,13 +4,17 @@ import errno
 import json
 import socket
 
+import dagster as dg
 import pytest
 from click.testing import CliRunner
 
 from novuslens_pipeline.base.home import EXAMPLES
+from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.cli import COMMANDS, lens
+from novuslens_pipeline.orchestration import child, input_assets
 from novuslens_pipeline.orchestration.instance import open_instance
 from novuslens_pipeline.orchestration.resources import PARTITIONS
+from novuslens_pipeline.projection.status import note_tick
 from novuslens_pipeline_tests.support import flagged
 
 CHART = {
@@ -62,6 +66,27 @@ def test_json_shapes(bench):
     assert read("show --org acme")["cells"] == []
     run("rebuild --org acme")
     assert "is whole" in run("verify --org acme").stdout
+
+
+@pytest.mark.parametrize(
+    "error", [RuntimeError("Query interrupted"), dg.DagsterExecutionInterruptedError()]
+)
+def test_ctrl_c_is_neither_a_refusal_nor_a_fault(bench, monkeypatch, error):
+    def interrupted(delivery):
+        raise error
+
+    monkeypatch.setattr(input_assets, "land", interrupted)
+    result = run("connectors org-chart --org acme --fixture", bench.write(CHART), expect=130)
+    assert result.stderr.endswith("It was interrupted. Nothing is half written.\n")
+
+
+def test_passes_stop_counting_as_running_when_the_daemon_ends(home, monkeypatch):
+    monkeypatch.setattr(child, "resolve_name", lambda name: lambda: None)
+    note_tick(home, load_settings(home))
+    child.run("the:map")
+    assert read("status")["passes_running"]
+    child.run(child.DAEMON)
+    assert not read("status")["passes_running"]
 
 
 def test_a_refusal_exits_1_and_names_the_file_the_row_and_the_field(bench):

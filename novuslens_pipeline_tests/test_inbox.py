@@ -187,6 +187,18 @@ def test_a_full_disk_is_not_held_against_the_file(watched, monkeypatch):
     assert watched.sources() == ["s"]
 
 
+def test_an_interrupted_query_is_not_held_against_the_file(watched, monkeypatch):
+    def interrupted(delivery):
+        raise RuntimeError("Query interrupted")
+
+    watched.drop("a.json", estate("s"))
+    with monkeypatch.context() as patch, pytest.raises(RuntimeError):
+        patch.setattr(taking, "land", interrupted)
+        watched.take()
+    watched.take()
+    assert watched.sources() == ["s"]
+
+
 def test_a_refused_file_is_tried_again_when_its_permissions_change(watched):
     path = watched.drop("a.json", BAD)
     watched.take()

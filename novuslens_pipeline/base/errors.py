@@ -71,10 +71,18 @@ class SchemaRefusal(Refusal):
     """The rows do not fit the input's schema."""
 
 
+def is_interruption(error: BaseException) -> bool:
+    """DuckDB swallows a Ctrl-C that comes during a query, and raises its own error."""
+    in_query = isinstance(error, RuntimeError) and error.args == ("Query interrupted",)
+    return in_query or isinstance(error, KeyboardInterrupt)
+
+
 def describe_failure(error: BaseException) -> str:
     """Say what went wrong without the error's own text, which may quote a file's values."""
     if isinstance(error, Refusal):
         return str(error)
+    if is_interruption(error):
+        return "It was interrupted. Nothing is half written."
     full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
     if full or any(words in str(error) for words in ("No space left on device", "disk is full")):
         return "The disk is full. Free some space, then try again."

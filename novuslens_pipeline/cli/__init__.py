@@ -8,9 +8,10 @@ from pkgutil import resolve_name
 import click
 
 from novuslens_pipeline import __version__
-from novuslens_pipeline.base.errors import Refusal, describe_failure
+from novuslens_pipeline.base.errors import Refusal, describe_failure, is_interruption
 from novuslens_pipeline.cli.gate import guarded
 
+INTERRUPTED = 130
 # Each command's module, imported only when it is called: a read has no need of Dagster or polars.
 COMMANDS = {
     "demo": "serving",
@@ -60,7 +61,11 @@ class _Commands(click.Group):
         except Refusal as refusal:
             click.echo(refusal.describe(rows=True), err=True)
             ctx.exit(1)
-        except Exception as error:
+        except (Exception, KeyboardInterrupt) as error:
+            if is_interruption(error):
+                # Not exit 1, which promises that nothing landed: the file may just have.
+                click.echo(f"\n{describe_failure(error)}", err=True)
+                ctx.exit(INTERRUPTED)
             if os.environ.get("NOVUSLENS_TRACEBACK"):
                 raise
             click.echo(describe_failure(error), err=True)

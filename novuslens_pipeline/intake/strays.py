@@ -1,4 +1,4 @@
-"""Files dropped where nothing takes them. Each gets a receipt, or its sender would wait for ever."""
+"""Files dropped where nothing takes them. Each gets a receipt, so that its sender knows."""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -17,7 +17,7 @@ from pathlib import Path
 import duckdb
 import msgspec
 
-from novuslens_pipeline.base.errors import Refusal, describe_failure
+from novuslens_pipeline.base.errors import Refusal, describe_failure, is_interruption
 from novuslens_pipeline.base.files import locked, make_writable, remove_tree, write_atomically
 from novuslens_pipeline.base.text import printable
 from novuslens_pipeline.inputs.contract import Note
@@ -87,6 +87,8 @@ def _land_once(folder: Folder, file: Path, sender: Sender, resumed: bool) -> Out
         # The machine is at fault and not the file, which stays claimed and is tried again.
         raise
     except Exception as error:
+        if is_interruption(error):
+            raise
         unexpected = Refusal(describe_failure(error).rstrip("."), "The file is untouched")
         unexpected.file = file.name
         return unexpected

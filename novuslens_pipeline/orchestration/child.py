@@ -7,7 +7,10 @@ import threading
 import time
 from pkgutil import resolve_name
 
+from novuslens_pipeline.base.home import Home
+
 GRACE_SECONDS = 15
+DAEMON = "dagster._daemon.cli:main"
 
 
 def _end_with_parent() -> None:
@@ -18,7 +21,16 @@ def _end_with_parent() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
+def run(function: str) -> None:
+    try:
+        resolve_name(function)()
+    finally:
+        if function == DAEMON:
+            # A killed `up` cannot do it, and `status` would go on saying that passes are running.
+            Home.from_environment().heartbeat_file.unlink(missing_ok=True)
+
+
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    resolve_name(sys.argv.pop(1))()
+    run(sys.argv.pop(1))

@@ -20,6 +20,12 @@ from novuslens_pipeline.orchestration.resources import OURS_TAG, PARTITIONS, Cal
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
+def _was_interrupted(result: dg.ExecuteInProcessResult) -> bool:
+    """Dagster takes a Ctrl-C for itself, and records it as a failure."""
+    errors = [getattr(event.event_specific_data, "error", None) for event in result.all_events]
+    return any(error and error.cls_name == "DagsterExecutionInterruptedError" for error in errors)
+
+
 def _materialise(org: Org, assets: dg.AssetsDefinition, caller: Caller) -> None:
     caller.home = org.home
     # A partition with no organisation yet must not be withdrawn from under this run.
@@ -43,6 +49,8 @@ def _materialise(org: Org, assets: dg.AssetsDefinition, caller: Caller) -> None:
     if caller.error:
         raise caller.error
     if not (result.success or caller.receipt):
+        if _was_interrupted(result):
+            raise KeyboardInterrupt
         raise Refusal("The run was stopped before it finished", "Run the command again")
 
 

@@ -124,7 +124,7 @@ def _require_no_other_daemon(home: Home) -> None:
 def dagster_servers(home: Home, *, with_ui: bool) -> list[Server]:
     _require_no_other_daemon(home)
     shared = ["--workspace", str(_workspace_file(home)), "--log-level", "warning"]
-    daemon = ["dagster._daemon.cli:main", "run", *shared]
+    daemon = [child.DAEMON, "run", *shared]
     servers = [Server("Dagster daemon", daemon, needs_code=True)]
     if with_ui:
         port = load_settings(home).dagster_port
