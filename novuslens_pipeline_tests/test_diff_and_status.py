@@ -101,6 +101,17 @@ def test_a_failed_pass_keeps_the_last_map_and_quotes_no_value(bench, monkeypatch
     assert status(bench.org)["state"] == "current"
 
 
+def test_an_interrupted_pass_is_no_failure(bench, monkeypatch):
+    def interrupt(given):
+        raise RuntimeError("Query interrupted")
+
+    estate(bench, {"id": "a"})
+    monkeypatch.setattr(publishing, "conclude", interrupt)
+    with pytest.raises(RuntimeError):
+        bench.show()
+    assert status(bench.org)["state"] == "pending"
+
+
 def test_a_damaged_read_model_is_made_again(bench):
     estate(bench, {"id": "a"})
     before = bench.show()

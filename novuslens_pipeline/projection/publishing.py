@@ -10,7 +10,7 @@ import duckdb
 import msgspec
 
 from novuslens_pipeline.base.database import Database
-from novuslens_pipeline.base.errors import describe_failure
+from novuslens_pipeline.base.errors import describe_failure, is_interruption
 from novuslens_pipeline.base.files import locked, move_into_place, write_atomically
 from novuslens_pipeline.base.home import FORMAT_VERSION, Org
 from novuslens_pipeline.base.settings import load_settings
@@ -112,8 +112,9 @@ def run_pass(org: Org, *, afresh: bool = False) -> PassResult:
         try:
             result = _run_pass(org, afresh)
         except Exception as error:
-            with suppress(OSError):
-                write_atomically(org.failure_file, describe_failure(error).encode())
+            if not is_interruption(error):
+                with suppress(OSError):
+                    write_atomically(org.failure_file, describe_failure(error).encode())
             raise
         org.failure_file.unlink(missing_ok=True)
         return result
