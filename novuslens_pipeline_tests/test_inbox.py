@@ -175,25 +175,16 @@ def test_putting_back_never_overwrites_a_newer_file(watched, monkeypatch):
     assert [path.read_bytes() for path in watched.path.glob("*-a.json")] == [as_bytes(BAD)]
 
 
-def test_a_full_disk_is_not_held_against_the_file(watched, monkeypatch):
-    def full(delivery):
-        raise OSError(errno.ENOSPC, "No space left on device")
+@pytest.mark.parametrize(
+    "error", [OSError(errno.ENOSPC, "No space left on device"), RuntimeError("Query interrupted")]
+)
+def test_a_full_disk_or_an_interruption_is_not_held_against_the_file(watched, monkeypatch, error):
+    def fail(delivery):
+        raise error
 
     watched.drop("a.json", estate("s"))
-    with monkeypatch.context() as patch, pytest.raises(OSError):
-        patch.setattr(taking, "land", full)
-        watched.take()
-    watched.take()
-    assert watched.sources() == ["s"]
-
-
-def test_an_interrupted_query_is_not_held_against_the_file(watched, monkeypatch):
-    def interrupted(delivery):
-        raise RuntimeError("Query interrupted")
-
-    watched.drop("a.json", estate("s"))
-    with monkeypatch.context() as patch, pytest.raises(RuntimeError):
-        patch.setattr(taking, "land", interrupted)
+    with monkeypatch.context() as patch, pytest.raises(type(error)):
+        patch.setattr(taking, "land", fail)
         watched.take()
     watched.take()
     assert watched.sources() == ["s"]

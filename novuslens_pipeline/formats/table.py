@@ -104,9 +104,12 @@ def text_column(name: str, values: list[Any]) -> pl.Series:
     return pl.Series(name, texts, dtype=pl.String)
 
 
+def _row_numbers(first_row: int, count: int) -> pl.Series:
+    return pl.int_range(first_row, first_row + count, eager=True).alias(ROW)
+
+
 def numbered_from(first_row: int, frame: pl.DataFrame) -> Table:
-    numbers = pl.int_range(first_row, first_row + frame.height, eager=True).alias(ROW)
-    return Table(pl.DataFrame([numbers, *frame]))
+    return Table(pl.DataFrame([_row_numbers(first_row, frame.height), *frame]))
 
 
 def table_of(rows: Sequence[Any], first_row: int = 1) -> Table:
@@ -121,7 +124,7 @@ def table_of(rows: Sequence[Any], first_row: int = 1) -> Table:
     names: set[str] = set().union(*rows) - {ROW}
     if len(names) > WIDEST:
         raise too_wide()
-    numbers = pl.int_range(first_row, first_row + len(rows), eager=True).alias(ROW)
+    numbers = _row_numbers(first_row, len(rows))
     columns = (text_column(name, [row.get(name, ...) for row in rows]) for name in sorted(names))
     return Table(pl.DataFrame([numbers, *columns]))
 

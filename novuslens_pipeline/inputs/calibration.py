@@ -10,13 +10,13 @@ import polars as pl
 from novuslens_pipeline.base.errors import Fault, Refusal, SchemaRefusal
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.formats.table import NESTED, ROW
-from novuslens_pipeline.inputs.claims import USER
 from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
 from novuslens_pipeline.inputs.fields import PROVENANCE, Field, Kind, Rule, TableSpec
 from novuslens_pipeline.log.records import MAPPING, as_records
 from novuslens_pipeline.projection.gathering import gather_aliases
 from novuslens_pipeline.projection.scoring import sent_mappings
 from novuslens_pipeline.twin.scores import DIMENSIONS, STATISTICS, Mapping
+from novuslens_pipeline.twin.vocabulary import USER
 
 _PAIRS = [f"{figure} {name}" for figure, names in STATISTICS.items() for name in names]
 MAPPINGS = TableSpec(

@@ -15,11 +15,9 @@ from novuslens_pipeline.inputs.contract import Ledger, Note, Plan
 from novuslens_pipeline.log.chain import records_digest
 from novuslens_pipeline.log.records import CLAIM, as_records
 from novuslens_pipeline.projection.correction_pass import among
+from novuslens_pipeline.projection.gathering import level_of
 from novuslens_pipeline.twin import vocabulary as v
 from novuslens_pipeline.twin.evidence import FACT
-
-# How catalogs refer to a person.
-USER = "user:"
 
 
 def claims(
@@ -67,14 +65,14 @@ def cell_claims(table: Checked, id_field: str, facts: Sequence[str]) -> list[pl.
 
 def refers_to_a_user() -> pl.Expr:
     """Of claims. What telemetry names is in its records too, so a sighting is left as it is."""
-    ids = pl.col("cell").str.starts_with(USER) | pl.col("other").str.starts_with(USER)
-    return (ids | pl.col("value").str.contains(rf"(?i)^{USER}\S+$")) & (
+    ids = pl.col("cell").str.starts_with(v.USER) | pl.col("other").str.starts_with(v.USER)
+    return (ids | pl.col("value").str.contains(rf"(?i)^{v.USER}\S+$")) & (
         pl.col("attribute") != v.SEEN
     )
 
 
 def _without_people(stated: pl.DataFrame) -> tuple[pl.DataFrame, list[Note]]:
-    is_user = pl.col("cell").str.starts_with(USER)
+    is_user = pl.col("cell").str.starts_with(v.USER)
     if len(
         rows := stated.filter(is_user, pl.col("attribute").is_in([v.LISTED, v.DOMAIN_NAME]))[ROW]
     ):
@@ -192,6 +190,22 @@ class ClaimsDraft:
         return notes + [
             Note.open(f"{k}: {listing(sorted(ids))}") for k, ids in groups.items() if ids
         ]
+
+    def as_landed(self, ledger: Ledger) -> pl.DataFrame:
+        """Its claims as the evidence rule would see them, were they this source's first word."""
+        batch, number = ledger.batch, len(ledger.folded.batches) + 1
+        return self.stated.select(
+            *FACT,
+            "value",
+            origin=pl.lit(batch.origin),
+            batch=number,
+            since_batch=number,
+            as_of=batch.as_of,
+            since=batch.as_of,
+            changed=False,
+            voice=pl.lit(batch.voice),
+            level=level_of(batch),
+        )
 
     def _idle_aliases(self, ledger: Ledger) -> list[Note]:
         db, listed, own = (

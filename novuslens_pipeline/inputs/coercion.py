@@ -20,7 +20,7 @@ from novuslens_pipeline.inputs.as_written import (
     times_as_written,
 )
 from novuslens_pipeline.inputs.fields import Field, Kind
-from novuslens_pipeline.twin.vocabulary import CLEARED
+from novuslens_pipeline.twin.vocabulary import CLEARED, USER
 
 # What databases and spreadsheets write for "nothing". `NA` and `None` may be real names.
 PLACEHOLDERS = ("n/a", "null", "(null)", "\\n", "nan", "(blank)", "\u2013", "\u2014")
@@ -40,7 +40,7 @@ _DTYPES: dict[Kind, pl.DataType] = {
     Kind.SWITCH: pl.Boolean(),
 }
 _SAMPLE = 20_000
-_A_PERSON = r"^user:|\[email\]"
+_A_PERSON = rf"^{USER}|\[email\]"
 
 
 @dataclass(frozen=True)

@@ -91,24 +91,13 @@ def _loop(parents: dict[str, str], starts: list[str]) -> list[str]:
 class _Draft(ClaimsDraft):
     def _parents_once_landed(self, ledger: Ledger) -> dict[str, str]:
         """By the rule that the map uses: an alias or a cleared parent can close a loop too."""
-        batch, folded = ledger.batch, ledger.folded
-        number = len(folded.batches) + 1
+        folded = ledger.folded
         # A loop that a document or an interview closes is a finding, and no fault of this file.
         exports = gather_sources(folded, []).filter(voice="export")
         held = folded.db.frame("FROM source_claims WHERE attribute IN $only", only=_NESTING).join(
             exports.select("batch", "as_of", "voice", "level"), on="batch"
         )
-        arriving = self.stated.filter(pl.col("attribute").is_in(_NESTING)).select(
-            *FACT,
-            "value",
-            origin=pl.lit(batch.origin),
-            batch=number,
-            since_batch=number,
-            as_of=batch.as_of,
-            since=batch.as_of,
-            voice=pl.lit(batch.voice),
-            level=v.EVIDENCE.index("shown"),
-        )
+        arriving = self.as_landed(ledger).filter(pl.col("attribute").is_in(_NESTING))
         word = ["origin", *FACT]
         newest = (
             pl.concat([held, arriving], how="diagonal_relaxed")

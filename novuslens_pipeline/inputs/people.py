@@ -12,13 +12,11 @@ from novuslens_pipeline.base.times import iso
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.formats.values import folded
 from novuslens_pipeline.inputs.checking import Checked
-from novuslens_pipeline.inputs.claims import USER
 from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
 from novuslens_pipeline.inputs.fields import PROVENANCE, Field, Kind, TableSpec
 from novuslens_pipeline.inputs.people_notes import conflict_notes, skipped_notes
 from novuslens_pipeline.inputs.people_table import MORE_COLUMNS, arrange
 from novuslens_pipeline.inputs.people_teams import (
-    WITHHELD,
     shown_name,
     stored_names,
     with_stand_ins,
@@ -28,6 +26,7 @@ from novuslens_pipeline.log.records import IDENTITY, MEMBER, TEAM, WITHDRAWAL, a
 from novuslens_pipeline.projection.correction_pass import among
 from novuslens_pipeline.sealed.membership import Change, compare_export
 from novuslens_pipeline.sealed.salt import Seal
+from novuslens_pipeline.twin.vocabulary import USER, WITHHELD
 
 MASS_WITHDRAWAL = 20
 INCREMENTAL = "incremental (adds and moves only — nobody removed)"

@@ -4,10 +4,8 @@ by its manager's id."""
 import polars as pl
 
 from novuslens_pipeline.base.database import Database
-from novuslens_pipeline.inputs.claims import USER
 from novuslens_pipeline.sealed.salt import Seal
-
-WITHHELD = "[withheld]"
+from novuslens_pipeline.twin.vocabulary import USER, WITHHELD
 
 
 def with_stand_ins(teams: pl.DataFrame, employee_ids: pl.Series, seal: Seal) -> pl.DataFrame:

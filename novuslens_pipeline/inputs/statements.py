@@ -155,27 +155,17 @@ class StatedDraft:
 
     def _outranked(self, ledger: Ledger, replaces: str | None) -> list[Note]:
         """By the rule that the map uses. A date is all it takes to lose to an undated export."""
-        batch, folded, stated = ledger.batch, ledger.folded, self.claims.stated
+        folded, stated = ledger.folded, self.claims.stated
         held = folded.db.frame(
             "FROM source_claims WHERE attribute IN $only AND origin != $replaced",
             only=[*stated["attribute"].unique(), *_PLACING],
             replaced=f"document:{replaces or ''}",
         ).join(gather_sources(folded, []).select("batch", "as_of", "voice", "level"), on="batch")
-        number = len(folded.batches) + 1
-        arriving = stated.select(
-            *FACT,
-            "value",
-            origin=pl.lit(batch.origin),
-            batch=number,
-            since_batch=number,
-            as_of=batch.as_of,
-            since=batch.as_of,
-            changed=False,
-            voice=pl.lit(batch.voice),
-            level=v.EVIDENCE.index("told" if batch.voice == "interview" else "shown"),
-        )
+        arriving = self.claims.as_landed(ledger)
         weighed = weigh_evidence(pl.concat([held, arriving], how="diagonal_relaxed")).claims
-        lost = weighed.filter("disputes", batch=number).select(FACT).sort(FACT).rows()
+        lost = (
+            weighed.filter("disputes", batch=len(folded.batches) + 1).select(FACT).sort(FACT).rows()
+        )
         names = [
             f"{cell} {attribute.lstrip(':')} {other}".strip() for cell, attribute, other in lost
         ]

@@ -1,9 +1,9 @@
 """Opening an organisation's log, and appending to it."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -14,6 +14,7 @@ from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import locked, move_into_place
 from novuslens_pipeline.base.home import FORMAT_VERSION, Org, require_known_format
+from novuslens_pipeline.base.threads import meanwhile
 from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.log.chain import FIRST_LINK, ROWS_AT_ONCE, batch_hash, records_digest
 from novuslens_pipeline.log.head import Head, read_head, write_head
@@ -96,8 +97,8 @@ class Log:
             # Merging row groups on close would write a large batch out a second time.
             self.db.run("SET max_vacuum_tasks = 0")
         # The records are hashed while they are written, so the header, with the hash, goes last.
-        with self.db.transaction(), ThreadPoolExecutor(1) as beside:
-            hashing = beside.submit(records_digest, [frame.clone() for frame in frames])
+        with self.db.transaction():
+            hashing = meanwhile(partial(records_digest, [frame.clone() for frame in frames]))
             seq = 1
             # Handing a frame to DuckDB copies it, so a large one goes in parts.
             for frame in (part for whole in frames for part in whole.iter_slices(_ROWS_A_WRITE)):

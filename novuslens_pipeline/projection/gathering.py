@@ -7,6 +7,7 @@ import polars as pl
 
 from novuslens_pipeline.base.settings import MapSettings
 from novuslens_pipeline.base.times import ages_out_at, window_start
+from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.log.records import (
     CLAIM,
     DECISION,
@@ -21,6 +22,15 @@ from novuslens_pipeline.twin.evidence import Evidence, weigh_evidence
 from novuslens_pipeline.twin.feeds import STOPPED, Feed, export_feeds, telemetry_feeds
 from novuslens_pipeline.twin.findings.collecting import Decision
 from novuslens_pipeline.twin.measures import Measures
+
+# Of a step, over a window `turn` that holds its case's steps in order.
+STEP_WAIT = """CASE value WHEN 'after' THEN epoch(lead(happened_at) OVER turn - happened_at)
+               ELSE epoch(happened_at - lag(happened_at) OVER turn) END"""
+
+
+def level_of(batch: Batch) -> int:
+    """The place in `EVIDENCE` of what a batch claims."""
+    return v.EVIDENCE.index("told" if batch.voice == "interview" else "shown")
 
 
 def gather_feeds(folded: Folded, now: datetime, settings: MapSettings) -> list[Feed]:
@@ -41,7 +51,7 @@ def gather_sources(folded: Folded, feeds: Sequence[Feed]) -> pl.DataFrame:
         (
             batch.number,
             batch.voice,
-            v.EVIDENCE.index("told" if batch.voice == "interview" else "shown"),
+            level_of(batch),
             batch.as_of_stated,
             batch.scope,
             batch.speaker,
@@ -142,8 +152,7 @@ def gather_measures(folded: Folded, now: datetime, settings: MapSettings) -> Mea
         f"""CREATE OR REPLACE TEMP TABLE step_handoffs AS
             WITH steps AS (FROM telemetry WHERE kind = 'step' AND {among(folded.holding("step"))})
             SELECT lag(cell) OVER turn AS from_cell, cell AS to_cell, batch, happened_at,
-                   CASE value WHEN 'after' THEN epoch(lead(happened_at) OVER turn - happened_at)
-                        ELSE epoch(happened_at - lag(happened_at) OVER turn) END AS wait
+                   {STEP_WAIT} AS wait
             FROM steps WHERE link_high IN (SELECT link_high FROM steps WHERE happened_at >= $start)
             WINDOW turn AS (PARTITION BY link_high, link_low ORDER BY happened_at, batch, seq)
             QUALIFY from_cell != to_cell AND happened_at >= $start""",

@@ -10,6 +10,7 @@ from novuslens_pipeline.base.settings import MapSettings
 from novuslens_pipeline.base.times import window_start
 from novuslens_pipeline.log.records import DECISION
 from novuslens_pipeline.projection.correction_pass import Folded, among
+from novuslens_pipeline.projection.gathering import STEP_WAIT
 from novuslens_pipeline.twin.findings.collecting import Decision
 from novuslens_pipeline.twin.findings.gaps import FEWEST_WAITS
 
@@ -20,7 +21,7 @@ WHERE {decisions} AND kind = '{kind}' AND (other IS NOT NULL OR attribute = 'unk
 QUALIFY row_number() OVER (PARTITION BY key ORDER BY batch DESC) = 1"""
 
 # A record counts from its arrival to its expiry, so running totals give every moment's figures.
-_INTERRUPTED = """
+_INTERRUPTED = f"""
 WITH recent AS NOT MATERIALIZED (
     FROM telemetry WHERE happened_at >= least($start, $incidents_start)
                      AND happened_at >= if(kind = 'incident', $incidents_start, $start)),
@@ -47,8 +48,7 @@ passed AS (
     UNION ALL
     SELECT lag(cell) OVER turn, cell, happened_at,
            greatest(received_at, lag(received_at) OVER turn),
-           CASE value WHEN 'after' THEN epoch(lead(happened_at) OVER turn - happened_at)
-                ELSE epoch(happened_at - lag(happened_at) OVER turn) END
+           {STEP_WAIT}
     FROM sent WHERE kind = 'step'
     WINDOW turn AS (PARTITION BY link_high, link_low ORDER BY happened_at, batch, seq)),
 named AS (SELECT unnest([cell, other]) AS cell, happened_at, received_at, kind FROM sent),

@@ -25,6 +25,9 @@ ABOUT_A_DOMAIN = [DOMAIN_NAME, DOMAIN_TARGET]
 CLEARED = ""
 HOLDS = "true"
 ENDS = "false"
+# How catalogs refer to a person, and what is shown in place of a value that may be one.
+USER = "user:"
+WITHHELD = "[withheld]"
 
 ACTIVE = "active"
 ENDED = ["closed", "retired"]

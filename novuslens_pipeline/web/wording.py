@@ -45,6 +45,12 @@ def value_words(attribute: str, value: Any) -> str:
     return "none" if value is None else str(value)
 
 
+def _value_change(subject: str, cited: Callable[[Row], str], was: Row, now: Row) -> str:
+    if was and now:
+        return f"{subject} changed from {cited(was)} to {cited(now)}."
+    return f"{subject} {'is' if now else 'was'} {cited(now or was)}."
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
@@ -160,9 +166,7 @@ class _Words:
 
         item = now or was
         subject = f"{self.name(item['cell'])}: {attribute_words(item['attribute'])}"
-        if was and now:
-            return f"{subject} changed from {cited(was)} to {cited(now)}."
-        return f"{subject} {'is' if now else 'was'} {cited(item)}."
+        return _value_change(subject, cited, was, now)
 
     def score(self, _: str, was: Row, now: Row) -> str:
         def cited(side: Row) -> str:
@@ -170,10 +174,7 @@ class _Words:
             return f"{round(side['value'], 1):g} ({rule})"
 
         item = now or was
-        subject = f"{self.name(item['cell'])}: {item['dimension']}"
-        if was and now:
-            return f"{subject} changed from {cited(was)} to {cited(now)}."
-        return f"{subject} {'is' if now else 'was'} {cited(item)}."
+        return _value_change(f"{self.name(item['cell'])}: {item['dimension']}", cited, was, now)
 
 
 def _label(change: Row) -> str:
