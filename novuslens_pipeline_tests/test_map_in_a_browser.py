@@ -8,8 +8,6 @@ from playwright.sync_api import expect
 from novuslens_pipeline_tests.browser import PHONE, chromium, reading, serving
 from novuslens_pipeline_tests.maps import BEFORE_THE_RENAME, HOSTILE, chain_of
 
-pytestmark = pytest.mark.xdist_group("browser")
-
 
 @pytest.fixture(scope="module")
 def browser():

@@ -72,6 +72,7 @@ def body(frame: pl.DataFrame, *, last: bool) -> Table:
     """The rows under a header, without those that are not data. `last` if the file ends here."""
     names = [name for name in frame.columns if name != ROW]
     first = frame[names[0]].str.strip_chars()
+    # Most slices of a large file hold only data. This must match whatever the tests below may.
     may_be_spare = rf"^(?:$|---|===|\ufeff|(?i:sub)|{pl.escape_regex(names[0].strip())})"
     if not (last or first.null_count() or first.str.contains(may_be_spare).any()):
         return Table(frame, tabular=True)

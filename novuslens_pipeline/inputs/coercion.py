@@ -115,7 +115,7 @@ def plain_ids(text: pl.Series, *, dotted: bool) -> pl.Series:
     return text if dotted else text.str.replace(r"^([1-9]\d*|0)[.,]00?$", "${1}")
 
 
-def ungrouped(ids: pl.Series) -> pl.Series:
+def _ungrouped(ids: pl.Series) -> pl.Series:
     """Without the commas that a spreadsheet shows in a number's thousands."""
     grouped = ids.str.contains(_GROUPED).fill_null(False)
     return ids.str.replace_all(",", "", literal=True).zip_with(grouped, ids)
@@ -132,7 +132,7 @@ def _from_a_sheet(
     cause = "it holds a spreadsheet's error in place of a value"
     problems = [Problem(text.str.contains(_FORMULA_ERROR), cause, "Mend the formula, or clear it")]
     if field.kind in (*ID_KINDS, Kind.LABEL):
-        text = ungrouped(text)
+        text = _ungrouped(text)
     if field.kind in (*ID_KINDS, Kind.LABEL, Kind.LIST):
         text = plain_ids(text, dotted=reading.has_dotted_ids())
         cause = "a spreadsheet took this id for a number, and digits of it are lost"
@@ -152,19 +152,16 @@ def coerce(
 ) -> tuple[pl.Series, list[Problem]]:
     if raw.null_count() == len(raw):
         return pl.Series(field.name, dtype=dtype_of(field)).clear(len(raw)), []
-    plain = None
+    repeats = len(raw) > _SAMPLE and raw.head(_SAMPLE).n_unique() < _SAMPLE * 0.8
     if field.kind is Kind.TIME:
         plain = times_as_written(raw, reading.now)
     elif field.kind is Kind.NUMBER and (reading.options.decimal == "." or not tabular):
         plain = numbers_as_written(raw)
-    if plain is None and _repeats(raw):
-        return _by_spelling(field, raw, reading, tabular)
-    plain = ids_as_written(field.kind, raw) if plain is None else plain
-    return cleaned(field, raw, reading, tabular) if plain is None else (plain.alias(field.name), [])
-
-
-def _repeats(raw: pl.Series) -> bool:
-    return len(raw) > _SAMPLE and raw.head(_SAMPLE).n_unique() < _SAMPLE * 0.8
+    else:
+        plain = None if repeats else ids_as_written(field.kind, raw)
+    if plain is not None:
+        return plain.alias(field.name), []
+    return (_by_spelling if repeats else cleaned)(field, raw, reading, tabular)
 
 
 def _by_spelling(

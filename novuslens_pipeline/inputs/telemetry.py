@@ -138,21 +138,14 @@ def _known_by(frame: pl.DataFrame, ids: pl.Series) -> pl.Series:
     return ids.fill_null(frame.select(pl.concat_str(parts, separator=_SEPARATOR)).to_series())
 
 
-def _are_distinct(hashes: pl.Series) -> bool:
-    # Sorting takes a sixth of the memory that counting them would.
-    ordered = hashes.to_numpy(writable=True)
-    ordered.sort()
-    return not (ordered[1:] == ordered[:-1]).any()
-
-
 def _each_id_once(records: pl.DataFrame) -> pl.DataFrame:
     """Rows with an id and the same content are one record. Without one, each repeat counts."""
-    if _are_distinct(records["id_high"]):
+    if records["id_high"].n_unique() == records.height:
         return records.drop(ROW)
     repeat = pl.int_range(pl.len(), dtype=pl.UInt64).over(IDENTITY)
     own = pl.when(pl.col("key").is_null()).then(pl.col("id_high").xor(repeat)).otherwise("id_high")
     records = records.with_columns(id_high=own)
-    if _are_distinct(records["id_high"]):
+    if records["id_high"].n_unique() == records.height:
         return records.drop(ROW)
     distinct = records.filter(pl.struct(pl.exclude(ROW, "key")).is_first_distinct())
     again = distinct.filter(~pl.struct(IDENTITY).is_first_distinct())[ROW].head(FAULTS_SHOWN + 1)

@@ -64,11 +64,10 @@ class Sweep:
         for link in range(graph.first_link[node], graph.first_link[node + 1]):
             target, weight = target_of[link], weight_of[link]
             total = weight + weights[target]
-            if total >= best:
-                if total > best:
-                    best, tied, following = total, self.tied[target], target
-                else:
-                    tied = True
+            if total > best:
+                best, tied, following = total, self.tied[target], target
+            elif total == best:
+                tied = True
             if tangled and weight + bounds[target] > bound:
                 bound = weight + bounds[target]
         self._following[node] = following
