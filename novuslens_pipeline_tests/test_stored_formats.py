@@ -17,15 +17,10 @@ from novuslens_pipeline_tests.stored import PASSWORD, STORES, UNNAMED
 from novuslens_pipeline_tests.support import links
 
 
-def unworded(fields):
-    """A later release may put a summary in other words."""
-    return {name: value for name, value in fields.items() if name != "summary"}
-
-
 def unpacked(version, folder):
     with zipfile.ZipFile(STORES / f"format-{version}.zip") as store:
         store.extractall(folder)
-    return json.loads((folder / "shown.json").read_text(), object_hook=unworded)
+    return json.loads((folder / "shown.json").read_text())
 
 
 def narrowed(now, then):
