@@ -19,6 +19,7 @@ from novuslens_pipeline.inputs.estate import ESTATE
 from novuslens_pipeline.inputs.org_chart import ORG_CHART
 from novuslens_pipeline.inputs.people import PEOPLE
 from novuslens_pipeline.inputs.taxonomy import TAXONOMY
+from novuslens_pipeline.twin.vocabulary import USER
 
 Row = dict[str, Any]
 _SERVICES = ("component", "resource")
@@ -87,7 +88,7 @@ class _Mapper:
         """A person comes out as a bare `user:`, which the estate reports and leaves out."""
         for owner in entity.refs("owner", "group"):
             is_user = owner not in self.entities and owner._replace(kind="user") in self.entities
-            return "user:" if owner.kind == "user" or is_user else self.cell(owner)
+            return USER if owner.kind == "user" or is_user else self.cell(owner)
         return None
 
     def resources(self) -> list[Row]:

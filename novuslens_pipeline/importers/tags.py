@@ -6,11 +6,10 @@ from typing import Any
 from novuslens_pipeline.base.text import fold, scrub
 from novuslens_pipeline.formats.table import header_key
 from novuslens_pipeline.importers.decoding import plain_keys
+from novuslens_pipeline.twin.vocabulary import USER
 
 # A team first: where there are both, `owner` tends to be whoever made the resource.
 _OWNER_KEYS = ("ownerteam", "owningteam", "team", "squad", "owner", "ownedby")
-# The estate reports this and leaves it out.
-A_PERSON = "user:"
 
 
 def _pair(entry: Any) -> tuple[Any, Any]:
@@ -39,8 +38,9 @@ def owner_in(tags: dict[str, str]) -> str | None:
         for key in sorted(tags, key=len, reverse=True)
     }
     named = [fold(by_key[key]) for key in _OWNER_KEYS if key in by_key]
-    teams = [name for name in named if scrub(name) == name and not name.startswith(A_PERSON)]
-    return teams[0] if teams else A_PERSON if named else None
+    teams = [name for name in named if scrub(name) == name and not name.startswith(USER)]
+    # The estate reports a bare `user:`, and leaves it out.
+    return teams[0] if teams else USER if named else None
 
 
 def name_in(tags: dict[str, str]) -> str | None:

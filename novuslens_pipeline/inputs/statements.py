@@ -163,9 +163,8 @@ class StatedDraft:
         ).join(gather_sources(folded, []).select("batch", "as_of", "voice", "level"), on="batch")
         arriving = self.claims.as_landed(ledger)
         weighed = weigh_evidence(pl.concat([held, arriving], how="diagonal_relaxed")).claims
-        lost = (
-            weighed.filter("disputes", batch=len(folded.batches) + 1).select(FACT).sort(FACT).rows()
-        )
+        own = weighed.filter("disputes", batch=len(folded.batches) + 1)
+        lost = own.select(FACT).sort(FACT).rows()
         names = [
             f"{cell} {attribute.lstrip(':')} {other}".strip() for cell, attribute, other in lost
         ]

@@ -41,7 +41,7 @@ def _correction(row: Fields, target: Fields) -> Fields:
         was = _claim(target)
         changes = {k: x for k, x in _claim(target | changes).items() if was.get(k) != x}
     elif changes is not None:
-        case = {"case": "[withheld]"} if "link_high" in changes else {}
+        case = {"case": v.WITHHELD} if "link_high" in changes else {}
         changes = _telemetry(target["kind"], changes) | case
     return {"target": row["key"], "reason": amendment.reason, "replacement": changes}
 
