@@ -16,10 +16,10 @@ from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
 from novuslens_pipeline.projection.scopes import DRAWN_CELLS, PATH, choose_part
 from novuslens_pipeline.projection.status import status
 from novuslens_pipeline.twin.vocabulary import FINDING_KINDS
+from novuslens_pipeline.web.change_wording import CHANGES_READ, change_sections
 from novuslens_pipeline.web.drawing import draw
 from novuslens_pipeline.web.headline import path_steps
 from novuslens_pipeline.web.templating import render, styles
-from novuslens_pipeline.web.wording import CHANGES_READ, change_sections
 
 # Of each kind of finding, and of each kind of change.
 TARGETS_LISTED = 100
