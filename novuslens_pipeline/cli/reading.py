@@ -7,6 +7,7 @@ import click
 
 from novuslens_pipeline.base.home import Home, Org
 from novuslens_pipeline.base.times import brief
+from novuslens_pipeline.cli.change_rendering import print_changes
 from novuslens_pipeline.cli.common import (
     as_of_option,
     json_option,
@@ -18,7 +19,6 @@ from novuslens_pipeline.cli.common import (
 )
 from novuslens_pipeline.cli.gate import actor
 from novuslens_pipeline.cli.rendering import (
-    print_changes,
     print_impact,
     print_map,
     print_most_relied_on,

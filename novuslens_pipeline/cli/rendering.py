@@ -1,4 +1,4 @@
-"""The map, its state and its changes, for a terminal."""
+"""The map and its state, for a terminal."""
 
 from typing import Any
 
@@ -6,12 +6,10 @@ from novuslens_pipeline.base.text import counted, listing
 from novuslens_pipeline.base.times import brief
 from novuslens_pipeline.cli.common import heading, print_table, say
 from novuslens_pipeline.projection import views
-from novuslens_pipeline.projection.changes import describe_change
 from novuslens_pipeline.projection.read_model import ReadModel
 
 _SHOWN = 5
 _STATE_COLOURS = {"current": "green", "pending": "yellow", "failed": "red"}
-_CHANGE_MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 
 
 def print_status(status: dict[str, Any]) -> None:
@@ -137,18 +135,3 @@ def print_map(model: ReadModel) -> None:
             for feed in feeds
         ],
     )
-
-
-def print_changes(diff: dict[str, Any]) -> None:
-    start = brief(diff["from"]["projected_at"]) if diff["from"] else "an empty map"
-    say(f"{diff['org']}: from {start} to {brief(diff['to']['projected_at'])}", bold=True)
-    if diff["people_export_applied"]:
-        say("  A people export was applied.")
-    elif not diff["total"]:
-        say("  Nothing changed.")
-    for change in diff["changes"]:
-        mark, colour = _CHANGE_MARKS[change["change"]]
-        name = "" if change["kind"] == "path" else f" {change['id']}"
-        say(f"  {mark} {change['kind']}{name}: {describe_change(change)}", fg=colour)
-    if left := diff["total"] - len(diff["changes"]):
-        say(f"  and {left} more: --json gives them all")
