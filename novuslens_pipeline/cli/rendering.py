@@ -19,7 +19,12 @@ def print_status(status: dict[str, Any]) -> None:
     beside = f"; oldest source: {oldest['source']}, {oldest['as_of'][:10]}" if oldest else ""
     if status["records_as_of"]:
         say(f"  records as of {brief(status['records_as_of'])}{beside}")
-    for feed in status["stopped_feeds"]:
+    print_silent_feeds(status)
+
+
+def print_silent_feeds(status: dict[str, Any]) -> None:
+    """Name each aged-out, stale or quiet feed, and since when."""
+    for feed in (*status["stopped_feeds"], *status["quiet_feeds"]):
         say(f"  {feed['source']} is {feed['state']} since {feed['since'][:10]}", fg="yellow")
 
 

@@ -68,11 +68,11 @@ def status(
     org: Org, shown: ReadModel | None = None, *, looking_back: bool = False
 ) -> dict[str, Any]:
     """Of the published map, or of the one `shown`: a pass may have been published since."""
-    summary, stopped, why = None, [], None
+    summary, all_feeds, why = None, [], None
     try:
         with nullcontext(shown) if shown else open_read_model(org) as model:
             summary = model.summary
-            stopped = [feed for feed in feeds(model) if feed["state"] in STOPPED]
+            all_feeds = feeds(model)
         why = None if looking_back else why_pending(org, summary, load_settings(org))
     except NoMap as missing:
         why = missing.faults[0].cause
@@ -89,6 +89,7 @@ def status(
         "projected_at": iso(summary.projected_at) if summary else None,
         "batch": summary.position if summary else None,
         "oldest_source": oldest and {"source": oldest.source, "as_of": iso(oldest.as_of)},
-        "stopped_feeds": stopped,
+        "stopped_feeds": [feed for feed in all_feeds if feed["state"] in STOPPED],
+        "quiet_feeds": [feed for feed in all_feeds if feed["state"] == "quiet"],
         "passes_running": passes_running(org.home),
     }
