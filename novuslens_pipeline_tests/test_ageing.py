@@ -1,5 +1,7 @@
 """What happens with no new file."""
 
+from novuslens_pipeline.projection.changes import describe_change, read_changes
+from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.projection.status import needs_pass, status
 from novuslens_pipeline_tests.builders import cell, chart, feed, found, handoff, incident
 from novuslens_pipeline_tests.support import ago, links
@@ -34,3 +36,41 @@ def test_a_stopped_feed_ages_out_and_old_data_hides_nothing(bench):
     bench.send("telemetry", feed(handoff("a", "b", -91)))
     bench.send("org-chart", chart("a", as_of=ago(-91)))
     assert not found(bench.show(), "stopped-feed")
+
+
+def last_changes(bench, kind):
+    bench.show()
+    with open_read_model(bench.org) as model:
+        return [each for each in read_changes(model)["changes"] if each["kind"] == kind]
+
+
+def test_a_feeds_incidents_do_not_keep_its_other_kinds_current(bench):
+    bench.send("telemetry", feed(handoff("a", "b", 0)))
+    for days, state in ((8, "quiet"), (91, "aged-out")):
+        bench.clock(days)
+        bench.send("telemetry", feed(incident("a", 1, days_ago=1 - days)))
+        assert states(bench.show()) == {"ops": state}
+    [finding] = found(bench.show(), "stopped-feed")
+    assert finding["summary"].endswith("newer than 2026-10-01. Only its incidents count.")
+
+
+def test_a_finding_whose_evidence_aged_is_told_from_one_that_was_mended(bench):
+    bench.send("org-chart", chart(("a", {"depends_on": ["b"]}), "b", "c", "d"))
+    bench.send("telemetry", feed(handoff("a", "c"), handoff("a", "d")))
+    bench.show()
+    bench.clock(91)
+    bench.send("org-chart", chart(("a", {"depends_on": ["c"]})))
+    gone = [each for each in last_changes(bench, "finding") if each["change"] == "removed"]
+    assert {each["before"]["summary"][:35]: each["aged_out"] for each in gone} == {
+        "Telemetry shows that A depends on C": False,
+        "Telemetry shows that A depends on D": True,
+    }
+    assert sum("aged out, not cleared" in describe_change(each) for each in gone) == 1
+
+
+def test_the_diff_shows_a_link_going_stale(bench):
+    bench.send("org-chart", chart(("a", {"depends_on": ["b"]}), "b"))
+    bench.show()
+    bench.clock(91)
+    [change] = last_changes(bench, "dependency")
+    assert describe_change(change) == "stale: no -> yes"

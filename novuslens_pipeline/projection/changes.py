@@ -17,6 +17,8 @@ _COMPARED = {
     "flag": """SELECT flag->>'cell', flag
                FROM (SELECT unnest(summary::JSON->'$.key_person[*]') AS flag FROM {0}.about)""",
     "finding": "SELECT id, struct_pack(kind, status, summary) FROM {0}.findings",
+    "document": """SELECT document, struct_pack(title, replaced_by, by_title, reason)
+                   FROM {0}.replaced_documents""",
     "score": """SELECT cell || ': ' || dimension,
                        struct_pack(cell, dimension, value, mapping, revision, stale)
                 FROM {0}.scores""",
@@ -30,10 +32,10 @@ _COMPARED = {
     "dependency": """SELECT from_cell || ' -> ' || to_cell,
                             {{'from': from_cell, 'to': to_cell, 'weight': weight,
                               'evidence': evidence, 'handoffs': handoffs, 'calls': calls,
-                              'speaker': speaker}}
+                              'speaker': speaker, 'stale': stale}}
                      FROM {0}.dependencies""",
     "fact": """SELECT cell || ': ' || attribute,
-                      struct_pack(cell, attribute, value, evidence, source, speaker)
+                      struct_pack(cell, attribute, value, evidence, source, speaker, stale)
                FROM {0}.facts
                WHERE attribute NOT IN ('name', 'parent', 'owner', 'status', 'account')
                   OR evidence = 'told'""",
@@ -52,13 +54,13 @@ def record_changes(db: Database, before: str | None, after: str, into: str = "")
     into = into or after
     db.run(
         f"""CREATE OR REPLACE TABLE {into}.changes
-            (kind VARCHAR, id VARCHAR, before JSON, after JSON)"""
+            (kind VARCHAR, id VARCHAR, before JSON, after JSON, aged_out BOOLEAN)"""
     )
     for kind, query in _COMPARED.items():
         earlier = query.format(before) if before else f"FROM ({query.format(after)}) LIMIT 0"
         db.run(
             f"""INSERT INTO {into}.changes
-                SELECT $kind, id, to_json(was.item), to_json(now.item)
+                SELECT $kind, id, to_json(was.item), to_json(now.item), false
                 FROM ({earlier}) AS was(id, item)
                 FULL JOIN ({query.format(after)}) AS now(id, item) USING (id)
                 WHERE was.item IS DISTINCT FROM now.item""",
@@ -83,7 +85,7 @@ def _side(kind: str, text: str | None) -> Any:
 
 def read_changes(model: ReadModel, limit: int | None = None) -> dict[str, Any]:
     rows = model.db.rows(
-        """SELECT kind, id, before, after FROM changes
+        """SELECT kind, id, before, after, aged_out FROM changes
            ORDER BY list_position($kinds, kind), id LIMIT $limit""",
         kinds=list(_COMPARED),
         limit=limit,
@@ -96,7 +98,8 @@ def read_changes(model: ReadModel, limit: int | None = None) -> dict[str, Any]:
             "before": _side(kind, before),
             "after": _side(kind, after),
         }
-        for kind, name, before, after in rows
+        | ({"aged_out": aged_out} if kind == "finding" else {})
+        for kind, name, before, after, aged_out in rows
     ]
     compared = msgspec.json.decode(model.db.value("FROM compared"))
     total = model.db.value("SELECT count(*) FROM changes")
@@ -123,6 +126,10 @@ def describe_change(change: dict[str, Any]) -> str:
             for path in (msgspec.convert(side, CriticalPath) for side in (before, after) if side)
         ]
         return paths[0] if len(paths) == 1 else f"was {paths[0]}; now {paths[1]}"
+    if change["kind"] == "document":
+        return f"replaced by {item['replaced_by']}: {item['reason']}" if after else "counts again"
+    if change.get("aged_out"):
+        return f"aged out, not cleared: {item['summary']}"
     if before and after and before.get("summary") != after.get("summary"):
         return f"{after['summary']} (Before: {before['summary']})"
     if before and after:

@@ -7,7 +7,7 @@ import polars as pl
 
 from novuslens_pipeline.base.settings import MapSettings
 from novuslens_pipeline.base.times import ages_out_at, window_start
-from novuslens_pipeline.log.batch import Batch
+from novuslens_pipeline.log.batch import Batch, unretracted
 from novuslens_pipeline.log.records import (
     CLAIM,
     DECISION,
@@ -18,7 +18,7 @@ from novuslens_pipeline.log.records import (
 )
 from novuslens_pipeline.projection.correction_pass import Folded, among
 from novuslens_pipeline.twin import vocabulary as v
-from novuslens_pipeline.twin.evidence import Evidence, weigh_evidence
+from novuslens_pipeline.twin.evidence import FACT, Evidence, weigh_evidence
 from novuslens_pipeline.twin.feeds import STOPPED, Feed, export_feeds, telemetry_feeds
 from novuslens_pipeline.twin.findings.collecting import Decision
 from novuslens_pipeline.twin.measures import Measures
@@ -116,15 +116,47 @@ def gather_references(folded: Folded, retained_since: datetime) -> pl.DataFrame:
     )
 
 
-def gather_decisions(folded: Folded) -> dict[str, Decision]:
-    decisions = {}
-    for number, finding, cause, size, note in folded.db.rows(
-        f"""SELECT batch, key, value, number, detail FROM canonical_log
-            WHERE {among(folded.holding(DECISION))} AND kind = '{DECISION}' ORDER BY batch"""
+def gather_decisions(folded: Folded) -> list[Decision]:
+    """Oldest first."""
+    decisions = []
+    for number, finding, kind, cells, cause, size, note in folded.db.rows(
+        f"""SELECT batch, key, attribute, list_filter([cell, other], lambda c: c IS NOT NULL),
+                   value, number, detail
+            FROM canonical_log
+            WHERE {among(folded.holding(DECISION))} AND kind = '{DECISION}' ORDER BY batch, seq"""
     ):
         batch = folded.batches[number - 1]
-        decisions[finding] = Decision(cause, size, batch.sender, note, batch.received_at)
+        made = (batch.sender, note, batch.received_at)
+        decisions.append(Decision(number, finding, kind, cells, cause, size, *made))
     return decisions
+
+
+def gather_replacements(folded: Folded) -> pl.DataFrame:
+    """Each document that was replaced: by which, and why."""
+    rows = [
+        (old.number, old.source, old.title, new.number, new.source, new.title, new.reason)
+        for new in unretracted(folded.batches)
+        if new.replaces
+        for old in [folded.batches[new.replaces - 1]]
+    ]
+    schema = {"batch": pl.Int32, "document": pl.String, "title": pl.String}
+    schema |= {"by_batch": pl.Int32, "replaced_by": pl.String, "by_title": pl.String}
+    return pl.DataFrame(rows, schema=schema | {"reason": pl.String}, orient="row")
+
+
+def gather_superseded(folded: Folded, replacements: pl.DataFrame) -> pl.DataFrame:
+    """What replaced documents said, and with a null value, what their successors dropped."""
+    involved = {*replacements["batch"], *replacements["by_batch"]}
+    said = folded.db.frame(
+        f"""SELECT cell, attribute, other, value, batch FROM canonical_log
+            WHERE {among([b for b in unretracted(folded.batches) if b.number in involved])}
+              AND kind = '{CLAIM}'"""
+    )
+    replaced = said.join(replacements.select("batch", "by_batch"), on="batch")
+    dropped = replaced.with_columns(batch="by_batch", value=None).join(
+        said, on=[*FACT, "batch"], how="anti"
+    )
+    return pl.concat([replaced, dropped]).drop("by_batch")
 
 
 def resolve_aliases(folded: Folded, aliases: dict[str, str]) -> None:
@@ -187,6 +219,12 @@ def gather_measures(folded: Folded, now: datetime, settings: MapSettings) -> Mea
                 PARTITION BY cell ORDER BY hours DESC, happened_at DESC, origin) = 1""",
         start=incidents_start,
     )
+    open_incidents = db.frame(
+        f"""SELECT cell, happened_at AS began_at, source FROM telemetry
+            WHERE {among(folded.holding("incident"))} AND kind = 'incident'
+              AND ended_at IS NULL AND happened_at >= $start ORDER BY ALL""",
+        start=incidents_start,
+    )
     activity = db.frame(
         f"""SELECT cell, attribute AS action, happened_at, source FROM telemetry
             WHERE {among(folded.holding("activity"))} AND kind = 'activity'
@@ -206,4 +244,5 @@ def gather_measures(folded: Folded, now: datetime, settings: MapSettings) -> Mea
     days = {True: settings.incident_window_days, False: settings.window_days}
     oldest = named.group_by("is_incident").agg(pl.col("oldest").min()).iter_rows()
     changes_at = min((ages_out_at(moment, days[kind]) for kind, moment in oldest), default=None)
-    return Measures(links, waits, recoveries, activity, named.select("cell", "source"), changes_at)
+    cited = named.select("cell", "source")
+    return Measures(links, waits, recoveries, open_incidents, activity, cited, changes_at)

@@ -20,6 +20,7 @@ FROM canonical_log JOIN live USING (batch)
 WHERE {decisions} AND kind = '{kind}' AND (other IS NOT NULL OR attribute = 'unknown-cell')
 QUALIFY row_number() OVER (PARTITION BY key ORDER BY batch DESC) = 1"""
 
+_IN_CASE_ORDER = "PARTITION BY link_high, link_low ORDER BY happened_at, batch, seq"
 # A record counts from its arrival to its expiry, so running totals give every moment's figures.
 _INTERRUPTED = f"""
 WITH recent AS NOT MATERIALIZED (
@@ -42,6 +43,15 @@ first_versions AS (
 sent AS (
     SELECT bearing.* REPLACE (least(received_at, first_received_at) AS received_at)
     FROM bearing LEFT JOIN first_versions USING (id_high, id_low)),
+-- A handoff has been there since the first step came from each side of it.
+steps AS (
+    SELECT *, (cell IS DISTINCT FROM lag(cell) OVER turn)::INTEGER AS begins
+    FROM sent WHERE kind = 'step' WINDOW turn AS ({_IN_CASE_ORDER})),
+stays AS (SELECT *, sum(begins) OVER ({_IN_CASE_ORDER}) AS stay FROM steps),
+stayed AS (
+    SELECT * REPLACE (
+        min(received_at) OVER (PARTITION BY link_high, link_low, stay) AS received_at)
+    FROM stays),
 passed AS (
     SELECT cell, other, happened_at, received_at, if(kind = 'handoff', number, NULL) AS wait
     FROM sent WHERE kind = 'handoff' OR (kind = 'traffic' AND number > 0)
@@ -49,8 +59,7 @@ passed AS (
     SELECT lag(cell) OVER turn, cell, happened_at,
            greatest(received_at, lag(received_at) OVER turn),
            {STEP_WAIT}
-    FROM sent WHERE kind = 'step'
-    WINDOW turn AS (PARTITION BY link_high, link_low ORDER BY happened_at, batch, seq)),
+    FROM stayed WINDOW turn AS ({_IN_CASE_ORDER})),
 named AS (SELECT unnest([cell, other]) AS cell, happened_at, received_at, kind FROM sent),
 showing AS (
     SELECT id, happened_at, received_at, $days AS days, coalesce(wait > $slow, false) AS slow
@@ -75,8 +84,8 @@ WHERE if(about = 'slow-handoff', records < $fewest OR 2 * slow < records, record
 
 
 def with_interruptions(
-    folded: Folded, decisions: dict[str, Decision], now: datetime, settings: MapSettings
-) -> dict[str, Decision]:
+    folded: Folded, decisions: list[Decision], now: datetime, settings: MapSettings
+) -> list[Decision]:
     """It reads the view `telemetry`."""
     if not decisions:
         return decisions
@@ -86,7 +95,8 @@ def with_interruptions(
         return decisions
     db.keep("decided", decided)
     # What had aged out before the first decision has no bearing on any.
-    first = min(decisions[name].at for name in decided["id"])
+    newest = {decision.finding: decision for decision in decisions}
+    first = min(newest[name].at for name in decided["id"])
     interrupted = db.column(
         _INTERRUPTED,
         now=now,
@@ -97,4 +107,4 @@ def with_interruptions(
         slow=settings.slow_handoff_hours * 3600,
         fewest=FEWEST_WAITS,
     )
-    return decisions | {name: replace(decisions[name], interrupted=True) for name in interrupted}
+    return [replace(each, interrupted=each.finding in interrupted) for each in decisions]

@@ -26,7 +26,7 @@ from novuslens_pipeline.twin.cells import cells, domains
 from novuslens_pipeline.twin.dependencies import critical_path, dependencies, live_links
 from novuslens_pipeline.twin.evidence import Evidence
 from novuslens_pipeline.twin.feeds import Feed
-from novuslens_pipeline.twin.findings.collecting import Decision, findings
+from novuslens_pipeline.twin.findings.collecting import Decision, decision_table, findings
 from novuslens_pipeline.twin.findings.finding import Survey
 from novuslens_pipeline.twin.findings.remit import activity
 from novuslens_pipeline.twin.flags import key_person_flags, key_person_notes
@@ -60,7 +60,9 @@ class Gathered:
     scores: list[Score]
     remits: pl.DataFrame
     references: pl.DataFrame
-    decisions: dict[str, Decision]
+    decisions: list[Decision]
+    replacements: pl.DataFrame
+    superseded: pl.DataFrame
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,7 @@ def gather(log: Log, position: int, now: datetime, settings: MapSettings) -> Gat
     gathering.resolve_aliases(folded, evidence.aliases)
     measures = gathering.gather_measures(folded, now, settings)
     rules = adopted(folded, evidence.aliases)
+    replacements = gathering.gather_replacements(folded)
     return Gathered(
         org=log.org.name,
         now=now,
@@ -95,6 +98,8 @@ def gather(log: Log, position: int, now: datetime, settings: MapSettings) -> Gat
         remits=gathering.gather_remits(folded, measures.activity["cell"].unique().to_list()),
         references=gathering.gather_references(folded, now - timedelta(settings.retention_days)),
         decisions=with_interruptions(folded, gathering.gather_decisions(folded), now, settings),
+        replacements=replacements,
+        superseded=gathering.gather_superseded(folded, replacements),
         people=KeyPersonCheck(log.db, folded.live, evidence.aliases, now, settings.retention_days),
         people_batch=max((batch.number for batch in folded.holding(TEAM)), default=None),
     )
@@ -169,7 +174,9 @@ def conclude(given: Gathered) -> Twin:
     all_domains = domains(given.evidence, all_cells)
     active, live = live_links(all_cells, links)
     searching = meanwhile(partial(_summary, given, all_cells.clone(), active, live.clone()))
-    feeds = pl.DataFrame([astuple(feed) for feed in given.feeds], schema=_FEEDS, orient="row")
+    feeds = pl.DataFrame(
+        [astuple(feed)[: len(_FEEDS)] for feed in given.feeds], schema=_FEEDS, orient="row"
+    )
     survey = Survey(
         given.settings,
         given.evidence,
@@ -180,11 +187,16 @@ def conclude(given: Gathered) -> Twin:
         given.feeds,
         given.sources,
         given.references,
+        given.superseded,
     )
     acts = activity(survey, given.remits)
     aliases = list(given.evidence.aliases.items())
+    found = findings(survey, active, live, acts, given.decisions)
     tables = {
-        "findings": findings(survey, active, live, acts, given.decisions),
+        "findings": found,
+        "decisions": decision_table(given.decisions, found),
+        "replaced_documents": given.replacements,
+        "open_incidents": given.measures.open_incidents,
         "activity": acts.drop("feeds", "records"),
         "scores": pl.DataFrame(list(map(astuple, given.scores)), schema=_SCORES, orient="row"),
         "aliases": pl.DataFrame(aliases, {"alias": pl.String, "cell": pl.String}, orient="row"),

@@ -16,6 +16,7 @@ from novuslens_pipeline.base.home import FORMAT_VERSION, Org
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.log.store import connect, open_log
 from novuslens_pipeline.log.verify import verify_chain
+from novuslens_pipeline.projection.ageing import mark_aged_out
 from novuslens_pipeline.projection.changes import record_changes
 from novuslens_pipeline.projection.correction_pass import discard_derived
 from novuslens_pipeline.projection.project import Twin, conclude, gather
@@ -73,6 +74,8 @@ def _publish(org: Org, twin: Twin, *, compare: bool) -> bool:
             if compare:
                 attach_published(db, org, "earlier")
             changed = record_changes(db, "earlier" if compare else None, "model")
+            if compare:
+                mark_aged_out(db, org, "earlier", "model", "model")
             if compare and not changed:
                 # `diff` shows the last change, however many idle passes have followed it.
                 for table in ("changes", "compared"):

@@ -137,6 +137,28 @@ def findings(
     return rows
 
 
+def decisions(model: ReadModel) -> list[Row]:
+    """Every decision that was not retracted, newest first."""
+    return query(
+        model,
+        """SELECT finding, kind, cells, decided_by AS "by", decided_at AS "at", note, batch, state
+           FROM decisions ORDER BY batch DESC""",
+    )
+
+
+def open_incidents(model: ReadModel, now: datetime | None = None) -> list[Row]:
+    """Incidents with no end, the longest first. They run to `now`, or else to the map's time."""
+    return query(
+        model,
+        f"""SELECT cell, began_at, round(epoch($now - began_at) / 3600, 2) AS hours,
+                   value::DOUBLE AS {v.TARGET}, open_incidents.source
+            FROM open_incidents
+            LEFT JOIN (SELECT cell, value FROM facts WHERE attribute = '{v.TARGET}') USING (cell)
+            WHERE began_at <= $now ORDER BY began_at, cell""",
+        now=now or model.summary.projected_at,
+    )
+
+
 def whole_map(model: ReadModel) -> Row:
     return headline(model) | {
         "cells": cells(model),

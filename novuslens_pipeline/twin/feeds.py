@@ -1,7 +1,7 @@
 """How fresh each source is."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from novuslens_pipeline.base.settings import MapSettings
@@ -23,6 +23,9 @@ class Feed:
     # When it came into a state other than current, and when it will leave the one it is in.
     since: datetime | None
     changes_at: datetime | None
+    # Of a feed that sends other kinds too: its newest incident, and whether that still counts.
+    latest_incident: datetime | None = None
+    incidents_count: bool = False
 
 
 def _feed(
@@ -62,10 +65,20 @@ def telemetry_feeds(
         first.setdefault(batch.origin, batch)
         known = latest.setdefault(batch.origin, {})
         known[is_incident] = max(moment, known.get(is_incident, moment))
-    days = {True: settings.incident_window_days, False: settings.window_days}
     feeds = []
     for origin, known in latest.items():
-        turns = {"quiet": max(known.values()) + QUIET_AFTER + _JUST_AFTER} if False in known else {}
-        turns["aged-out"] = max(ages_out_at(moment, days[kind]) for kind, moment in known.items())
-        feeds.append(_feed(first[origin], "telemetry", max(known.values()), now, turns))
+        incident, other = known.get(True), known.get(False)
+        incident_expiry = incident and ages_out_at(incident, settings.incident_window_days)
+        if other:
+            # Incidents count for far longer, and must not keep the other kinds current.
+            turns = {
+                "quiet": other + QUIET_AFTER + _JUST_AFTER,
+                "aged-out": ages_out_at(other, settings.window_days),
+            }
+            feed = _feed(first[origin], "telemetry", other, now, turns)
+            counting = bool(incident_expiry and incident_expiry > now)
+            feeds.append(replace(feed, latest_incident=incident, incidents_count=counting))
+        elif incident and incident_expiry:
+            turns = {"aged-out": incident_expiry}
+            feeds.append(_feed(first[origin], "telemetry", incident, now, turns))
     return feeds

@@ -14,6 +14,8 @@ class Measures:
     waits: pl.DataFrame
     # cell, hours, batch, happened_at: each cell's longest resolved incident
     recoveries: pl.DataFrame
+    # cell, began_at, source
+    open_incidents: pl.DataFrame
     # cell, action, happened_at, source
     activity: pl.DataFrame
     # cell, source: every cell that a record names

@@ -109,6 +109,11 @@ class _Words:
             return f"{now['summary']}\nBefore: {was['summary']}"
         return str((now or was)["summary"])
 
+    def document(self, _: str, was: Row, now: Row) -> str:
+        if not now:
+            return f"“{was['title']}” counts again: its replacement was taken back."
+        return f"“{now['title']}” was replaced by “{now['by_title']}”.\nWhy: {now['reason']}"
+
     def feed(self, source: str, was: Row, now: Row) -> str:
         if was and now:
             return f"{source} is now {now['state']}. It was {was['state']}."
@@ -150,7 +155,9 @@ class _Words:
         def cited(side: Row) -> str:
             value = value_words(side["attribute"], side["value"])
             told = f" by {side['speaker']}" if side["speaker"] else ""
-            return f"{value} ({side['evidence']}{told}, {side['source']})"
+            return (
+                f"{value} ({side['evidence']}{told}, {side['source']}{', stale' * side['stale']})"
+            )
 
         item = now or was
         subject = f"{self.name(item['cell'])}: {attribute_words(item['attribute'])}"
@@ -168,7 +175,9 @@ class _Words:
 def _label(change: Row) -> str:
     was, now = change["before"], change["after"]
     if change["kind"] == "finding" and not now:
-        return "Cleared"
+        return "Aged out" if change["aged_out"] else "Cleared"
+    if change["kind"] == "document":
+        return "Replaced" if now else "Restored"
     if change["kind"] == "finding" and was and was["status"] != now["status"]:
         return "Resolved" if now["status"] == "resolved" else "Reopened"
     return _LABELS[change["change"]]
@@ -188,6 +197,7 @@ def change_sections(model: ReadModel, changes: list[Row], most: int) -> list[Sec
         "path": ("The critical path", words.path),
         "flag": ("Small teams on it", words.flag),
         "finding": ("Findings", words.finding),
+        "document": ("Documents", words.document),
         "cell": ("Teams, services, suppliers and agents", words.cell),
         "dependency": ("Dependencies", words.dependency),
         "fact": ("Targets and other facts", words.fact),

@@ -1,14 +1,15 @@
 """Every finding, with the decision that stands on it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
 
 import polars as pl
 
+from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.twin.findings import gaps
-from novuslens_pipeline.twin.findings.disputes import disputed_facts
+from novuslens_pipeline.twin.findings.disputes import SOURCES_QUOTED, disputed_facts
 from novuslens_pipeline.twin.findings.finding import Finding, Survey, short_hash
 from novuslens_pipeline.twin.findings.remit import outside_remit
 from novuslens_pipeline.twin.findings.targets import recovery_targets
@@ -20,10 +21,19 @@ _TABLE = pl.Schema(
     | {"size": pl.Float64(), "decided_by": pl.String(), "note": pl.String()}
     | {"decided_at": pl.Datetime("us")}
 )
+_DECISIONS = pl.Schema(
+    {"batch": pl.Int32(), "finding": pl.String(), "kind": pl.String()}
+    | {"cells": pl.List(pl.String()), "decided_by": pl.String(), "decided_at": pl.Datetime("us")}
+    | {"note": pl.String(), "state": pl.String()}
+)
 
 
 @dataclass(frozen=True)
 class Decision:
+    batch: int
+    finding: str
+    kind: str
+    cells: list[str]
     cause: str
     size: float | None
     by: str
@@ -40,6 +50,8 @@ def _with_speakers(finding: Finding, survey: Survey) -> str:
         for name in cited
         if f"told by {survey.speakers[name]}" not in finding.summary
     ]
+    if told[SOURCES_QUOTED:]:
+        told[SOURCES_QUOTED:] = [f"And {counted(len(told) - SOURCES_QUOTED, 'more interview')}."]
     return f"{finding.summary} ({' '.join(told)})" if told else finding.summary
 
 
@@ -49,7 +61,9 @@ def _row(finding: Finding, survey: Survey, decisions: Mapping[str, Decision]) ->
     decision = decisions.get(name)
     doubled = decision and decision.size and finding.size and finding.size >= 2 * decision.size
     went = decision and decision.interrupted and finding.only_measured
-    if decision and (decision.cause != cause or doubled or went):
+    facts = [*finding.rests_on, *filter(None, [finding.disputed])]
+    overturned = decision and any(survey.overturned.get(f, 0) > decision.batch for f in facts)
+    if decision and (decision.cause != cause or doubled or went or overturned):
         decision = None
     return (
         *(name, finding.kind, "resolved" if decision else "open", _with_speakers(finding, survey)),
@@ -63,7 +77,7 @@ def findings(
     active: list[str],
     live: pl.DataFrame,
     activity: pl.DataFrame,
-    decisions: Mapping[str, Decision],
+    decisions: Sequence[Decision],
 ) -> pl.DataFrame:
     found = chain(
         recovery_targets(survey, active, live),
@@ -79,5 +93,21 @@ def findings(
     ordered = sorted(
         found, key=lambda finding: (FINDING_KINDS.index(finding.kind), finding.subject)
     )
-    rows = [_row(finding, survey, decisions) for finding in ordered]
+    newest = {decision.finding: decision for decision in decisions}
+    rows = [_row(finding, survey, newest) for finding in ordered]
     return pl.DataFrame(rows, schema=_TABLE, orient="row").with_row_index("rank")
+
+
+def decision_table(decisions: Sequence[Decision], found: pl.DataFrame) -> pl.DataFrame:
+    """Every decision, and whether it stands, was replaced, has lapsed or lost its finding."""
+    newest = {decision.finding: decision for decision in decisions}
+    statuses = dict(found.filter(pl.col("id").is_in(list(newest)))["id", "status"].rows())
+    states = {"resolved": "standing", "open": "lapsed", None: "gone"}
+    rows = [
+        (
+            *(d.batch, d.finding, d.kind, d.cells, d.by, d.at, d.note),
+            states[statuses.get(d.finding)] if newest[d.finding] is d else "replaced",
+        )
+        for d in decisions
+    ]
+    return pl.DataFrame(rows, schema=_DECISIONS, orient="row")

@@ -7,12 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from novuslens_pipeline.base.text import fold, listing
+from novuslens_pipeline.base.text import counted, fold, listing
 from novuslens_pipeline.twin import vocabulary as v
 from novuslens_pipeline.twin.evidence import FACT
 from novuslens_pipeline.twin.findings.finding import Finding, Survey
 
 KIND = "disputed-fact"
+SOURCES_QUOTED = 5
+LONGEST_VALUE = 200
 Claim = dict[str, Any]
 
 
@@ -27,23 +29,44 @@ def _question(survey: Survey, cell: str, attribute: str, other: str) -> str:
     }.get(attribute, f"the {attribute.lstrip(':')} of {name}")
 
 
-def _word(survey: Survey, claim: Claim) -> str:
-    value = claim["value"]
+def _value(survey: Survey, claim: Claim) -> str:
+    value: str = claim["value"]
     if claim["attribute"] in (v.DEPENDS_ON, v.DOMAIN):
-        value = "yes" if value == v.HOLDS else "no"
-    elif claim["attribute"] == v.WEIGHT:
-        value = value.removesuffix(".0")
-    elif claim["attribute"] in (v.OWNER, v.PARENT) and fold(survey.name(value)) != value:
-        value = f"{survey.name(value)} [{value}]"
+        return "yes" if value == v.HOLDS else "no"
+    if claim["attribute"] == v.WEIGHT:
+        return value.removesuffix(".0")
+    if claim["attribute"] in (v.OWNER, v.PARENT) and fold(survey.name(value)) != value:
+        return f"{survey.name(value)} [{value}]"
+    return value if len(value) <= LONGEST_VALUE else f"{value[:LONGEST_VALUE]}..."
+
+
+def _word(survey: Survey, claim: Claim) -> str:
     evidence = f"told by {claim['speaker']}" if claim["speaker"] else "shown"
-    return f"{claim['source']} says {value} ({evidence})"
+    return f"{claim['source']} says {_value(survey, claim)} ({evidence})"
+
+
+def _words(survey: Survey, claims: list[Claim]) -> str:
+    """Who says what. Among many sources, the first speaks for all that agree with it."""
+    if len(claims) <= SOURCES_QUOTED:
+        return "; ".join(_word(survey, claim) for claim in claims)
+    by_value: dict[str, list[Claim]] = {}
+    for claim in claims:
+        by_value.setdefault(claim["value"].lower(), []).append(claim)
+    sides = list(by_value.values())
+    words = [
+        _word(survey, first) + (f", like {counted(len(rest), 'more source')}" if rest else "")
+        for first, *rest in sides[:SOURCES_QUOTED]
+    ]
+    if unquoted := sum(map(len, sides[SOURCES_QUOTED:])):
+        words.append(f"and other values come from {counted(unquoted, 'more source')}")
+    return "; ".join(words)
 
 
 def _finding(survey: Survey, fact: tuple[str, ...], claims: list[Claim], verdict: str) -> Finding:
     cell, attribute, other = fact
     of_domain = attribute in v.ABOUT_A_DOMAIN
     linked = [other] if attribute in (v.DEPENDS_ON, v.WEIGHT) else []
-    words = "; ".join(_word(survey, claim) for claim in claims)
+    words = _words(survey, claims)
     return Finding(
         KIND,
         fact,
@@ -52,6 +75,7 @@ def _finding(survey: Survey, fact: tuple[str, ...], claims: list[Claim], verdict
         [claim["source"] for claim in claims],
         cause=sorted((c["origin"], c["value"].lower(), c["since_batch"]) for c in claims),
         domain=cell if of_domain else None,
+        disputed=(cell, attribute, other),
     )
 
 
@@ -73,7 +97,7 @@ def _between_claims(survey: Survey, claims: pl.DataFrame) -> Iterator[Finding]:
     for fact, group in groupby(rows.to_dicts(), itemgetter(*FACT)):
         said = list(group)
         feeds = sorted(said[0]["measured_by"] or [])
-        verdict = f"{', '.join(feeds)} measured it, which stands." if feeds else "The first stands."
+        verdict = f"{listing(feeds)} measured it, which stands." if feeds else "The first stands."
         finding = _finding(survey, fact, said, verdict)
         finding.sources = [*finding.sources, *feeds]
         yield finding
@@ -88,7 +112,10 @@ def _over_aliases(survey: Survey) -> Iterator[Finding]:
     )
     for alias, group in groupby(shared.to_dicts(), itemgetter("other")):
         said = list(group)
-        words = "; ".join(f"{c['source']} says {survey.name(c['cell'])}" for c in said)
+        words = "; ".join(
+            f"{c['source']} says {survey.name(c['cell'])}" for c in said[:SOURCES_QUOTED]
+        )
+        words += f"; and {len(said) - SOURCES_QUOTED} more" if said[SOURCES_QUOTED:] else ""
         meant = survey.name(survey.evidence.aliases[alias])
         cells = sorted({claim["cell"] for claim in said})
         summary = f"Records disagree on which cell '{alias}' means: {words}. It lands on {meant}."

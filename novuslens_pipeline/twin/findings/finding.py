@@ -37,6 +37,7 @@ class Finding:
     rests_on: Sequence[Fact] = ()
     # It goes when telemetry stops showing it, and its decision with it.
     only_measured: bool = False
+    disputed: Fact | None = None
 
     @property
     def id(self) -> str:
@@ -65,6 +66,9 @@ class Survey:
     sources: pl.DataFrame
     # cell, source: references from outside the claims, such as a people export's teams.
     references: pl.DataFrame = field(repr=False)
+    # cell, attribute, other, value, batch: what replaced documents said. A null value is a fact
+    # that a document dropped when it replaced another.
+    superseded: pl.DataFrame = field(repr=False)
 
     @cached_property
     def _names(self) -> dict[str, str]:
@@ -90,6 +94,36 @@ class Survey:
         )
         both = pl.concat(f.select(*FACT, "since_batch") for f in (turned, self.evidence.cleared))
         return {(c, a, o): batch for c, a, o, batch in both.group_by(FACT).max().iter_rows()}
+
+    @cached_property
+    def overturned(self) -> dict[Fact, int]:
+        """For each fact, the last document in a line of replacements that had it otherwise."""
+        if not self.superseded.height:
+            return {}
+        said = self.superseded.with_columns(
+            pl.col("cell", "other").replace(self.evidence.aliases),
+            value=pl.when(pl.col("attribute").is_in([v.OWNER, v.PARENT]))
+            .then(pl.col("value").replace(self.evidence.aliases))
+            .otherwise("value"),
+        )
+        of_domain = (pl.col("attribute") == v.TARGET) & ~pl.col("cell").is_in(
+            self.evidence.about(v.TARGET, v.LISTED, v.SEEN)["cell"].implode()
+        )
+        said = said.with_columns(
+            attribute=pl.when(of_domain).then(pl.lit(v.DOMAIN_TARGET)).otherwise("attribute")
+        )
+        today = self.evidence.claims.group_by(FACT).agg(
+            standing=pl.col("value").filter("stands").first(), first=pl.col("since_batch").min()
+        )
+        unstated = pl.when(pl.col("attribute") == v.STATUS).then(pl.lit(v.ACTIVE))
+        standing = pl.coalesce("standing", unstated).str.to_lowercase()
+        differed = (
+            pl.when(pl.col("value").is_null())
+            .then(pl.col("first") > pl.col("batch"))
+            .otherwise(pl.col("value").str.to_lowercase().ne_missing(standing))
+        )
+        last = said.join(today, on=FACT, how="left").filter(differed).group_by(FACT)
+        return {(c, a, o): batch for c, a, o, batch in last.agg(pl.col("batch").max()).iter_rows()}
 
     @cached_property
     def speakers(self) -> dict[str, str]:

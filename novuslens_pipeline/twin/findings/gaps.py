@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from novuslens_pipeline.base.text import counted, hours
+from novuslens_pipeline.base.text import counted, hours, listing
 from novuslens_pipeline.twin import vocabulary as v
 from novuslens_pipeline.twin.evidence import FACT
 from novuslens_pipeline.twin.feeds import STOPPED
@@ -144,7 +144,7 @@ def unknown_cells(survey: Survey) -> Iterator[Finding]:
     naming = _facts_naming(survey, named_by["cell"])
     for cell, sources, account in named_by.with_columns(account=is_account).rows():
         why = "it is an account, which is not a cell" if account else "no input declares it"
-        summary = f"'{cell}' is named by {', '.join(sources)}, but {why}."
+        summary = f"'{cell}' is named by {listing(sources)}, but {why}."
         facts = naming.get(cell, []) + statuses(cell)
         yield Finding(
             "unknown-cell",
@@ -161,11 +161,12 @@ def stopped_feeds(survey: Survey) -> Iterator[Finding]:
     for feed in survey.feeds:
         if feed.state in STOPPED and feed.since:
             effect = "What it declared stays" if feed.state == "stale" else "It no longer counts"
+            latest, apart = max(feed.latest, feed.latest_incident or feed.latest), ""
+            if feed.incidents_count:
+                latest, apart, effect = feed.latest, "incidents apart, ", "Only its incidents count"
             summary = (
-                f"{feed.source} is {feed.state} since {feed.since.date()}: it has nothing newer "
-                f"than {feed.latest.date()}. {effect}."
+                f"{feed.source} is {feed.state} since {feed.since.date()}: {apart}it has nothing "
+                f"newer than {latest.date()}. {effect}."
             )
             subject = (feed.origin, feed.state)
-            yield Finding(
-                "stopped-feed", subject, [], summary, [feed.source], feed.latest.isoformat()
-            )
+            yield Finding("stopped-feed", subject, [], summary, [feed.source], latest.isoformat())
