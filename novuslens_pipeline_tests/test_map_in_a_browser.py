@@ -1,11 +1,12 @@
 """Real Chromium against the real server. `test_running_installation` watches a file arrive."""
 
 import re
+from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
 
-from novuslens_pipeline_tests.browser import PHONE, chromium, reading, serving
+from novuslens_pipeline_tests.browser import LAPTOP, PHONE, chromium, fetch, reading, serving
 from novuslens_pipeline_tests.maps import BEFORE_THE_RENAME, HOSTILE, chain_of
 
 
@@ -209,3 +210,80 @@ def test_a_long_path_on_a_phone(browser, address, bench):
         page.get_by_role("link", name="Neighbours").click()
         expect(page.locator("[data-cell]")).to_have_count(2)
         expect(page.locator("#viewport")).to_be_in_viewport()
+
+
+def test_find_takes_words_in_any_order_and_opens_a_domain(page, bench):
+    trade = {"domain_id": "t", "name": "Commerce Extérieur", "cells": ["customs", "gateway"]}
+    bench.send("taxonomy", {"domains": [trade]})
+    bench.show()
+    for words, name in (("desk bookings", "Bookings Desk"), ("exterieur", "Commerce Extérieur")):
+        page.goto("/orgs/acme")
+        page.get_by_label("Find").fill(words)
+        page.keyboard.press("Enter")
+        expect(page.locator("#details .plain a")).to_have_text([name])
+    page.locator("#details .plain a").click()
+    expect(page.locator("[data-cell]")).to_have_count(2)
+
+
+@pytest.mark.parametrize(
+    ("selection", "title"),
+    [("cell=bookings", "Bookings Desk"), ("from=sales&to=bookings", "Freight Sales depends on")],
+)
+def test_the_selection_outlasts_a_change_of_scope_kind_date_and_view(page, selection, title):
+    def still_selected(after):
+        expect(page).to_have_url(re.compile(after))
+        expect(heading(page)).to_contain_text(title)
+
+    page.goto(f"/orgs/acme?{selection}")
+    page.get_by_label("Scope").select_option("path")
+    still_selected("scope=path")
+    page.locator("#kind").select_option("team")
+    still_selected("kind=team")
+    page.get_by_label("As of (UTC)").fill(BEFORE_THE_RENAME[:16])
+    page.get_by_role("button", name="Go").click()
+    still_selected("as_of=")
+    page.get_by_role("link", name="Table", exact=True).click()
+    still_selected("view=table")
+    expect(page.locator("tr[aria-current]")).to_contain_text("Bookings Desk")
+
+
+@pytest.mark.parametrize("screen", [PHONE, LAPTOP], ids=["phone", "laptop"])
+def test_a_shared_link_opens_on_its_subject(browser, address, bench, screen):
+    chain_of(bench, [f"desk-{n}" for n in range(11)])
+    in_sight = {
+        "cell=desk-9": [".box.chosen", "#details h2"],
+        "from=desk-8&to=desk-9": [".arrow.chosen .head", "#details h2"],
+        "lose=desk-9": [".box.lost", "#details h2"],
+        "scope=near:desk-9": [".box.subject"],
+        "cell=desk-9&view=table": ["#details h2"],
+        "q=desk": ["#details h2"],
+        "cell=gone": [".notice.unknown"],
+    }
+    with reading(browser, address, screen) as page:
+        for query, parts in in_sight.items():
+            page.goto(f"/orgs/acme?{query}")
+            for part in parts:
+                expect(page.locator(part)).to_be_in_viewport(ratio=0.9)
+
+
+def test_ownership_in_a_route_is_worded_and_drawn_as_ownership(page, bench):
+    bench.send("estate", {"resources": [{"id": "kiosk", "depends_on": ["gateway"]}]})
+    bench.send("estate", {"resources": [{"id": "gateway", "owner": "operations"}]})
+    bench.show()
+    page.goto("/orgs/acme?lose=operations")
+    expect(page.locator(".loss li", has_text="kiosk")).to_have_text(
+        "kiosk depends on Filing Gateway, which is owned by Operations"
+    )
+    expect(page.locator(".tie[data-owned=gateway][data-owner=operations] text")).to_have_text(
+        "owned by"
+    )
+    expect(page.locator(".arrow[data-to=operations]")).to_have_count(0)
+
+
+def test_the_svg_export_is_what_the_page_draws(page, address):
+    page.goto("/orgs/acme?lose=customs&kind=team")
+    link = page.get_by_role("link", name="SVG").get_attribute("href")
+    svg = ElementTree.fromstring(fetch(address + link).text)
+    exported = [g.get("class") for g in svg.iterfind("{*}g") if g.get("class").startswith("box")]
+    assert exported == [box.get_attribute("class") for box in page.locator("#viewport .box").all()]
+    assert "What if we lose Customs Filing?" in "".join(svg.itertext())

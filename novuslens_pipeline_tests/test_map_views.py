@@ -6,12 +6,14 @@ from novuslens_pipeline.intake.acts import resolve
 from novuslens_pipeline.projection.changes import read_changes
 from novuslens_pipeline.projection.details import cell_details
 from novuslens_pipeline.projection.groups import drawn_part
+from novuslens_pipeline.projection.impact import impact
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.projection.scopes import find_scope
 from novuslens_pipeline.twin.vocabulary import FINDING_KINDS
+from novuslens_pipeline.web.change_wording import change_sections
 from novuslens_pipeline.web.exports import export
 from novuslens_pipeline.web.report import FINDINGS_LISTED, report
-from novuslens_pipeline.web.wording import FINDING_TITLES, change_sections
+from novuslens_pipeline.web.wording import FINDING_TITLES
 
 from .builders import TARGET, chart, claim, document, estate, feed, found, handoff, interview
 from .support import NOW, TESTER
@@ -127,3 +129,17 @@ def test_many_of_one_kind_crowd_out_no_other(bench):
 
 def test_every_kind_of_finding_has_a_title():
     assert tuple(FINDING_TITLES) == FINDING_KINDS
+
+
+def test_an_svg_keeps_a_what_if_and_a_kind_and_says_so(bench):
+    bench.send("org-chart", chart(("it", {"name": "R&D <b>"})))
+    bench.send("estate", estate(("db", {"owner": "it"}), ("app", {"depends_on": ["db"]})))
+    bench.show()
+    with open_read_model(bench.org) as model:
+        svg = ElementTree.fromstring(export(model, "svg", only="service", lose=["it"]))
+        routes = [cell["route_how"] for cell in impact(model, ["it"])["affected"]]
+    assert [tag.text for tag in svg.iterfind(".//*[@class='tag']")] == ["reached", "reached"]
+    caption = " ".join(text.text for text in svg.find("*[@class='caption']"))
+    assert "Only services are drawn." in caption
+    assert "What if we lose R&D <b>? It reaches 2 other cells." in caption
+    assert routes == [["owned by"], ["depends on", "owned by"]]

@@ -100,16 +100,6 @@ def link_details(model: ReadModel, start: str, end: str) -> Row | None:
     }
 
 
-def search(model: ReadModel, text: str) -> list[Row]:
-    return model.db.dicts(
-        f"""SELECT id, name, kind, count(*) OVER () AS total FROM cells
-            WHERE contains(id, $text) OR contains(lower(name), $text)
-               OR id IN (SELECT cell FROM aliases WHERE contains(alias, $text))
-            ORDER BY $text NOT IN (id, lower(name)), length(name), id LIMIT {LISTED_AT_MOST}""",
-        text=text,
-    )
-
-
 def agents(model: ReadModel) -> list[Row]:
     rows = model.db.dicts(
         """SELECT id, name, status, owner, parent, domains, cells.stale,

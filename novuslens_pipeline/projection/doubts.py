@@ -4,7 +4,6 @@ from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.projection.views import Row, feeds, names, path_links
 from novuslens_pipeline.twin import vocabulary as v
-from novuslens_pipeline.twin.feeds import STOPPED
 
 
 def verify_next(model: ReadModel) -> Row:
@@ -45,6 +44,15 @@ def verify_next(model: ReadModel) -> Row:
     return {"org": model.summary.org, "links": links, "targets": targets}
 
 
+def disputed_targets(model: ReadModel) -> int:
+    """How many recovery targets the sources disagree on."""
+    count: int = model.db.value(
+        f"""SELECT count(DISTINCT (cell, attribute)) FROM claims
+            WHERE disputes AND attribute IN ('{v.TARGET}', '{v.DOMAIN_TARGET}')"""
+    )
+    return count
+
+
 def not_covered(model: ReadModel) -> list[str]:
     links, unmeasured = model.db.rows(
         "SELECT count(*), count(*) FILTER (evidence != 'measured') FROM dependencies"
@@ -69,7 +77,7 @@ def not_covered(model: ReadModel) -> list[str]:
     stopped = [
         f"The feed {feed['source']} is {feed['state']} since {feed['since'][:10]}."
         for feed in feeds(model)
-        if feed["state"] in STOPPED
+        if feed["state"] != "current"
     ]
     return [
         *(text for count, text in gaps if count),

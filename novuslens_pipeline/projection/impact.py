@@ -1,6 +1,7 @@
 """What a loss would reach: all that relies on a cell or is owned by it, directly or not."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from novuslens_pipeline.base.errors import Unknown
@@ -10,6 +11,7 @@ from novuslens_pipeline.twin.reach import affected_by, dependents_of, riding_on,
 
 Row = dict[str, Any]
 RANKED_SHOWN = 20
+OWNED_BY, DEPENDS_ON = "owned by", "depends on"
 
 
 def find_cell(model: ReadModel, name: str) -> str | None:
@@ -44,6 +46,10 @@ def impact(model: ReadModel, names: Sequence[str]) -> Row:
     cells, links = _graph(model, "owner, domains")
     number = {cell["id"]: index for index, cell in enumerate(cells)}
     reached = affected_by(dependents_of(len(cells), links), [number[cell] for cell in lost])
+
+    def how(start: int, end: int) -> str:
+        return OWNED_BY if cells[start]["owner"] == cells[end]["id"] else DEPENDS_ON
+
     affected, served = [], dict[str, list[str]]()
     for index, (step, origin) in reached.items():
         cell = cells[index]
@@ -51,11 +57,14 @@ def impact(model: ReadModel, names: Sequence[str]) -> Row:
             served.setdefault(domain, []).append(cell["id"])
         if index != origin:
             steps, cut = route(index, origin, lambda each: reached[each][0])
+            hows = [how(*pair) for pair in pairwise(steps)]
             affected.append(
                 {name: cell[name] for name in ("id", "name", "kind")}
                 | {
-                    "how": "owned by" if cell["owner"] == cells[step]["id"] else "depends on",
+                    "how": how(index, step),
                     "route": [cells[each]["id"] for each in steps],
+                    # One for each step. The last of a shortened route stands for several.
+                    "route_how": [*hows[:-1], None] if cut else hows,
                     "route_shortened": cut,
                 }
             )

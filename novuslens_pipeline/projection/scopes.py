@@ -54,6 +54,8 @@ class Part:
     # More cells are in scope than it holds.
     overflows: bool = False
     grouped: bool = False
+    # A cell and its owner, where a what-if passes from the one to the other.
+    ownership: list[tuple[str, str]] = field(default_factory=list)
 
     @property
     def title(self) -> str:
@@ -139,6 +141,7 @@ def choose_part(
     first: Sequence[str] = (),
     kind: str | None = None,
     listed: int | None = None,
+    neighbours: int = AROUND_THE_PATH,
 ) -> Part:
     """`first` are kept before any others. With `listed`, it is for a table of that many rows."""
     path = model.summary.critical_path.cells
@@ -147,7 +150,7 @@ def choose_part(
     first += [] if scope == LOST else path
     most = listed or DRAWN_CELLS
     if scope == PATH and not listed:
-        most = min(most, len(path) + AROUND_THE_PATH)
+        most = min(most, len(path) + neighbours)
     unlinked_too = scope == WHOLE and (listed or not model.db.rows("FROM dependencies LIMIT 1"))
     cells = _cells(
         model, _MEMBERS["every" if unlinked_too else scope.kind], scope, first, kind, most

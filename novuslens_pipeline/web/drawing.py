@@ -10,7 +10,13 @@ from novuslens_pipeline.projection.groups import GROUP
 from novuslens_pipeline.projection.scopes import Part
 from novuslens_pipeline.projection.views import Row
 from novuslens_pipeline.twin.summary import Summary
-from novuslens_pipeline.web.layout import LONGEST_STRAIGHT_PATH, TANGLE, Line, lay_out
+from novuslens_pipeline.web.layout import (
+    LONGEST_STRAIGHT_PATH,
+    LONGEST_STRAIGHT_PATH_PRINTED,
+    TANGLE,
+    Line,
+    lay_out,
+)
 
 LINE_CHARACTERS = 15
 LINE_HEIGHT = 15
@@ -19,7 +25,7 @@ BOLD_WIDTH = 1.1
 # In a larger neighbourhood, the links between neighbours are drawn faintly.
 CROWD = 12
 NOTE_CHARACTERS = 22
-NOTE_WIDTH = 0.78
+NOTE_WIDTH = 0.82
 
 
 @dataclass(frozen=True)
@@ -51,12 +57,23 @@ class Arrow:
 
 
 @dataclass(frozen=True)
+class Tie:
+    """A line from a cell to its owner. It has no arrowhead, since it is no dependency."""
+
+    cell: str
+    owner: str
+    curve: str
+    middle: tuple[float, float]
+
+
+@dataclass(frozen=True)
 class Drawing:
     width: float
     height: float
     boxes: list[Box]
     arrows: list[Arrow]
     grouped: bool
+    ties: list[Tie]
 
 
 def outline(kind: str, width: float, height: float) -> str:
@@ -94,13 +111,24 @@ def _text_width(text: str) -> float:
     return sum(widths) * CHARACTER_WIDTH
 
 
+def _curve(line: Line) -> str:
+    first, *rest = (f"{x:g},{y:g}" for x, y in line.points)
+    return f"M{first}C{' '.join(rest)}"
+
+
+def _tie(cell: str, owner: str, line: Line) -> Tie:
+    last = len(line.points) - 1
+    (x, y), (next_x, next_y) = line.points[last // 2], line.points[(last + 1) // 2]
+    middle = round((x + next_x) / 2, 1), round((y + next_y) / 2, 1)
+    return Tie(cell, owner, f"{_curve(line)}L{line.tip[0]:g},{line.tip[1]:g}", middle)
+
+
 def _arrow(link: Row, line: Line, classes: list[str]) -> Arrow:
     (x, y), (tip_x, tip_y) = line.points[-1], line.tip
     angle, spread = math.atan2(tip_y - y, tip_x - x), 5.5 if "on-path" in classes else 3.8
     side_x, side_y = spread * math.sin(angle), -spread * math.cos(angle)
-    first, *rest = (f"{a:g},{b:g}" for a, b in line.points)
     head = f"M{tip_x},{tip_y}L{x + side_x:.1f},{y + side_y:.1f}L{x - side_x:.1f},{y - side_y:.1f}z"
-    return Arrow(link, f"M{first}C{' '.join(rest)}", head, classes)
+    return Arrow(link, _curve(line), head, classes)
 
 
 def _tags(cell: Row, marked: dict[str, Collection[str]]) -> list[str]:
@@ -134,8 +162,14 @@ def _unplaced(cell: Row, tags: list[str], step: int | None, classes: list[str]) 
 
 
 def draw(
-    part: Part, summary: Summary, lost: Collection[str] = (), reached: Collection[str] = ()
+    part: Part,
+    summary: Summary,
+    lost: Collection[str] = (),
+    reached: Collection[str] = (),
+    *,
+    printed: bool = False,
 ) -> Drawing:
+    """Lays the part out, for a screen or, if `printed`, for a sheet of paper."""
     path = summary.critical_path.cells
     groups = {cell["id"]: cell for cell in part.cells if cell["kind"] == GROUP}
     steps = {cell: n for n, cell in enumerate(path, 1) if cell not in groups}
@@ -149,7 +183,8 @@ def draw(
     ends = [(link["from_cell"], link["to_cell"]) for link in links]
     drawn_steps = sum(cell["id"] in steps for cell in cells)
     path_is_drawn = not part.grouped and len(path_links.intersection(ends)) == drawn_steps - 1
-    folded = path_is_drawn and drawn_steps > LONGEST_STRAIGHT_PATH
+    longest = LONGEST_STRAIGHT_PATH_PRINTED if printed else LONGEST_STRAIGHT_PATH
+    folded = path_is_drawn and drawn_steps > longest
     subject = part.scope.subject if part.scope.kind == "near" else None
 
     def classes(*ids: str, on_path: bool) -> list[str]:
@@ -170,12 +205,15 @@ def draw(
     straight = set() if part.grouped else path_links
     layout = lay_out(
         tuple((box.width, box.height) for box in boxes),
-        tuple((number[a], number[b], (a, b) in straight) for a, b in ends),
+        tuple((number[a], number[b], (a, b) in straight) for a, b in [*ends, *part.ownership]),
         drawn_steps if folded else 0,
+        printed,
     )
     arrows = [
         _arrow(link, line, [link["evidence"], *classes(*pair, on_path=pair in path_links)])
-        for link, line, pair in zip(links, layout.lines, ends, strict=True)
+        for link, line, pair in zip(links, layout.lines[: len(ends)], ends, strict=True)
     ]
+    owned = zip(part.ownership, layout.lines[len(ends) :], strict=True)
+    ties = [_tie(*pair, line) for pair, line in owned]
     placed = [replace(box, x=x, y=y) for box, (x, y) in zip(boxes, layout.centres, strict=True)]
-    return Drawing(layout.width, layout.height, placed, arrows[::-1], part.grouped)
+    return Drawing(layout.width, layout.height, placed, arrows[::-1], part.grouped, ties)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 from xml.etree import ElementTree
@@ -10,10 +10,9 @@ from xml.etree import ElementTree
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import printable
 from novuslens_pipeline.projection import views
-from novuslens_pipeline.projection.groups import drawn_part
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.projection.scopes import PATH, WHOLE, find_scope, is_small
-from novuslens_pipeline.web.drawing import draw
+from novuslens_pipeline.projection.scopes import find_scope
+from novuslens_pipeline.web.map_view import KINDS, MOST_LOST, MapView
 from novuslens_pipeline.web.templating import render, styles, xml_text
 
 MEDIA_TYPES = {
@@ -129,16 +128,21 @@ def _dot(model: ReadModel) -> str:
     return "\n".join([*lines, "}\n"])
 
 
-def _svg(model: ReadModel, scope_key: str | None) -> str:
-    scope = find_scope(model, scope_key) if scope_key else WHOLE if is_small(model) else PATH
+def _svg(model: ReadModel, scope_key: str | None, only: str | None, lose: Sequence[str]) -> str:
+    if only and only not in KINDS:
+        raise Refusal("There is no such kind of cell", f"Use {', '.join(KINDS)}")
+    view = MapView(model, only, lose[:MOST_LOST])
+    scope = find_scope(model, scope_key) if scope_key else view.opening_scope()
     if not scope:
         raise Refusal(
             "That scope is not on the map", "Use all, units, path, unit:ID, domain:ID or near:ID"
         )
-    part = drawn_part(model, scope)
+    part = view.part(scope)
     return render(
         "standalone.svg",
-        drawing=draw(part, model.summary),
+        drawing=view.drawing(part),
+        view=view,
+        lost=list(views.names(model, view.lost).values()),
         part=part,
         head=views.headline(model),
         path=model.summary.critical_path,
@@ -146,7 +150,16 @@ def _svg(model: ReadModel, scope_key: str | None) -> str:
     )
 
 
-def export(model: ReadModel, kind: str, table: str | None = None, scope: str | None = None) -> str:
+def export(
+    model: ReadModel,
+    kind: str,
+    table: str | None = None,
+    scope: str | None = None,
+    *,
+    only: str | None = None,
+    lose: Sequence[str] = (),
+) -> str:
+    """The map as text. An svg may show one scope, `only` one kind of cell, and a what-if."""
     if kind not in MEDIA_TYPES or (table and (kind != "csv" or table not in TABLES)):
         raise Refusal(
             "There is no such export",
@@ -154,8 +167,12 @@ def export(model: ReadModel, kind: str, table: str | None = None, scope: str | N
         )
     if scope and kind != "svg":
         raise Refusal("Only svg takes a scope: the others hold the whole map", "Leave it out")
+    if (only or lose) and kind != "svg":
+        raise Refusal(
+            "Only svg takes a kind or a what-if: the others hold the whole map", "Leave it out"
+        )
     if kind == "svg":
-        return _svg(model, scope)
+        return _svg(model, scope, only, lose)
     return (
         _csv(model, table or TABLES[0])
         if kind == "csv"

@@ -16,6 +16,11 @@ def path_steps(model: ReadModel) -> list[views.Row]:
     ]
 
 
+def count_findings(model: ReadModel, status: str) -> int:
+    """How many findings are open, or how many are resolved."""
+    return int(model.db.value("SELECT count(*) FROM findings WHERE status = $s", s=status))
+
+
 def varied_findings(model: ReadModel, most: int) -> list[views.Row]:
     """The first open finding of each kind, then the second, so that no kind crowds out the rest."""
     counts = model.db.rows(

@@ -16,10 +16,13 @@ MARGIN = 18
 COMFORTABLE_WIDTH = 1250
 # A longer path would draw as one tall column, so it is folded into rows.
 LONGEST_STRAIGHT_PATH = 12
+LONGEST_STRAIGHT_PATH_PRINTED = 8
 # With more links than this, a drawing is packed tighter, and those off the path are faint.
 TANGLE = 40
 FOLDED_WIDTH = 940
 FOLDED_GAP = (40, 38)
+# The room for a printed drawing, in CSS pixels: within the margins of both A4 and US Letter.
+SHEET = (670, 780)
 _graphviz = threading.Lock()
 
 
@@ -68,10 +71,14 @@ def _read(graph: pygraphviz.AGraph, links: tuple[Link, ...]) -> Layout:
     )
 
 
-def _ranked(sizes: tuple[Point, ...], links: tuple[Link, ...], direction: str) -> Layout:
+def _ranked(
+    sizes: tuple[Point, ...], links: tuple[Link, ...], direction: str, printed: bool
+) -> Layout:
     graph = _graph(sizes, links)
     beside, between = (0.2, 0.72) if direction == "TB" else (0.16, 0.8)
-    if len(links) > TANGLE:
+    if printed:
+        beside, between = 0.12, 0.4
+    elif len(links) > TANGLE:
         beside *= 0.7  # Each passing line is given as much room as a box.
     graph.graph_attr.update(
         rankdir=direction, nodesep=beside, ranksep=between, nslimit=8, mclimit=2
@@ -93,11 +100,12 @@ def _bowed(line: Line) -> Line:
     return Line([point(-0.1, 11), point(0.2, 19), point(0.6, 19), point(0.9, 15)], point(1.1, 11))
 
 
-def _folded(sizes: tuple[Point, ...], links: tuple[Link, ...], steps: int) -> Layout:
+def _folded(sizes: tuple[Point, ...], links: tuple[Link, ...], steps: int, printed: bool) -> Layout:
     """The path winds to and fro, with the other cells in rows beneath it."""
     graph = _graph(sizes, links)
     across, down = (max(size[axis] for size in sizes) + FOLDED_GAP[axis] for axis in (0, 1))
-    columns = max(4, round(FOLDED_WIDTH / across))
+    on_a_sheet = max(1, int((SHEET[0] - MARGIN) // across))
+    columns = on_a_sheet if printed else max(4, round(FOLDED_WIDTH / across))
     path_rows = math.ceil(steps / columns)
     for number in range(len(sizes)):
         if number < steps:
@@ -119,12 +127,14 @@ def _folded(sizes: tuple[Point, ...], links: tuple[Link, ...], steps: int) -> La
 
 
 @lru_cache(maxsize=64)
-def lay_out(sizes: tuple[Point, ...], links: tuple[Link, ...], folded_steps: int = 0) -> Layout:
-    """The first `folded_steps` boxes, if any, are a path to fold."""
+def lay_out(
+    sizes: tuple[Point, ...], links: tuple[Link, ...], folded_steps: int = 0, printed: bool = False
+) -> Layout:
+    """The first `folded_steps` boxes, if any, are a path to fold. Print is packed tighter."""
     with _graphviz:  # Graphviz keeps global state.
         if folded_steps:
-            return _folded(sizes, links, folded_steps)
-        layouts = [_ranked(sizes, links, "TB")]
-        if layouts[0].width > COMFORTABLE_WIDTH:
-            layouts.append(_ranked(sizes, links, "LR"))
+            return _folded(sizes, links, folded_steps, printed)
+        layouts = [_ranked(sizes, links, "TB", printed)]
+        if layouts[0].width > (SHEET[0] if printed else COMFORTABLE_WIDTH):
+            layouts.append(_ranked(sizes, links, "LR", printed))
     return min(layouts, key=lambda layout: layout.width)

@@ -2,19 +2,16 @@
 
 from starlette.responses import Response
 
-from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.projection import details, scopes, views
-from novuslens_pipeline.projection.groups import drawn_part
-from novuslens_pipeline.projection.impact import find_cell, impact
+from novuslens_pipeline.projection.impact import find_cell
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.web.drawing import draw
-from novuslens_pipeline.web.headline import path_steps, varied_findings
+from novuslens_pipeline.projection.search import search
+from novuslens_pipeline.web.headline import count_findings, path_steps, varied_findings
+from novuslens_pipeline.web.map_view import KINDS, MOST_LOST, MapView
+from novuslens_pipeline.web.open_incidents import open_incidents
 from novuslens_pipeline.web.visit import Visit
 
-KINDS = ("team", "service", "supplier", "agent", "unknown")
-TABLE_ROWS = 500
 FINDINGS_SHOWN = 6
-MOST_LOST = 50
 REACHED_LISTED = 40
 
 
@@ -34,31 +31,20 @@ def map_page(visit: Visit) -> Response:
         asked_lost = visit.request.query_params.getlist("lose")[:MOST_LOST]
         found_lost = [find_cell(model, name) for name in asked_lost]
         lost = list(dict.fromkeys(cell for cell in found_lost if cell))
-        loss = impact(model, lost) if lost else None
-        reached = [cell["id"] for cell in loss["affected"]] if loss else []
         cell = find_cell(model, visit.asked("cell") or "")
         link = _selected_link(visit, model)
         asked_scope = scopes.find_scope(model, visit.asked("scope") or "")
         kind = visit.asked("kind") if visit.asked("kind") in KINDS else None
         as_table = visit.asked("view") == "table"
-        opening = scopes.WHOLE if scopes.is_small(model) else scopes.LOST if lost else scopes.PATH
-        if as_table or (opening == scopes.PATH and not model.summary.critical_path.cells):
-            opening = scopes.WHOLE
-
-        def choose(scope: scopes.Scope) -> scopes.Part:
-            if not (as_table or kind or lost):
-                return drawn_part(model, scope)
-            first = [*lost, *reached] if scope != scopes.PATH else []
-            listed = TABLE_ROWS if as_table else None
-            return scopes.choose_part(model, scope, first=first, kind=kind, listed=listed)
-
-        part = choose(asked_scope or opening)
+        view = MapView(model, kind, lost, as_table=as_table)
+        opening = view.opening_scope()
+        part = view.part(asked_scope or opening)
         chosen = cell or (link and link["from_cell"])
         is_hidden = chosen and all(each["id"] != chosen for each in part.cells)
         if is_hidden and opening == scopes.PATH and not (asked_scope or kind):
             # A link from another page may name a cell that the opening view leaves out.
             asked_scope = scopes.find_scope(model, f"near:{chosen}")
-            part = choose(asked_scope or opening)
+            part = view.part(asked_scope or opening)
         unknown = {
             "cell": visit.asked("cell") and not cell,
             "dependency": visit.asked("from") and not link,
@@ -71,26 +57,34 @@ def map_page(visit: Visit) -> Response:
             "view": "table" if as_table else None,
             "lose": lost,
         }
+        selection = (
+            {"cell": cell}
+            if cell or not link
+            else {"from": link["from_cell"], "to": link["to_cell"]}
+        )
         sought = visit.asked("q")
         return visit.org_page(
             "map.html",
             model,
             link=visit.linker(**state),
             state=state,
+            selection=selection,
             summary=model.summary,
             steps=path_steps(model),
             part=part,
-            reached=set(reached),
+            reached=set(view.reached),
             names={each["id"]: each["name"] for each in part.cells},
-            drawing=None if as_table else draw(part, model.summary, set(lost), set(reached)),
+            drawing=None if as_table else view.drawing(part),
             is_empty=not model.db.rows("FROM cells LIMIT 1"),
             unknown=[name for name, is_unknown in unknown.items() if is_unknown],
             choices=scopes.scope_choices(model),
             kinds=KINDS,
             cell=details.cell_details(model, cell) if cell else None,
             edge=link,
-            loss=loss and _named(model, loss),
-            matches=details.search(model, fold(sought)) if sought else None,
+            loss=view.loss and _named(model, view.loss),
+            matches=search(model, sought) if sought else None,
+            incidents=open_incidents(model, visit.time("as_of") or visit.settings.clock()),
             findings=varied_findings(model, FINDINGS_SHOWN),
-            open_count=model.db.value("SELECT count(*) FROM findings WHERE status = 'open'"),
+            open_count=count_findings(model, "open"),
+            resolved_count=count_findings(model, "resolved"),
         )

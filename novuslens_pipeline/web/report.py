@@ -7,26 +7,25 @@ from datetime import datetime
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.base.times import iso
 from novuslens_pipeline.projection import views
 from novuslens_pipeline.projection.changes import read_changes
-from novuslens_pipeline.projection.doubts import not_covered, verify_next
-from novuslens_pipeline.projection.looking_back import compare_with, model_at
+from novuslens_pipeline.projection.doubts import disputed_targets, not_covered, verify_next
+from novuslens_pipeline.projection.looking_back import changes_between, compare_with, model_at
 from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
-from novuslens_pipeline.projection.scopes import DRAWN_CELLS, PATH, choose_part
 from novuslens_pipeline.projection.status import status
 from novuslens_pipeline.twin.vocabulary import FINDING_KINDS
 from novuslens_pipeline.web.change_wording import CHANGES_READ, change_sections
-from novuslens_pipeline.web.drawing import draw
-from novuslens_pipeline.web.headline import path_steps
+from novuslens_pipeline.web.headline import count_findings, path_steps
+from novuslens_pipeline.web.open_incidents import open_incidents
+from novuslens_pipeline.web.printed_path import printed_path
 from novuslens_pipeline.web.templating import render, styles
 
 # Of each kind of finding, and of each kind of change.
 TARGETS_LISTED = 100
 FINDINGS_LISTED = 20
 CHANGES_LISTED = 10
-# Past this, a drawing of the path would leave some of it out.
-LONGEST_DRAWN_PATH = DRAWN_CELLS
 _TARGET_KINDS = ("target-unsupported", "target-missed")
 _STYLES = ("base.css", "drawing.css", "report.css")
 
@@ -50,16 +49,20 @@ def _by_kind(
 
 
 def report(org: Org, as_of: datetime | None, since: datetime | None) -> str:
+    """The whole file. A time still to come makes it, or its changes, a forecast."""
     if since and as_of and since > as_of:
         raise Refusal("--since is after --as-of", "Swap the two times")
+    now = load_settings(org).clock()
     with model_at(org, as_of) if as_of else open_read_model(org) as model:
-        if since:
+        summary, diff = model.summary, None
+        if since and since > now and not as_of:
+            # Nothing has changed since a time still to come, but things will age until then.
+            diff = changes_between(org, now, since, CHANGES_READ)
+        elif since:
             compare_with(model, org, since)
-        summary = model.summary
-        diff = read_changes(model, CHANGES_READ) if since else None
+            diff = read_changes(model, CHANGES_READ)
         other_kinds = [kind for kind in FINDING_KINDS if kind not in _TARGET_KINDS]
-        drawn = 0 < len(summary.critical_path.cells) <= LONGEST_DRAWN_PATH
-        part = choose_part(model, PATH) if drawn else None
+        resolved = _by_kind(model, other_kinds, "resolved", FINDINGS_LISTED)
         return render(
             "report.html",
             org=org.name,
@@ -69,6 +72,8 @@ def report(org: Org, as_of: datetime | None, since: datetime | None) -> str:
             head=views.headline(model),
             as_of=as_of and iso(as_of),
             since=since and iso(since),
+            is_forecast=bool(as_of and as_of > now),
+            since_is_ahead=bool(since and since > now),
             status=None if as_of else status(org),
             has_targets=bool(
                 model.db.rows("FROM claims WHERE attribute LIKE '%recovery_target_hours' LIMIT 1")
@@ -76,10 +81,13 @@ def report(org: Org, as_of: datetime | None, since: datetime | None) -> str:
             # A decision does not make a target achievable, so resolved ones are given too.
             targets=_by_kind(model, _TARGET_KINDS, None, TARGETS_LISTED),
             others=_by_kind(model, other_kinds, "open", FINDINGS_LISTED),
+            resolved=resolved,
+            resolved_targets=count_findings(model, "resolved") - sum(k["total"] for k in resolved),
+            disputed_targets=disputed_targets(model),
+            incidents=open_incidents(model, as_of or now),
             flagged=list(views.names(model, [flag.cell for flag in summary.key_person]).values()),
             steps=path_steps(model),
-            part=part,
-            drawing=part and draw(part, summary),
+            figures=printed_path(model),
             diff=diff,
             sections=diff and change_sections(model, diff["changes"], CHANGES_LISTED),
             doubts=verify_next(model),

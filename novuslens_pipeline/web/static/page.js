@@ -1,7 +1,7 @@
 // Every page works as plain links and forms. This swaps pages in place, so that the reader keeps
 // their place, and follows new passes.
 
-import { place, settle } from "./viewport.js";
+import { place, settle, subject } from "./viewport.js";
 
 const POLL_MILLISECONDS = 2500;
 const DOUBLE_CLICK_MILLISECONDS = 450;
@@ -96,6 +96,24 @@ function swap(page, { refresh, toward, enter, samePage }) {
 // The server never repeats what was sought, in case it was a person's id.
 function showSearch() {
   if (byId("q")) byId("q").value ||= new URL(location).searchParams.get("q") ?? "";
+}
+
+// A shared link opens on what it is about. After a reload, the browser restores the reader's place.
+function openOnSubject() {
+  const asked = (...names) => names.some((name) => shown.searchParams.get(name));
+  const isNew = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+  // A notice that the subject is not on this map is at the top already.
+  const moves = isNew && byId("map") && !document.querySelector("main > .notice.unknown");
+  const hasDetails = asked("cell", "from", "lose", "q");
+  if (moves && hasDetails) byId("viewport")?.classList.add("beside-details");
+  settle(null, true);
+  if (!moves) return;
+  if (!narrow.matches) return subject()?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  if (hasDetails || asked("scope", "kind", "view")) (document.querySelector(".frame") ?? byId("map")).scrollIntoView();
+  if (!hasDetails) return;
+  const title = [...byId("details").querySelectorAll("h2")].at(-1);
+  if (subject() && !asked("q")) title.scrollIntoView({ block: "nearest" });
+  else byId("details").scrollIntoView();
 }
 
 function showUnreachable(is) {
@@ -229,6 +247,6 @@ addEventListener("popstate", () => {
   if (moved) go(location.href, { push: false });
 });
 
-settle(null, true);
+openOnSubject();
 showSearch();
 setTimeout(follow, POLL_MILLISECONDS);

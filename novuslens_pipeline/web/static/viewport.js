@@ -48,6 +48,12 @@ function bringIntoView(element, always) {
   }
 }
 
+// What the address is about: the selected cell or link, or else the centre of a scope or what-if.
+export function subject() {
+  const marks = [".box.chosen", ".arrow.chosen .head", ".box.subject", ".box.lost"];
+  return viewport() && marks.map((each) => drawing().querySelector(each)).find(Boolean);
+}
+
 export function place() {
   if (!viewport()) return null;
   const { scrollLeft, scrollTop, dataset } = viewport();
@@ -67,7 +73,7 @@ export function settle(before, followSelection) {
   const asked = Number(new URL(location).searchParams.get("zoom"));
   const opening = fitting(tallest()) >= COMFORTABLE ? fitting(tallest()) : fitting(Infinity);
   resize(asked >= 0.1 && asked <= 3 ? asked : Math.max(SMALLEST_READABLE, opening));
-  const start = chosen ?? [".box.subject", ".box.lost", ".box"].map((each) => drawing().querySelector(each)).find(Boolean);
+  const start = subject() ?? drawing().querySelector(".box");
   if (start) bringIntoView(start, true);
 }
 

@@ -1,0 +1,174 @@
+"""What the report says, and how it prints, in a real browser."""
+
+import io
+import math
+from datetime import timedelta
+
+import pytest
+from playwright.sync_api import expect
+from pypdf import PdfReader
+
+from novuslens_pipeline.intake.acts import resolve
+from novuslens_pipeline.web.report import report
+
+from .browser import chromium, reading, serving
+from .builders import TARGET, chart, claim, document, estate, feed, handoff, incident
+from .maps import chain_of
+from .support import NOW, TESTER, ago
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser, home, bench):
+    with serving(home) as address, reading(browser, address) as opened:
+        yield opened
+
+
+def read(page, bench, query=""):
+    bench.show()
+    page.goto(f"/orgs/acme/report{query}")
+    return " ".join(page.inner_text("body").split())
+
+
+def sheets(page):
+    return PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
+
+
+def smallest_print(page):
+    """In points, as the PDF has it."""
+    sizes = []
+
+    def note(text, page_matrix, text_matrix, _, size):
+        if text.strip():
+            sizes.append(size * math.hypot(*page_matrix[:2]) * math.hypot(*text_matrix[:2]))
+
+    for sheet in sheets(page):
+        sheet.extract_text(visitor_text=note)
+    return min(sizes)
+
+
+def send_shop(bench, *claims):
+    bench.send("org-chart", chart("it"))
+    till = ("till", {"name": "Till", "owner": "it", "depends_on": ["ledger"]})
+    bench.send("estate", estate(till, ("ledger", {"name": "Ledger", "owner": "it"})))
+    if claims:
+        bench.send("document", document("plan", 1, *claims))
+
+
+def test_resolved_findings_are_said_to_be_resolved(page, bench):
+    bench.send("estate", estate("till"))
+    bench.send("document", document("plan", 1, claim("till", TARGET, 4)))
+    bench.send("telemetry", feed(incident("till", 9)))
+    for finding in bench.show()["findings"]:
+        resolve(bench.org, finding["id"], f"Accepted {finding['kind']}", TESTER)
+    text = read(page, bench)
+    assert "raise none" not in text and "1 finding is resolved" in text
+    assert "in 1 place. Of those, 1 is resolved by a decision" in text
+    assert "Accepted missing-owner" in text and "Accepted target-missed" in text
+    page.goto("/orgs/acme")
+    expect(page.locator("#details")).to_contain_text("No finding is open. 2 findings are resolved")
+
+
+@pytest.mark.parametrize(
+    ("holder", "target", "against"),
+    [
+        ("ledger", 4, "That is past its recovery target of 4 hours."),
+        ("ledger", 200, "That is so far within its recovery target of 200 hours."),
+        ("till", 4, "It is past the target of 4 hours for Till, which relies on it."),
+        (None, 2, "It is past the target of 2 hours for the domain Sales, which relies on it."),
+    ],
+)
+def test_an_open_incident_is_set_against_its_target(page, bench, holder, target, against):
+    send_shop(bench, *[claim(holder, TARGET, target)] * bool(holder))
+    sales = {"domain_id": "sales", "name": "Sales", "cells": ["till"]}
+    bench.send("taxonomy", {"domains": [sales | ({} if holder else {TARGET: target})]})
+    bench.send("telemetry", feed(incident("ledger", None, 5)))
+    assert "No record contradicts" not in read(page, bench)
+    for path, part in (("/report", ".brief"), ("", "#incidents"), ("?cell=ledger", "#details")):
+        page.goto(f"/orgs/acme{path}")
+        expect(page.locator(part)).to_contain_text("An incident at Ledger has been open for 5 days")
+        expect(page.locator(part)).to_contain_text(against)
+
+
+def test_an_open_incident_grows_longer_with_no_new_pass(bench):
+    send_shop(bench, claim("ledger", TARGET, 4))
+    bench.send("telemetry", feed(incident("ledger", None, 1 / 24)))
+    bench.show()
+    assert "open for 60 minutes" in report(bench.org, None, None)
+    bench.clock(hours=5)
+    text = report(bench.org, None, None)
+    assert "open for 6 hours" in text and "past its recovery target" in text
+
+
+def test_a_disputed_target_is_not_called_uncontradicted(bench):
+    send_shop(bench, claim("ledger", TARGET, 4))
+    bench.show()
+    assert "No record contradicts" in report(bench.org, None, None)
+    bench.send("document", document("contract", 2, claim("ledger", TARGET, 8)))
+    bench.show()
+    text = report(bench.org, None, None)
+    assert "No record contradicts" not in text and "disagree on 1 recovery target" in text
+
+
+def test_the_first_sheet_names_each_feed_that_is_not_current(page, bench):
+    bench.send("estate", estate("a", "b", source="cmdb", as_of=ago(100)))
+    for source, days in (("tickets", 10), ("calls", 120), ("fresh", 1)):
+        bench.send("telemetry", feed(handoff("a", "b", days), source=source))
+    said = [
+        f"{f['source']} is {f['state']} since {(f['since'] or '')[:10]}"
+        for f in bench.show()["feeds"]
+    ]
+    assert [each.split()[2] for each in said] == ["aged-out", "stale", "current", "quiet"]
+    for query in ("", f"?as_of={ago()}"):
+        read(page, bench, query)
+        first = "".join(sheets(page)[0].extract_text().split("Critical path")[0].split())
+        assert ["".join(each.split()) in first for each in said] == [True, True, False, True]
+
+
+def test_a_time_still_to_come_is_a_forecast(page, bench):
+    bench.send("telemetry", feed(handoff("a", "b")))
+    for query in (f"as_of={ago(-200)}", f"since={ago(-200)}", f"as_of={ago(-200)}&since={ago()}"):
+        text = read(page, bench, f"?{query}")
+        expect(page.locator("header")).to_contain_text("forecast")
+        expect(page.locator("header")).to_contain_text("assumes no new records")
+        assert "as it stood" not in text and "Changes since" not in text
+        assert ("a depended on b" in text) == ("since" in query), "Time runs forwards"
+    assert "forecast" not in report(bench.org, NOW, NOW - timedelta(1)).lower()
+
+
+def send_fan(bench):
+    callers = [(f"a caller with a long name {n}", {"depends_on": ["hub"]}) for n in range(30)]
+    bench.send("estate", estate(*callers, ("hub", {"owner": "the platform engineering team"})))
+
+
+SHAPES = {
+    "wide": send_fan,
+    "tall": lambda bench: chain_of(bench, [f"a desk with a very long name {n}" for n in range(12)]),
+    "long": lambda bench: chain_of(
+        bench, [f"THE REGIONAL OFFICE {n}" for n in range(55)], loop=True
+    ),
+    "unbroken": lambda bench: bench.send(
+        "estate", estate(("W" * 300, {"depends_on": ["漢" * 99]}), source="s" * 200)
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_nothing_prints_under_8_points(page, bench, shape):
+    SHAPES[shape](bench)
+    read(page, bench)
+    steps = {int(n) for n in page.locator("figure .number text").all_text_contents()}
+    assert steps == set(range(1, len(bench.show()["critical_path"]["cells"]) + 1))
+    assert 8 <= smallest_print(page) < 10
+
+
+def test_a_real_catalog_prints_legibly(page, bench, samples):
+    bench.send_file("backstage", samples / "backstage" / "bank")
+    read(page, bench)
+    expect(page.locator("figure")).to_have_count(1)
+    assert smallest_print(page) >= 8
