@@ -12,6 +12,7 @@ from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.inputs.checking import Checked
 from novuslens_pipeline.inputs.coercion import names_a_person
 from novuslens_pipeline.inputs.contract import Ledger, Note, Plan
+from novuslens_pipeline.inputs.kind_changes import kind_clashes
 from novuslens_pipeline.log.chain import records_digest
 from novuslens_pipeline.log.records import CLAIM, as_records
 from novuslens_pipeline.projection.correction_pass import among
@@ -178,15 +179,16 @@ class ClaimsDraft:
         )
         newer = before.filter("is_newer")
         outdated = differing.join(newer, on=FACT, how="semi")
+        clashes = kind_clashes(self.as_landed(ledger), ledger)
         groups = {
-            "new": listed - listed_before if own else set(),
+            "new": listed - listed_before - clashes.cells if own else set(),
             "changed": set(differing.join(newer, on=FACT, how="anti")["cell"])
             & listed
             & listed_before,
             "not applied where this source has sent a later date": set(outdated["cell"]),
             "sent before by this source and now left out (they stay)": listed_before - listed,
         }
-        notes = [Note.open(counted(len(listed), self.noun))]
+        notes = [Note.open(counted(len(listed), self.noun)), *clashes.notes]
         return notes + [
             Note.open(f"{k}: {listing(sorted(ids))}") for k, ids in groups.items() if ids
         ]
