@@ -315,3 +315,25 @@ def test_a_crash_at_any_step_neither_loses_a_file_nor_lands_it_twice(
         )
         step += 1
     assert step > 6 and len(receipts) == 1
+
+
+def test_a_file_named_done_gets_a_receipt_and_blocks_nothing(watched):
+    watched.drop("done", b"")
+    watched.drop("a.json", estate("a"))
+    watched.take()
+    assert watched.sources() == ["a"]
+    assert watched.files() == {"done", "done.refused.txt", ".done/a.json", "a.json.accepted.txt"}
+    assert ".done/" in (watched.path / "a.json.accepted.txt").read_text()
+    (watched.path / "done").unlink()
+    watched.drop("b.json", estate("b"))
+    assert len(watched.take()) == 1 and "done/b.json" in watched.files()
+
+
+def test_a_file_refused_for_wrong_settings_lands_once_they_are_mended(watched, home):
+    home.settings_file.write_text("[orgs.acme]\nmap_port = 8400")
+    watched.drop("a.json", estate("a"))
+    [refusal] = watched.take()
+    assert "Move it up" in str(refusal) and watched.take() == []
+    home.settings_file.write_text("map_port = 8400")
+    watched.take()
+    assert watched.sources() == ["a"]

@@ -165,9 +165,10 @@ def test_people_exports_are_retracted_newest_first(bench):
     bench.retract(1)
 
 
-def test_receipt_times_never_run_backwards(bench):
+@pytest.mark.parametrize("days", [-3, -0.001])
+def test_receipt_times_never_run_backwards(bench, days):
     service(bench, "a")
-    bench.clock(-3)
+    bench.clock(days)
     service(bench, "b")
     first, second = list_batches(bench.org)
     assert second["received_at"] >= first["received_at"]

@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.base.settings import load_settings
+from novuslens_pipeline.base.settings import load_settings, require_settings_in_place
 
 
 def write(home, text):
@@ -72,3 +72,24 @@ def test_a_wrong_setting_is_named(home, text, words):
 def test_one_organisations_wrong_setting_does_not_stop_another(home):
     write(home, "[orgs.acme]\nwindow_days = 'many'")
     assert load_settings(home.org("other")).window_days == 90
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "projection_seconds = 5",
+        "map_port = 8400",
+        "dagster_port = 3100",
+        "dagster_home = 'elsewhere'",
+        "runs_kept = 9",
+        "session_hours = 1",
+    ],
+)
+def test_a_setting_of_the_installation_is_refused_in_an_organisations_table(home, line):
+    write(home, f"[orgs.acme]\n{line}")
+    said = f"orgs.acme.*whole installation: '{line.split()[0]}'. Move it up"
+    with pytest.raises(Refusal, match=said):
+        load_settings(home.org("acme"))
+    with pytest.raises(Refusal, match=said):
+        require_settings_in_place(home)
+    assert load_settings(home.org("other")) == load_settings(home)

@@ -88,7 +88,10 @@ def add_account(
         if not store.execute(
             "INSERT OR IGNORE INTO accounts VALUES (?, ?, ?)", (name, *hashes)
         ).rowcount:
-            raise Refusal("An account has that name or subject", "Use `lens accounts grant` on it")
+            raise Refusal(
+                "An account has that name or subject",
+                "Use `lens accounts grant` or `lens accounts subject` on it",
+            )
         who = actor.name if actor else name
         record(store, who, "added an account", name)
         _grant(store, who, name, role, orgs)
@@ -147,6 +150,25 @@ def set_password(home: Home, actor: Identity, name: str, password: str, current:
         store.execute("DELETE FROM sessions WHERE account = ?", (name,))
         store.execute("DELETE FROM failures WHERE name_hash = ?", (token_hash(name),))
         record(store, actor.name, "changed a password", name)
+
+
+def set_subject(home: Home, actor: Identity, name: str, subject: str | None) -> None:
+    """Give an account its OpenID subject, or take it away. It ends that account's sessions."""
+    if subject is not None and not subject.strip():
+        raise Refusal("The subject is empty", "Give the `sub` that the sign-in page showed them")
+    hashed = token_hash(subject) if subject else None
+    with open_store(home) as store:
+        _require_steward_of(actor, identity_of(store, name.lower()).roles)
+        name = _existing(store, name).name
+        if not store.execute(
+            "UPDATE OR IGNORE accounts SET subject_hash = ? WHERE name = ?", (hashed, name)
+        ).rowcount:
+            raise Refusal(
+                "Another account has that subject",
+                "Take it from that one first: `lens accounts subject NAME --remove`",
+            )
+        store.execute("DELETE FROM sessions WHERE account = ?", (name,))
+        record(store, actor.name, f"{'set' if subject else 'removed'} an OpenID subject", name)
 
 
 def list_accounts(home: Home, actor: Identity) -> list[dict[str, Any]]:

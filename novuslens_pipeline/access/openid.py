@@ -11,6 +11,7 @@ from authlib.oidc.core import CodeIDToken
 from joserfc import jwt
 from joserfc.errors import ExpiredTokenError, JoseError
 from joserfc.jwk import KeySet
+from joserfc.jws import JWSRegistry
 
 from novuslens_pipeline.access.sessions import SignInRefused
 from novuslens_pipeline.base.settings import LOOPBACK_NAMES, Settings
@@ -21,6 +22,16 @@ CLOCK_SLACK_SECONDS = 30
 _ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512"]
 _ADDRESSES = ("authorization_endpoint", "token_endpoint", "jwks_uri")
 _AGAIN = "Start again from the sign-in page"
+
+
+class _Headers(JWSRegistry):
+    """RFC 7515, section 4: a field that we do not know is ignored, unless `crit` names it."""
+
+    # The library's 512 bytes leave no room for a vendor's fields, or for a certificate chain.
+    max_header_length = 16_384
+
+    def __init__(self) -> None:
+        super().__init__(algorithms=_ALGORITHMS, strict_check_header=False)
 
 
 def _safe(address: str) -> str:
@@ -89,7 +100,7 @@ class Provider:
                 code_verifier=parts[2],
             )
             keys = KeySet.import_key_set(_fetch(self.about["jwks_uri"]))
-            token = jwt.decode(tokens["id_token"], keys, _ALGORITHMS)
+            token = jwt.decode(tokens["id_token"], keys, _ALGORITHMS, _Headers())
             claims = CodeIDToken(
                 token.claims,
                 token.header,

@@ -28,6 +28,11 @@ def require_known_format(version: int) -> None:
         )
 
 
+def user_folder() -> Path:
+    """For what belongs to the operating-system user, and not to a home."""
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "novuslens"
+
+
 @dataclass(frozen=True)
 class Home:
     path: Path
@@ -36,6 +41,12 @@ class Home:
     def from_environment(cls) -> "Home":
         default = (_CHECKOUT or Path.cwd()) / "data"
         home = cls(Path(os.environ.get("NOVUSLENS_HOME") or default).expanduser().resolve())
+        # DuckDB follows every link, then takes a `?` for a URL's query and misplaces its journal.
+        if "?" in str(home.path):
+            raise Refusal(
+                f"The home's path, {home.path}, has a '?', under which DuckDB cannot write",
+                "Rename that folder, or set NOVUSLENS_HOME to a path without one",
+            )
         home.check_format()
         return home
 
@@ -63,6 +74,27 @@ class Home:
     def profile_file(self) -> Path:
         """There once the home has run as customer."""
         return self.path / "profile"
+
+    def own_paths(self) -> list[Path]:
+        """The files and folders that NovusLens keeps here, made yet or not, but for the inbox."""
+        names = [
+            "format",
+            "orgs",
+            "locks",
+            "logs",
+            "dagster",
+            "dagster-workspace.yaml",
+            "restoring",
+        ]
+        names += [f"{self.accounts_file.name}{end}" for end in ("", "-journal", "-wal", "-shm")]
+        return [
+            *(self.path / name for name in names),
+            *(self.settings_file, self.salt_file, self.heartbeat_file, self.profile_file),
+            *self.path.glob("*.from-backup"),
+            *self.path.glob("removing-*"),
+            # Any of these may be a link to another disk.
+            *(path for org in self.orgs() for path in (org.path, *org.path.iterdir())),
+        ]
 
     def remember_customer(self) -> None:
         if not self.profile_file.exists():

@@ -15,7 +15,6 @@ from novuslens_pipeline.base.times import parse_time, utc_now
 Days = Annotated[int, Meta(ge=0, le=36500)]
 Port = Annotated[int, Meta(ge=1, le=65535)]
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
-_OF_THE_INSTALLATION = ("profile", "session_hours", "public_url", "oidc_")
 _SWITCHES = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
@@ -60,6 +59,28 @@ class Settings(MapSettings, frozen=True, kw_only=True):
         return MapSettings(**{name: getattr(self, name) for name in MapSettings.__struct_fields__})
 
 
+_OF_AN_ORGANISATION = (*MapSettings.__struct_fields__, "project_always", "now")
+
+
+def _require_own_settings(org_name: str, table: dict[str, Any]) -> None:
+    misplaced = [
+        n for n in table if n in Settings.__struct_fields__ and n not in _OF_AN_ORGANISATION
+    ]
+    if misplaced:
+        raise Refusal(
+            f"[orgs.{org_name}] of novuslens.toml sets what is for the whole installation: "
+            + ", ".join(f"'{name}'" for name in misplaced),
+            "Move it up, above the file's first [orgs.…] line, or delete it",
+        )
+
+
+def require_settings_in_place(home: Home) -> None:
+    """Refuse a setting of the installation in any organisation's table."""
+    load_settings(home)
+    for org_name, table in _read_file(home).get("orgs", {}).items():
+        _require_own_settings(org_name, table)
+
+
 def _read_file(home: Home) -> dict[str, Any]:
     if not home.settings_file.exists():
         return {}
@@ -99,8 +120,7 @@ def load_settings(scope: Home | Org) -> Settings:
     for org_name, table in tables.items():
         if isinstance(scope, Org) and org_name.lower() == scope.name:
             origin = f"[orgs.{org_name}] of novuslens.toml"
-            for name in (name for name in table if name.startswith(_OF_THE_INSTALLATION)):
-                raise Refusal(f"'{name}' in {origin} is for the whole installation", "Move it up")
+            _require_own_settings(org_name, table)
             values |= {name: _checked(name, value, origin) for name, value in table.items()}
     if was_customer and values.setdefault("profile", "customer") != "customer":
         raise Refusal(

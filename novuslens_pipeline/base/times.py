@@ -4,6 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 from novuslens_pipeline.base.errors import Refusal
 
+# Clocks that differ by no more than this are taken to agree.
+CLOCK_SLACK = timedelta(minutes=5)
+
 
 def utc_now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)

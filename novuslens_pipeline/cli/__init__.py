@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from pkgutil import resolve_name
 
 import click
@@ -10,6 +9,7 @@ import click
 from novuslens_pipeline import __version__
 from novuslens_pipeline.base.errors import Refusal, describe_failure, is_interruption
 from novuslens_pipeline.cli.gate import guarded
+from novuslens_pipeline.cli.streams import outlive_readers
 
 INTERRUPTED = 130
 # Each command's module, imported only when it is called: a read has no need of Dagster or polars.
@@ -79,8 +79,7 @@ def lens() -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    outlive_readers()
     # Imports make a great many objects that live to the end, and the collector would keep at them.
     gc.set_threshold(200_000, 20, 100)
     try:

@@ -146,6 +146,19 @@ def password(name: str, password_stdin: bool) -> None:
     say("Changed. Its sessions have ended.")
 
 
+@accounts_command.command("subject")
+@_name_argument
+@click.option("--subject", metavar="SUB", help="Their `sub` at the OpenID provider.")
+@click.option("--remove", "removing", is_flag=True, help="Take the account's subject away.")
+def set_subject(name: str, subject: str | None, removing: bool) -> None:
+    """Let an account sign in by OpenID Connect, and end its sessions. Its password stays."""
+    if removing == (subject is not None):
+        raise click.UsageError("Give either --subject or --remove.")
+    accounts.set_subject(Home.from_environment(), actor(), name, subject)
+    can = "no longer signs" if removing else "now signs"
+    say(f"{name.lower()} {can} in by OpenID Connect. Its sessions have ended.")
+
+
 @accounts_command.command("audit")
 @json_option
 def audit(as_json: bool) -> None:

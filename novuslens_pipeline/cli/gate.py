@@ -18,7 +18,7 @@ from novuslens_pipeline.access.policy import (
     require,
 )
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.base.home import Home
+from novuslens_pipeline.base.home import Home, user_folder
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.base.text import printable
 from novuslens_pipeline.intake.sender import COMMAND, Sender, system_user
@@ -31,7 +31,7 @@ NEEDS = {
     **dict.fromkeys((*_READS, "verify"), Need.VIEWER),
     **dict.fromkeys((*_WRITES, "rebuild"), Need.OPERATOR),
     **{f"accounts {name}": Need.STEWARD for name in ("add", "list", "grant", "revoke", "remove")},
-    **dict.fromkeys(("accounts audit", "orgs remove"), Need.STEWARD),
+    **dict.fromkeys(("accounts subject", "accounts audit", "orgs remove"), Need.STEWARD),
     **dict.fromkeys(("orgs create", "backup", "restore"), Need.STEWARD_OF_ALL),
 }
 # While a home has no account, nobody could sign in to do these.
@@ -41,8 +41,7 @@ _IDENTITY = "novuslens.identity"
 
 def session_file(home: Home) -> Path:
     """In the user's own folder: several people may share a home, each under their own name."""
-    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-    return state / "novuslens" / hashlib.sha256(os.fsencode(home.path)).hexdigest()[:24]
+    return user_folder() / hashlib.sha256(os.fsencode(home.path)).hexdigest()[:24]
 
 
 def session_token(home: Home) -> str | None:

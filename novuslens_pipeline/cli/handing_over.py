@@ -8,6 +8,7 @@ import click
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import write_atomically
 from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.base.output import require_safe_output
 from novuslens_pipeline.cli.common import (
     as_of_option,
     json_option,
@@ -17,7 +18,8 @@ from novuslens_pipeline.cli.common import (
     say,
     to_time,
 )
-from novuslens_pipeline.cli.reading import open_model, warn_unless_current
+from novuslens_pipeline.cli.reading import labelled, open_model, warn_unless_current
+from novuslens_pipeline.projection.status import forecast_note
 from novuslens_pipeline.web.exports import MEDIA_TYPES, TABLES, export
 from novuslens_pipeline.web.report import report
 
@@ -41,12 +43,16 @@ def report_command(
     org: Org, out: Path, as_of: datetime | None, since: datetime | None, as_json: bool
 ) -> None:
     """Write one self-contained HTML file, fit to hand to a board."""
+    require_safe_output(org.home, out)
+    forecast = forecast_note(org, as_of, since)
     with progress(f"Writing the report on {org.name}"):
         _write(out, report(org, as_of, since))
     if as_json:
-        print_json({"org": org.name, "out": str(out)})
+        print_json(labelled({"org": org.name, "out": str(out)}, forecast))
     else:
         say(f"Wrote {out}")
+        if forecast:
+            say(forecast, fg="yellow")
     if not as_of:
         warn_unless_current(org)
 
@@ -67,11 +73,15 @@ def export_command(
     as_of: datetime | None,
 ) -> None:
     """Write the map as csv, graphml, dot or svg."""
+    if out:
+        require_safe_output(org.home, out)
     with open_model(org, as_of) as model:
         text = export(model, kind, table, scope)
     if out:
         _write(out, text)
     else:
         click.echo(text.encode(), nl=False)
+    if forecast := forecast_note(org, as_of):
+        say(forecast, err=True, fg="yellow")
     if not as_of:
         warn_unless_current(org)

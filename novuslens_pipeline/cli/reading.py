@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager
 from datetime import datetime
+from typing import Any
 
 import click
 
@@ -23,12 +24,13 @@ from novuslens_pipeline.cli.rendering import (
     print_map,
     print_most_relied_on,
     print_passes,
+    print_silent_feeds,
     print_status,
 )
 from novuslens_pipeline.projection.changes import read_changes
 from novuslens_pipeline.projection.impact import RANKED_SHOWN, impact, most_relied_on
 from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
-from novuslens_pipeline.projection.status import passes_running, status
+from novuslens_pipeline.projection.status import forecast_note, passes_running, status
 from novuslens_pipeline.projection.views import headline, whole_map
 
 CHANGES_SHOWN = 200
@@ -39,6 +41,11 @@ def warn_unless_current(org: Org, shown: ReadModel | None = None) -> None:
     state = status(org, shown)
     if state["state"] != "current":
         say(f"This map is not current: {state['state']} ({state['why']})", err=True, fg="yellow")
+
+
+def labelled(answer: dict[str, Any], forecast: str | None) -> dict[str, Any]:
+    """An answer for JSON, with the key `forecast` first if it is one."""
+    return {"forecast": forecast} | answer if forecast else answer
 
 
 def show_now(org: Org) -> None:
@@ -66,14 +73,19 @@ def show_command(org: Org, as_of: datetime | None, as_json: bool) -> None:
     if not (as_json or as_of):
         show_now(org)
         return
+    forecast = forecast_note(org, as_of)
     with open_model(org, as_of) as model:
         if as_json:
-            print_json(whole_map(model))
+            print_json(labelled(whole_map(model), forecast))
         else:
             times = headline(model)
-            say(f"{org.name}, as it stood at {brief(times['projected_at'])}", bold=True)
+            stood = "would stand" if forecast else "stood"
+            say(f"{org.name}, as it {stood} at {brief(times['projected_at'])}", bold=True)
+            if forecast:
+                say(f"  {forecast}", fg="yellow")
             received = times["records_as_of"]
             say(f"  records as of {brief(received)}" if received else "  no file had come by then")
+            print_silent_feeds(status(org, model, looking_back=True))
             print_map(model)
         if not as_of:
             warn_unless_current(org, model)
@@ -90,7 +102,11 @@ def diff_command(org: Org, start: datetime | None, end: datetime | None, as_json
     if start or end:
         from novuslens_pipeline.projection.looking_back import changes_between
 
-        show(changes_between(org, start, end, limit))
+        forecast = forecast_note(org, start, end)
+        changes = changes_between(org, start, end, limit)
+        if forecast and not as_json:
+            say(forecast, fg="yellow")
+        show(labelled(changes, forecast))
         return
     with open_read_model(org) as model:
         show(read_changes(model, limit))

@@ -20,6 +20,8 @@ def print_status(status: dict[str, Any]) -> None:
     if status["records_as_of"]:
         say(f"  records as of {brief(status['records_as_of'])}{beside}")
     print_silent_feeds(status)
+    for warning in status["warnings"]:
+        say(f"  Warning: {warning}", fg="yellow")
 
 
 def print_silent_feeds(status: dict[str, Any]) -> None:

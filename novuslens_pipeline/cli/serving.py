@@ -3,7 +3,7 @@
 import click
 
 from novuslens_pipeline.base.home import EXAMPLES, Home
-from novuslens_pipeline.base.settings import load_settings
+from novuslens_pipeline.base.settings import load_settings, require_settings_in_place
 from novuslens_pipeline.cli.common import heading, say
 from novuslens_pipeline.cli.gate import sender
 from novuslens_pipeline.cli.reading import show_now
@@ -41,6 +41,7 @@ def up_command(demo: bool, dagster_ui: bool, map_only: bool) -> None:
     from novuslens_pipeline.orchestration import supervisor
 
     home = Home.from_environment()
+    require_settings_in_place(home)
     supervisor.require_not_running(home)
     if map_only and dagster_ui:
         raise click.UsageError("--map-only starts no Dagster UI: leave one of the two out.")

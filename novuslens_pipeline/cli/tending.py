@@ -13,22 +13,29 @@ from novuslens_pipeline.projection.publishing import verify
 from novuslens_pipeline.projection.read_model import open_read_model
 
 
+def _print_result(org: Org) -> None:
+    with open_read_model(org) as model:
+        print_conclusions(model)
+
+
 def run_pass(org: Org, *, afresh: bool = False, quiet: bool = False) -> None:
     with progress(f"Working out the map of {org.name}"):
         from novuslens_pipeline.orchestration.running import project
 
         project(org, afresh=afresh)
     if not quiet:
-        with open_read_model(org) as model:
-            print_conclusions(model)
+        _print_result(org)
 
 
 def pass_after_a_write(org: Org, *, quiet: bool = True) -> None:
     """Its failure is only reported, since exit 1 would say that nothing was added to the log."""
     try:
-        run_pass(org, quiet=quiet)
+        run_pass(org, quiet=True)
     except Exception as error:
         say(f"That is in the log, but the pass failed: {describe_failure(error)}", err=True)
+        return
+    if not quiet:
+        _print_result(org)
 
 
 @click.command("project")

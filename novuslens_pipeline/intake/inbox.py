@@ -14,6 +14,7 @@ from typing import Any
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Home, Org, is_org_name
+from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.source import is_blank, read_utf8
 from novuslens_pipeline.intake.flags import SIDE_FILES, flag_name, side_file
@@ -22,6 +23,8 @@ from novuslens_pipeline.intake.readers import READERS, Reader
 SETTLE_SECONDS = 3.0
 OPTIONS_FILE = "options.toml"
 DONE = "done"
+# Stands in for it while a dropped file has that name.
+DONE_ASIDE = ".done"
 CLAIMS = ".taking"
 ACCEPTED = ".accepted.txt"
 REFUSED = ".refused.txt"
@@ -36,7 +39,7 @@ _PARTIAL = (
     ".swp",
     "~",
 )
-_NOT_DELIVERIES = (OPTIONS_FILE, DONE, "thumbs.db", "desktop.ini")
+_NOT_DELIVERIES = (OPTIONS_FILE, "thumbs.db", "desktop.ini")
 _LONGEST_NAME_BYTES = 230
 
 
@@ -74,6 +77,8 @@ def is_offered(path: Path) -> bool:
     """By its name: not hidden, not partial, and none of the folder's own files."""
     name = path.name.lower()
     passed_over = name.startswith((".", "~$")) or name.endswith((*_PARTIAL, ACCEPTED, REFUSED))
+    if name == DONE and os.path.isdir(path):
+        return False
     # Firefox holds the final name with an empty file while it downloads.
     return not (passed_over or name in _NOT_DELIVERIES or os.path.exists(f"{path}.part"))
 
@@ -101,6 +106,12 @@ class Folder:
     def claims(self) -> Path:
         """Holds a folder for each file being taken, named by its delivery id."""
         return self.path / CLAIMS
+
+    @property
+    def done(self) -> Path:
+        """Where accepted files go."""
+        usual = self.path / DONE
+        return usual if usual.is_dir() or not os.path.lexists(usual) else self.path / DONE_ASIDE
 
     def refusal_mark(self, name: str) -> Path:
         return self.path / ".refused" / hashlib.sha256(os.fsencode(name)).hexdigest()[:24]
@@ -130,7 +141,14 @@ class Folder:
         options = filter(os.path.exists, (self.path / OPTIONS_FILE, *self.side_files()))
         stats = [member.lstat() for member in (*_members(path), *options)]
         # With who may read it: `chmod` or `chown` is the mend for one that we could not.
-        facts = [(s.st_ino, s.st_size, s.st_mtime_ns, s.st_mode, s.st_uid, s.st_gid) for s in stats]
+        facts: list[object] = [
+            (s.st_ino, s.st_size, s.st_mtime_ns, s.st_mode, s.st_uid, s.st_gid) for s in stats
+        ]
+        try:
+            load_settings(self.org)
+        except Refusal:
+            # The file was not at fault, so it is tried again once the settings are mended.
+            facts.append("wrong settings")
         return hashlib.sha256(repr(facts).encode()).hexdigest().encode()
 
     def _was_refused(self, path: Path) -> bool:

@@ -41,7 +41,7 @@ from novuslens_pipeline.intake.readers import Reader
 from novuslens_pipeline.intake.sender import Sender
 from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.log.store import Log, open_log, open_or_begin_log
-from novuslens_pipeline.projection.correction_pass import catch_up
+from novuslens_pipeline.projection.correction_pass import catch_up, discard_derived
 from novuslens_pipeline.sealed.salt import wrong_salt
 from novuslens_pipeline.twin.vocabulary import SEEN
 
@@ -194,7 +194,11 @@ def commit(delivery: Delivery, prepared: Prepared) -> Receipt:
     may_begin = not load_settings(org).is_customer
     with open_or_begin_log(org, keep=not delivery.dry_run) if may_begin else open_log(org) as log:
         batch = _header(delivery, prepared, log.receipt_time(load_settings(org).clock()))
-        with log.db.transaction(keep=not delivery.dry_run):
+        redated = log.expect(batch)
+        # Tables derived under the new dates must not outlast a file that does not land.
+        with log.db.transaction(keep=not (delivery.dry_run or redated)):
+            if redated:
+                discard_derived(log.db)
             plan = _plan(log, delivery, prepared, batch)
         if plan.already:
             return Receipt(f"{name}: nothing written: {plan.already}")

@@ -126,12 +126,15 @@ def _finish(folder: Folder, file: Path, sender: Sender, *, resumed: bool) -> Out
         _move_without_overwriting(file, folder.path)
     else:
         text = f"{outcome.describe('receipt')}\n"
+        done = folder.done
+        if done.name != DONE and not folder.reader.may_hold_people:
+            text += f"  It moved to {done.name}/, since a file here is named '{DONE}'.\n"
         write_atomically(receipt_file(folder.path / file.name, ACCEPTED), text.encode())
         receipt_file(folder.path / file.name, REFUSED).unlink(missing_ok=True)
         folder.refusal_mark(file.name).unlink(missing_ok=True)
         if not folder.reader.may_hold_people:
-            (folder.path / DONE).mkdir(exist_ok=True)
-            _move_without_overwriting(file, folder.path / DONE)
+            done.mkdir(exist_ok=True)
+            _move_without_overwriting(file, done)
     remove_tree(file.parent)
     return outcome
 

@@ -1,9 +1,20 @@
 """A note of the log's newest batch, kept beside it, that readers see without taking the lock."""
 
+from datetime import datetime
+
 import msgspec
 
 from novuslens_pipeline.base.files import write_atomically
 from novuslens_pipeline.base.home import Org
+
+
+class Stamp(msgspec.Struct, frozen=True):
+    """What the clock showed when a batch came."""
+
+    batch: int
+    at: datetime
+    # A later batch came at an earlier time.
+    contradicted: bool
 
 
 class Head(msgspec.Struct, frozen=True):
@@ -12,6 +23,8 @@ class Head(msgspec.Struct, frozen=True):
     seal: str | None = None
     # Set before an append and cleared after it: left set by a crash, it means "look in the log".
     writing: bool = False
+    # The latest of any batch that is not retracted.
+    latest_stamp: Stamp | None = None
 
 
 def read_head(org: Org) -> Head:

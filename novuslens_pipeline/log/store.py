@@ -15,8 +15,10 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import locked, move_into_place
 from novuslens_pipeline.base.home import FORMAT_VERSION, Org, require_known_format
 from novuslens_pipeline.base.threads import meanwhile
+from novuslens_pipeline.base.times import CLOCK_SLACK
 from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.log.chain import FIRST_LINK, ROWS_AT_ONCE, batch_hash, records_digest
+from novuslens_pipeline.log.clock import in_time_order, latest_stamp
 from novuslens_pipeline.log.head import Head, read_head, write_head
 
 RESTORE = "Put the organisation back from a backup"
@@ -45,7 +47,7 @@ class Log:
     def __init__(self, org: Org, db: Database) -> None:
         self.org = org
         self.db = db
-        self.batches: list[Batch] = []
+        self._stamped: list[Batch] = []
         for number, digest, header in db.rows(
             "SELECT batch, value, detail FROM canonical_log WHERE seq = 0 ORDER BY batch"
         ):
@@ -55,16 +57,18 @@ class Log:
                 raise Refusal(f"batch {number} was altered", RESTORE) from None
             if number != self.position + 1:
                 raise Refusal(f"batch {self.position + 1} was removed or reordered", RESTORE)
-            self.batches.append(msgspec.structs.replace(batch, number=number, hash=digest))
+            self._stamped.append(msgspec.structs.replace(batch, number=number, hash=digest))
+        self.batches = in_time_order(self._stamped)
 
     @property
     def position(self) -> int:
-        return len(self.batches)
+        return len(self._stamped)
 
     @property
     def head(self) -> Head:
         seal = next((batch.seal for batch in self.batches if batch.seal), None)
-        return Head(self.position, self.batches[-1].hash if self.batches else "", seal)
+        newest = self.batches[-1].hash if self.batches else ""
+        return Head(self.position, newest, seal, latest_stamp=latest_stamp(self._stamped))
 
     def batch(self, number: int) -> Batch:
         return self.batches[number - 1]
@@ -73,8 +77,14 @@ class Log:
         return sum(batch.received_at <= moment for batch in self.batches)
 
     def receipt_time(self, now: datetime) -> datetime:
-        """Never before the last one, so that a time always names a position."""
-        return max(now, self.batches[-1].received_at) if self.batches else now
+        """The clock's time, or the last batch's if that is only moments later."""
+        last = self.batches[-1].received_at if self.batches else now
+        return last if now < last <= now + CLOCK_SLACK else now
+
+    def expect(self, batch: Batch) -> bool:
+        """Date the log as it will stand once `batch` is in it. True if that moves any batch."""
+        self.batches = in_time_order([*self._stamped, batch])[:-1]
+        return self.batches != in_time_order(self._stamped)
 
     def require_holds(self, number: int, digest: str) -> None:
         """Refuse a log that has lost a batch which it is known to have had."""
@@ -99,6 +109,9 @@ class Log:
         # The records are hashed while they are written, so the header, with the hash, goes last.
         with self.db.transaction():
             hashing = meanwhile(partial(records_digest, [frame.clone() for frame in frames]))
+            if self.expect(batch):
+                # What was derived used the old dates. Without this table it is all made afresh.
+                self.db.run("DROP TABLE IF EXISTS folded")
             seq = 1
             # Handing a frame to DuckDB copies it, so a large one goes in parts.
             for frame in (part for whole in frames for part in whole.iter_slices(_ROWS_A_WRITE)):
@@ -116,7 +129,8 @@ class Log:
                 digest=digest,
                 header=header,
             )
-        self.batches.append(msgspec.structs.replace(batch, number=number, hash=digest))
+        self._stamped.append(msgspec.structs.replace(batch, number=number, hash=digest))
+        self.batches.append(self._stamped[-1])
         if published:
             _note_head(self)
         return self.batches[-1]

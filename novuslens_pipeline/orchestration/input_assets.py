@@ -22,6 +22,7 @@ from novuslens_pipeline.orchestration.resources import (
     STARTED_IN,
     Caller,
     failure,
+    organisation_of,
 )
 from novuslens_pipeline.orchestration.silence import unrecorded
 
@@ -71,7 +72,7 @@ def _outcomes(
     context: dg.AssetExecutionContext, reader: Reader, config: FileConfig
 ) -> Iterator[Outcome]:
     caller: Caller = context.resources.caller
-    org = caller.find_home().org(context.partition_key)
+    org = organisation_of(context)
     if caller.delivery:
         outcome = _attempt(caller.delivery)
         if isinstance(outcome, Receipt):

@@ -1,12 +1,17 @@
 """The installation's Dagster instance."""
 
+import hashlib
+import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
 import dagster as dg
 import yaml
 
+from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import locked, write_atomically
-from novuslens_pipeline.base.home import Home
+from novuslens_pipeline.base.home import Home, user_folder
 from novuslens_pipeline.base.settings import load_settings
 
 _CONFIG = b"""\
@@ -24,6 +29,8 @@ sensors: {use_threads: true, num_workers: 4}
 # history_sensor purges ticks. Left to Dagster, it would cost every tick two more queries.
 retention: {sensor: {purge_after_days: -1}}
 """
+# Dagster puts its folder, unescaped, into a glob for its configuration and into database URLs.
+_MISREAD = re.compile(r"[?*\[]|%[0-9a-fA-F]{2}")
 
 
 def _own_config(path: Path) -> bytes:
@@ -45,17 +52,34 @@ def dagster_home(home: Home) -> Path:
     return home.path / Path(chosen).expanduser() if chosen else own_dagster_home(home)
 
 
+def path_for_dagster(folder: Path) -> Path:
+    """The folder itself or, if Dagster would misread its path, a link to it with a plain one."""
+    if not _MISREAD.search(str(folder)):
+        return folder
+    link = user_folder() / f"dagster-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:24]}"
+    if not _MISREAD.search(str(link)):
+        with suppress(OSError):
+            link.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            link.symlink_to(folder)
+        if link.is_symlink():
+            return link
+    raise Refusal(
+        f"Dagster cannot use {folder}, since its path has '?', '*', '[' or '%'",
+        "Move the home, or set XDG_STATE_HOME to a writable folder whose path has none of them",
+    )
+
+
 def open_instance(home: Home) -> dg.DagsterInstance:
     home.create()
     path = dagster_home(home)
     # Two processes that make the instance's databases at once trip over each other.
     with locked(home.lock_file("dagster")):
-        config, wanted = path / "dagster.yaml", _own_config(path)
+        config, wanted = path / "dagster.yaml", _own_config(path_for_dagster(path))
         if path == own_dagster_home(home) and not (
             config.exists() and config.read_bytes() == wanted
         ):
             path.mkdir(exist_ok=True)
             write_atomically(config, wanted)
-        instance = dg.DagsterInstance.from_config(str(path))
+        instance = dg.DagsterInstance.from_config(str(path_for_dagster(path)))
         instance.get_runs_count()
         return instance

@@ -7,7 +7,12 @@ import dagster as dg
 
 from novuslens_pipeline.base.errors import describe_failure
 from novuslens_pipeline.orchestration.markdown import ROWS_SHOWN, bullets, table
-from novuslens_pipeline.orchestration.resources import ORGANISATIONS, Caller, failure
+from novuslens_pipeline.orchestration.resources import (
+    ORGANISATIONS,
+    Caller,
+    failure,
+    organisation_of,
+)
 from novuslens_pipeline.projection import views
 from novuslens_pipeline.projection.changes import describe_change, read_changes
 from novuslens_pipeline.projection.publishing import PassResult, run_pass
@@ -117,7 +122,7 @@ def pass_assets(inputs: Sequence[str]) -> dg.AssetsDefinition:
         caller: Caller = context.resources.caller
         selected = [name for name in _REPORTS if dg.AssetKey(name) in context.selected_asset_keys]
         try:
-            org = caller.find_home().org(context.partition_key)
+            org = organisation_of(context)
             result = run_pass(org, afresh=caller.afresh)
             with open_read_model(org) as model:
                 reports = {name: _REPORTS[name](model, result) for name in selected}

@@ -83,7 +83,7 @@ def sweep_leftovers(instance: dg.DagsterInstance, home: Home) -> None:
     for lock in run_lock(home, "any").parent.glob("*.lock"):
         if _is_old(lock) and not is_locked(lock):
             lock.unlink(missing_ok=True)
-    if Path(instance.root_directory) == own_dagster_home(home):
+    if Path(instance.root_directory).resolve() == own_dagster_home(home).resolve():
         known = {"index", *instance.get_run_ids()}
         for file in own_dagster_home(home).glob("history/runs/*.db*"):
             if file.stem not in known and _is_old(file):

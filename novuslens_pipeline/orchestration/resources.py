@@ -6,8 +6,9 @@ from pathlib import Path
 
 import dagster as dg
 
+from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import locked
-from novuslens_pipeline.base.home import Home
+from novuslens_pipeline.base.home import Home, Org
 from novuslens_pipeline.intake.landing import Delivery, Receipt
 
 PARTITIONS = "novuslens_organisations"
@@ -35,6 +36,17 @@ class Caller:
 
     def find_home(self) -> Home:
         return self.home or Home.from_environment()
+
+
+def organisation_of(context: dg.AssetExecutionContext) -> Org:
+    """The organisation that this run is for, which is its partition."""
+    if not context.has_partition_key:
+        raise Refusal(
+            "This run names no organisation",
+            "Choose one as its partition, or give `--partition ORG` to Dagster's command",
+        )
+    caller: Caller = context.resources.caller
+    return caller.find_home().org(context.partition_key)
 
 
 def run_lock(home: Home, run_id: str) -> Path:

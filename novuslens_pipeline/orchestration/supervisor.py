@@ -24,7 +24,12 @@ from novuslens_pipeline.orchestration.housekeeping import (
     fail_orphans,
     offer_organisations,
 )
-from novuslens_pipeline.orchestration.instance import dagster_home, open_instance, own_dagster_home
+from novuslens_pipeline.orchestration.instance import (
+    dagster_home,
+    open_instance,
+    own_dagster_home,
+    path_for_dagster,
+)
 from novuslens_pipeline.orchestration.resources import STARTED_IN
 from novuslens_pipeline.projection.status import note_tick
 
@@ -57,8 +62,8 @@ class Server:
         if self.socket_file:
             self.socket_file.parent.mkdir(mode=0o700, exist_ok=True)
             self.socket_file.unlink(missing_ok=True)
-        paths = {"NOVUSLENS_HOME": str(home.path), "DAGSTER_HOME": str(dagster_home(home))}
-        paths[STARTED_IN] = os.getcwd()
+        paths = {"NOVUSLENS_HOME": str(home.path), STARTED_IN: os.getcwd()}
+        paths["DAGSTER_HOME"] = str(path_for_dagster(dagster_home(home)))
         self.started_at = time.monotonic()
         with log.open("ab") as output:
             self.process = subprocess.Popen(

@@ -14,20 +14,33 @@ from novuslens_pipeline.projection.changes import read_changes, record_changes
 from novuslens_pipeline.projection.project import conclude, gather
 from novuslens_pipeline.projection.publishing import write_model
 from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.projection.status import forecast_note
+
+_MOMENT = timedelta(microseconds=1)
 
 
-def _project_into(db: Database, name: str, org: Org, moment: datetime) -> None:
+def _project_into(
+    db: Database, name: str, org: Org, moment: datetime, position: int | None = None
+) -> None:
     with open_log(org) as log:
-        given = gather(log, log.position_at(moment), moment, load_settings(org).for_map())
+        position = log.position_at(moment) if position is None else position
+        given = gather(log, position, moment, load_settings(org).for_map())
     db.run(f"ATTACH ':memory:' AS {name}")
     write_model(db, name, conclude(given))
+
+
+def _require_in_order(org: Org, start: datetime | None, end: datetime) -> None:
+    if start and start > end:
+        mend = "Give an earlier start, or a later end"
+        if forecast_note(org, start):
+            mend += ". A time still to come gives a forecast that assumes no new records"
+        raise Refusal("The start is after the end", mend)
 
 
 @contextmanager
 def model_at(org: Org, moment: datetime, since: datetime | None = None) -> Iterator[ReadModel]:
     """With `since`, its table of changes says what changed from then."""
-    if since and since > moment:
-        raise Refusal("The start is after the end", "Give an earlier start, or a later end")
+    _require_in_order(org, since, moment)
     with Database() as db:
         _project_into(db, "model", org, moment)
         db.run("USE model")
@@ -36,9 +49,9 @@ def model_at(org: Org, moment: datetime, since: datetime | None = None) -> Itera
         yield ReadModel(db)
 
 
-def compare_with(model: ReadModel, org: Org, since: datetime) -> None:
+def compare_with(model: ReadModel, org: Org, since: datetime, position: int | None = None) -> None:
     """Hide the model's own last change behind what has changed since then."""
-    _project_into(model.db, "earlier", org, since)
+    _project_into(model.db, "earlier", org, since, position)
     record_changes(model.db, "earlier", "model", into="memory")
     model.db.run("SET search_path = 'memory.main,model.main'")
 
@@ -48,8 +61,14 @@ def changes_between(
 ) -> dict[str, Any]:
     """By default the end is now, and the start is just before the last batch up to the end."""
     with open_log(org) as log:
+        # Now has every batch, even one that a fast clock stamped with a time still to come.
+        position = log.position_at(end) if end else log.position
         end = end or log.receipt_time(load_settings(org).clock())
-        position = log.position_at(end)
         last = log.batch(position).received_at if position else end
-    with model_at(org, end, start or last - timedelta(microseconds=1)) as model:
-        return read_changes(model, limit)
+        earlier = log.position_at(start or last - _MOMENT)
+    _require_in_order(org, start, end)
+    with Database() as db:
+        _project_into(db, "model", org, end, position)
+        db.run("USE model")
+        compare_with(ReadModel(db), org, start or min(last, end) - _MOMENT, earlier)
+        return read_changes(ReadModel(db), limit)

@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from datetime import datetime
 from typing import Any
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import write_atomically
 from novuslens_pipeline.base.home import Home, Org
 from novuslens_pipeline.base.settings import Settings, load_settings
-from novuslens_pipeline.base.times import iso
+from novuslens_pipeline.base.times import CLOCK_SLACK, brief, iso
 from novuslens_pipeline.log.head import read_head
 from novuslens_pipeline.projection.read_model import NoMap, ReadModel, open_read_model
 from novuslens_pipeline.projection.views import feeds
@@ -64,6 +65,31 @@ def needs_pass(org: Org, read: Callable[[Org], Summary | None] = sound_summary) 
     return True
 
 
+def forecast_note(org: Org, *moments: datetime | None) -> str | None:
+    """What must stand beside an answer about these times, if one of them is still to come."""
+    latest = max(filter(None, moments), default=None)
+    if latest is None or latest <= load_settings(org).clock():
+        return None
+    return f"A forecast that assumes no new records: {brief(iso(latest))} is still to come."
+
+
+def clock_warnings(org: Org, summary: Summary | None) -> list[str]:
+    """Say so if a batch bears a time that the clock, or a later batch, contradicts."""
+    ahead = load_settings(org).clock() + CLOCK_SLACK
+    stamp, received = read_head(org).latest_stamp, summary and summary.records_as_of
+    if stamp and (stamp.contradicted or stamp.at > ahead):
+        what, moment = f"Batch {stamp.batch}", stamp.at
+    elif not stamp and received and received > ahead:
+        what, moment = "The newest file", received
+    else:
+        return []
+    where = "ahead of the clock" if moment > ahead else "ahead of a batch that came after it"
+    return [
+        f"{what} was received at {brief(iso(moment))}, {where}: the clock was wrong then, or has "
+        "been since. Check the clock. If that batch's time is wrong, retract it and send it again."
+    ]
+
+
 def status(
     org: Org, shown: ReadModel | None = None, *, looking_back: bool = False
 ) -> dict[str, Any]:
@@ -77,6 +103,8 @@ def status(
     except NoMap as missing:
         why = missing.faults[0].cause
     state = "past" if looking_back else "pending" if why else "current"
+    forecast = forecast_note(org, summary.projected_at) if summary and looking_back else None
+    state = "forecast" if forecast else state
     with suppress(FileNotFoundError):
         if not looking_back:
             state, why = "failed", org.failure_file.read_text()
@@ -91,5 +119,6 @@ def status(
         "oldest_source": oldest and {"source": oldest.source, "as_of": iso(oldest.as_of)},
         "stopped_feeds": [feed for feed in all_feeds if feed["state"] in STOPPED],
         "quiet_feeds": [feed for feed in all_feeds if feed["state"] == "quiet"],
+        "warnings": [] if looking_back else clock_warnings(org, summary),
         "passes_running": passes_running(org.home),
     }

@@ -16,6 +16,7 @@ from novuslens_pipeline.access.store import open_store, record
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import locked, move_into_place
 from novuslens_pipeline.base.home import FORMAT_VERSION, Home, Org
+from novuslens_pipeline.base.output import require_safe_output
 from novuslens_pipeline.log.head import Head, read_head
 from novuslens_pipeline.log.store import Log, connect
 
@@ -66,6 +67,7 @@ def _is_backup(path: Path) -> bool:
 def back_up(home: Home, out: Path, who: str, *, with_salt: bool) -> Manifest:
     if not (home.orgs() or home.accounts_file.exists()):
         raise Refusal(f"There is nothing to back up in {home.path}", "Check NOVUSLENS_HOME")
+    require_safe_output(home, out)
     if out.exists() and not (out.is_file() and _is_backup(out)):
         raise Refusal(f"{out} exists, and is not an earlier backup", "Choose another --out")
     draft = out.with_name(f".{out.name}.{os.getpid()}.draft")

@@ -37,6 +37,14 @@ def _delete_files(org: Org) -> None:
                 remove_tree(folder)
 
 
+def _delete_locks(org: Org) -> None:
+    pattern = org.lock_file("*")
+    for lock in pattern.parent.glob(pattern.name):
+        # Whoever waits for it finds that it has gone, and makes a new one.
+        with locked(lock):
+            lock.unlink(missing_ok=True)
+
+
 def remove_org(org: Org, confirmed: str, who: str) -> None:
     """The mark is set first and cleared last, so an interrupted removal can be run again."""
     if confirmed.lower() != org.name:
@@ -56,4 +64,5 @@ def remove_org(org: Org, confirmed: str, who: str) -> None:
         # Whoever has this name next inherits neither its roles nor its record.
         store.execute("DELETE FROM grants WHERE org = ?", (org.name,))
         store.execute("UPDATE audit SET org = NULL WHERE org = ?", (org.name,))
+    _delete_locks(org)
     org.removal_mark.unlink()

@@ -1,0 +1,55 @@
+"""Where `--out` may write."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.home import Home
+from novuslens_pipeline.base.settings import load_settings
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    with suppress(OSError):
+        return one.samefile(other)
+    return _real(one) == _real(other)
+
+
+def _with_contents(path: Path) -> Iterator[Path]:
+    yield path
+    for parent, folders, files in os.walk(path):
+        yield from (Path(parent, name) for name in (*folders, *files))
+
+
+def _is_among(out: Path, own: list[Path]) -> bool:
+    places = {out, *_real(out).parents, *(_real(out.parent) / out.name).parents}
+    if any(_is_same(place, path) for place in places for path in own):
+        return True
+    # A hard link has nothing in its path to tell by.
+    linked = os.path.isfile(out) and out.stat().st_nlink > 1
+    return linked and any(_is_same(out, file) for path in own for file in _with_contents(path))
+
+
+def require_safe_output(home: Home, out: Path) -> None:
+    """Refuse a path that is, or leads to, one of this or another home's own files."""
+    marked = [up for up in _real(out).parents if os.path.isfile(up / "format")]
+    homes = [home, *(Home(up) for up in marked if os.path.isdir(up / "locks"))]
+    own = [path for each in homes for path in each.own_paths()]
+    if dagster_home := load_settings(home).dagster_home:
+        instance = home.path / Path(dagster_home).expanduser()
+        own += [instance / name for name in ("dagster.yaml", "history", "schedules", "storage")]
+    if os.path.lexists(out):
+        # A new file there is a delivery. One that is there already may not have landed yet.
+        own += [each.inbox for each in homes]
+    if _is_among(out, own):
+        raise Refusal(
+            f"{out} is among NovusLens's own files, and was not written",
+            f"Choose an --out outside {home.path}",
+        )
+    if os.path.exists(out) and not os.path.isfile(out):
+        raise Refusal(f"{out} cannot be written: it is not a file", "Choose another --out")
