@@ -115,7 +115,13 @@ def test_a_location_is_followed_only_inside_the_catalogs_folder(bench):
 def test_the_acme_sample(bench, samples):
     bench.send_file("backstage", samples / "backstage" / "acme")
     shown = bench.show()
-    assert shown["critical_path"]["cells"] == ["www-artist", "artist-lookup", "artists-db"]
+    assert {
+        ("www-artist", "artist-lookup"),
+        ("artist-lookup", "artists-db"),
+        ("wayback-search", "wayback-archive"),
+        ("wayback-archive", "wayback-archive-storage"),
+    } <= set(links(shown))
+    assert (len(shown["critical_path"]["cells"]), shown["critical_path"]["tied"]) == (3, True)
     bench.send_file("backstage", samples / "backstage" / "acme")
     assert bench.show() == shown
 
@@ -140,10 +146,11 @@ def test_a_checkouts_templates_and_other_yaml_are_passed_over(bench):
         bench.send_file("backstage", folder)
 
 
-def test_one_page_of_the_catalogs_api_is_never_complete(bench):
+def test_one_page_of_the_catalogs_api_is_refused(bench):
     first = {"items": SMALL_OWNER[:2], "pageInfo": {"nextCursor": "2"}}
     last = {"items": SMALL_OWNER[2:], "pageInfo": {"prevCursor": "1"}}
     flags = {"complete": True, "export_id": "all"}
-    with pytest.raises(Refusal, match="one page of several"):
-        bench.send("backstage", first, **flags)
+    for page in (first, last):
+        with pytest.raises(Refusal, match="Join every page"):
+            bench.send("backstage", page)
     assert bench.send("backstage", [first, last], **flags).batch == 1

@@ -48,6 +48,11 @@ class Prose:
     blocks: list[Block]
     # Every value that the front matter gives each key: site generators put up with repeats.
     front: dict[str, list[Any]] = field(default_factory=dict)
+    # Lines outside the running text, such as code and footers. No claim is taken from them.
+    aside: list[str] = field(default_factory=list)
+    unread_pages: list[int] = field(default_factory=list)
+    # How many pictures, comments and the like it has.
+    left: dict[str, int] = field(default_factory=dict)
 
 
 def split_front_matter(text: str) -> tuple[dict[str, list[Any]], str]:
@@ -79,19 +84,26 @@ def _inline_lines(children: list[Any]) -> list[str]:
     return [line.strip() for line in "".join(parts).split("\n") if line.strip()]
 
 
-def markdown_blocks(text: str) -> list[Block]:
-    """Code and comments are left out."""
+def markdown_prose(text: str, front: dict[str, list[Any]]) -> Prose:
+    """Code, comments and HTML are set aside."""
     from markdown_it import MarkdownIt
 
     blocks: list[Block] = []
-    depth, opened = 0, ""
+    aside: list[str] = []
+    depth, opened, pictures = 0, "", 0
     for token in MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text):
         depth += {"list_item_open": 1, "list_item_close": -1}.get(token.type, 0)
         if token.type == "table_open":
             blocks.append(grid := Grid([]))
         elif token.type == "tr_open":
             grid.rows.append([])
+        elif token.type in ("fence", "code_block"):
+            aside += token.content.splitlines()
+        elif token.type == "html_block":
+            cells = re.sub(r"</t[dh]>", ":\n", token.content)
+            aside += re.sub(r"<!--|-->|<[^<>!]*>", "", cells).splitlines()
         elif token.type == "inline":
+            pictures += sum(child.type == "image" for child in token.children or [])
             lines = _inline_lines(token.children or [])
             if opened in ("th", "td"):
                 grid.rows[-1].append("; ".join(lines))
@@ -100,7 +112,7 @@ def markdown_blocks(text: str) -> list[Block]:
             else:
                 blocks.append(Heading(int(opened[1]), " ".join(lines)))
         opened = token.tag
-    return blocks
+    return Prose(blocks, front, aside, left={"picture": pictures})
 
 
 def _looks_like_heading(line: str) -> bool:

@@ -1,9 +1,9 @@
 """A document's file as prose: Markdown, text, PDF or DOCX."""
 
 import io
-import logging
 import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from novuslens_pipeline.formats.prose import (
     Heading,
     Paragraph,
     Prose,
-    markdown_blocks,
+    markdown_prose,
     split_front_matter,
     text_blocks,
 )
@@ -30,20 +30,15 @@ def is_prose(path: Path) -> bool:
     return path.suffix.lower() in (*_MARKDOWN, *_TEXT, *_NOT_READ, ".pdf", ".docx")
 
 
-def _pdf(data: bytes) -> list[Block]:
-    import pypdf
+def _pdf(data: bytes) -> Prose:
+    from novuslens_pipeline.formats.prose_pdf import pdf_text
 
-    # Its warnings quote the file.
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL + 1)
-    reader = pypdf.PdfReader(io.BytesIO(data))
-    if reader.is_encrypted and not reader.decrypt(""):
-        raise Refusal("it is locked with a password", "Save a copy without one")
-    pages = [
-        page.extract_text(extraction_mode="layout") for page in reader.pages if "/Contents" in page
-    ]
-    if not "".join(pages).strip():
-        raise Refusal("it holds no text, as with a scan", "Run text recognition on it first")
-    return text_blocks("\n\n".join(pages))
+    text = pdf_text(data)
+    blocks = text_blocks("\n\n".join(text.pages))
+    for across in text.across:
+        # The blank heading keeps it out of the last section.
+        blocks += [Heading(0, ""), *text_blocks(across)]
+    return Prose(blocks, unread_pages=text.unread, left=text.left)
 
 
 def _word_lines(paragraph: Any) -> list[str]:
@@ -85,14 +80,51 @@ def _word_block(item: Any) -> Block:
     return Paragraph(lines, int(levels[0]) + 1 if levels else int(style.startswith("List")))
 
 
-def _docx(data: bytes) -> list[Block]:
+def _open_text_boxes(body: Any) -> None:
+    """A box's content goes after the paragraph that anchors it. Word writes each box twice."""
+    for copy in body.xpath(".//*[local-name()='Fallback'][.//w:txbxContent]"):
+        copy.getparent().remove(copy)
+    for box in reversed(body.xpath(".//w:txbxContent[not(ancestor::w:del)]")):
+        anchor = next(box.iterancestors("{*}p"))
+        for inner in reversed(list(box)):
+            anchor.addnext(inner)
+
+
+def _word_blocks(items: Any) -> Iterator[Block]:
+    """A table within a table follows it."""
+    for item in items:
+        yield _word_block(item)
+        cells = {cell._tc: cell for row in getattr(item, "rows", ()) for cell in row.cells}
+        for cell in cells.values():
+            yield from _word_blocks(cell.tables)
+
+
+def _word_margins(document: Any) -> Iterator[str]:
+    """The lines of headers, footers and footnotes."""
+    from docx.oxml import parse_xml
+
+    for part in document.part.package.iter_parts():
+        if re.fullmatch(r"/word/(?:header|footer|footnotes|endnotes)\d*\.xml", part.partname):
+            for paragraph in parse_xml(part.blob).iterfind(".//{*}p"):
+                yield from paragraph.text.split("\t")
+
+
+def _docx(data: bytes) -> Prose:
     import docx
 
     if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > LARGEST_FILE:
         raise too_large()
     document = docx.Document(io.BytesIO(data))
-    _open_content_controls(document.element.body)
-    return [_word_block(item) for item in document.iter_inner_content()]
+    body = document.element.body
+    _open_content_controls(body)
+    _open_text_boxes(body)
+    left = {
+        "picture": len(body.xpath(".//pic:pic")),
+        "comment": len(body.xpath(".//w:commentReference")),
+        "embedded file": len(body.xpath(".//w:object | .//w:altChunk")),
+    }
+    blocks = list(_word_blocks(document.iter_inner_content()))
+    return Prose(blocks, aside=list(_word_margins(document)), left=left)
 
 
 def read_prose(path: Path, options: Options) -> Prose:
@@ -101,10 +133,12 @@ def read_prose(path: Path, options: Options) -> Prose:
         raise Refusal(f"{suffix} files are not read", "Save it as DOCX, PDF, Markdown or text")
     if suffix in (*_MARKDOWN, *_TEXT):
         front, text = split_front_matter(read_utf8(path, options.encoding).decode())
-        return Prose(markdown_blocks(text) if suffix in _MARKDOWN else text_blocks(text), front)
+        return (
+            markdown_prose(text, front) if suffix in _MARKDOWN else Prose(text_blocks(text), front)
+        )
     data = read_bytes(path)
     try:
-        return Prose(_pdf(data) if suffix == ".pdf" else _docx(data))
+        return _pdf(data) if suffix == ".pdf" else _docx(data)
     except Refusal:
         raise
     except Exception:

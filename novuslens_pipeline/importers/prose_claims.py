@@ -9,6 +9,7 @@ from novuslens_pipeline.importers.prose_mention import Mention, labelled_mention
 from novuslens_pipeline.importers.prose_tables import table_mentions
 from novuslens_pipeline.importers.prose_values import (
     DURATION,
+    LABELLED,
     RPO,
     attribute_of,
     is_category,
@@ -19,7 +20,6 @@ from novuslens_pipeline.importers.prose_values import (
 from novuslens_pipeline.twin import vocabulary as v
 
 _KINDS = ("database", "cache", "queue", "storage", "hosting", "vendor", "supplier", "provider")
-_LABELLED = re.compile(r"(.{2,60}?)\s*(?::|=|\s[-\u2013\u2014]\s)\s*(.*)")
 _BARE_RTO = re.compile(
     rf"(rto|recovery time objective(?: \(rto\))?) ([<\u2264]? ?{DURATION}\.?)", re.I
 )
@@ -62,7 +62,7 @@ def _unwrapped(lines: list[str]) -> list[str]:
     whole: list[list[str]] = []
     attribute = None
     for line in lines:
-        labelled = _LABELLED.fullmatch(line)
+        labelled = LABELLED.fullmatch(line)
         is_a_list = attribute == v.DEPENDS_ON and runs_on(whole[-1][-1])
         if not labelled and (is_a_list or (attribute and line.startswith("("))):
             whole[-1].append(line)
@@ -96,7 +96,7 @@ def _listed_dependency(text: str) -> Iterator[Mention]:
 def _from_paragraph(block: Paragraph, section: str | None, cell: str | None) -> Iterator[Mention]:
     running = []
     for line in (part for whole in _unwrapped(block.lines) for part in _labelled_parts(whole)):
-        labelled = _LABELLED.fullmatch(line) or _BARE_RTO.fullmatch(line)
+        labelled = LABELLED.fullmatch(line) or _BARE_RTO.fullmatch(line)
         if labelled and attribute_of(labelled[1]):
             if labelled[2] or attribute_of(labelled[1]) != v.DEPENDS_ON:
                 yield from labelled_mentions(labelled[1], labelled[2], line)
@@ -144,7 +144,7 @@ def _from_heading(above: list[Heading]) -> Iterator[Mention]:
     if len(above) > 1 and _under_dependencies(above) == [text]:
         if not is_reversed(text):
             yield Mention(v.DEPENDS_ON, "", text, f"{above[-2].text}: {text}")
-    elif (labelled := _LABELLED.fullmatch(text)) and labelled[2]:
+    elif (labelled := LABELLED.fullmatch(text)) and labelled[2]:
         yield from labelled_mentions(labelled[1], labelled[2], text)
 
 
@@ -165,6 +165,8 @@ def find_mentions(blocks: list[Block], cell: str | None) -> Iterator[Mention]:
         found: list[Mention] = []
         subject = None
         if isinstance(block, Heading):
+            if cell and plain_words(block.text) == f"{plain_words(cell)} dependencies":
+                block = replace(block, text="Dependencies")
             above = [*(heading for heading in above if heading.level < block.level), block]
             lead_in, lead_depth = "", 0
             found = list(_from_heading(above))
@@ -176,6 +178,9 @@ def find_mentions(blocks: list[Block], cell: str | None) -> Iterator[Mention]:
             subject = next(iter(_under_dependencies(above) or ()), None)
             if isinstance(block, Grid):
                 found = list(table_mentions(block.rows, section))
+                if section == v.DEPENDS_ON and not found:
+                    # An empty value, so that the summary says that nothing was taken.
+                    found = [Mention(section, "", "", "")]
             elif block.lines:
                 within = Paragraph(block.lines, block.depth - lead_depth)
                 found = list(_from_paragraph(within, section, cell))

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ from novuslens_pipeline.formats.table import Content, table_of
 from novuslens_pipeline.formats.values import times
 from novuslens_pipeline.importers.prose_claims import find_mentions
 from novuslens_pipeline.importers.prose_mention import Mention, labelled_mentions
+from novuslens_pipeline.importers.prose_unread import account_for
 from novuslens_pipeline.importers.prose_values import (
+    attribute_of,
     hours_of,
     is_about_something_else,
     is_hedged,
@@ -24,6 +27,7 @@ from novuslens_pipeline.importers.prose_values import (
     plain_words,
 )
 from novuslens_pipeline.inputs.contract import Note
+from novuslens_pipeline.inputs.passed_over import PassedOver
 from novuslens_pipeline.twin import vocabulary as v
 
 Row = dict[str, Any]
@@ -41,15 +45,31 @@ _DATE_LABELS = (
     "revision date",
     "issue date",
     "date of issue",
+    "reviewed",
+    "last review",
+    "last modified",
+    "lastmod",
+    "modified",
+    "last update",
+    "revised",
+    "effective",
+    "approval",
+    "published",
+    "ms date",
 )
+# Front matter that only tells a site generator how to show the page.
+_FOR_SITES = ("layout", "weight", "slug", "permalink", "description", "tags", "sidebar_position")
+
+
+def _field_name(key: str) -> str:
+    name = plain_words(key).replace(" ", "_")
+    return "document_id" if name == "id" else name
 
 
 def _front(prose: Prose) -> Row:
     fields = {}
     for key, values in prose.front.items():
-        name = plain_words(key).replace(" ", "_")
-        name = "document_id" if name == "id" else name
-        if name in _FRONT_FIELDS:
+        if (name := _field_name(key)) in _FRONT_FIELDS:
             if any(value != values[0] for value in values):
                 raise Refusal("the front matter gives it twice", "Keep one", field=name)
             fields[name] = values[0]
@@ -66,10 +86,19 @@ def _pairs(blocks: list[Block]) -> list[tuple[str, str]]:
     return [(plain_words(label), value.strip()) for label, value in pairs]
 
 
-def _own_date(blocks: list[Block], options: Options) -> str | None:
+def _date_label(label: str) -> str | None:
+    """`last_reviewed_on`, `lastReviewed` and `Date last reviewed` are one label."""
+    words = plain_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label))
+    bare = re.sub(r"^date (?:of )?| (?:on|at|date)$", "", words)
+    return next((each for each in (words, bare) if each in _DATE_LABELS), None)
+
+
+def _own_date(prose: Prose, options: Options) -> str | None:
     """A labelled, whole date. A month alone would need a guess at the day."""
-    pairs = _pairs(blocks)
-    for wanted in _DATE_LABELS:
+    body = _pairs(prose.blocks)
+    front = [(key, x) for key, values in prose.front.items() for x in values if isinstance(x, str)]
+    spelt = [[(_date_label(label), value) for label, value in pairs] for pairs in (front, body)]
+    for pairs, wanted in product([body, *spelt], _DATE_LABELS):
         stated = {value for label, value in pairs if label == wanted}
         whole = {value for value in stated if len(re.findall(r"\d+|[^\W\d]{3,}", value)) >= 3}
         if len(whole) == 1 and times(pl.Series(list(whole)), options).null_count() == 0:
@@ -134,9 +163,14 @@ def prose_content(path: Path, options: Options) -> tuple[Content, list[Note]]:
     mentions = list(find_mentions(prose.blocks, cell))
     for key, values in prose.front.items():
         for value in (x for each in values for x in (each if isinstance(each, list) else [each])):
-            if isinstance(value, str):
-                mentions += labelled_mentions(key, value, f"{key}: {value}")
+            text = value if isinstance(value, str) else ""
+            mentions += labelled_mentions(key, text, f"{key}: {text}")
     rows, notes = _claims(mentions, cell)
+    passed = PassedOver()
+    unread = (key for key in prose.front if not (attribute_of(key) or _date_label(key)))
+    passed.keys(map(_field_name, unread), (*_FRONT_FIELDS, *_FOR_SITES), "the front matter")
+    account_for(prose, mentions, passed)
+    notes += passed.notes()
     stated = [{"cell": cell} | row if isinstance(row, dict) else row for row in stated]
     title = options.fields.get("title") or top.get("title") or _own_title(prose.blocks)
     # Plans hold contact lists, so only the quotes are kept. The hash tells editions apart.
@@ -144,7 +178,7 @@ def prose_content(path: Path, options: Options) -> tuple[Content, list[Note]]:
     defaults = {
         "title": title,
         "document_id": title and plain_words(scrub(str(title))).replace(" ", "-")[:80],
-        "date": None if "date" in top | options.fields else _own_date(prose.blocks, options),
+        "date": None if "date" in top | options.fields else _own_date(prose, options),
         "text": f"Its text is not kept. SHA-256: {hashlib.sha256(words.encode()).hexdigest()}",
         "match_names": True,
     }

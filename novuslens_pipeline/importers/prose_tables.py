@@ -7,6 +7,7 @@ from novuslens_pipeline.importers.prose_mention import Mention, labelled_mention
 from novuslens_pipeline.importers.prose_values import (
     DURATION,
     RPO,
+    THINGS,
     attribute_of,
     is_hedged,
     is_reversed,
@@ -19,6 +20,9 @@ _SUBJECT = re.compile(
     r"(?: name| id)?"
 )
 _NAME = re.compile(rf"name|dependency(?: name)?|vendor|provider|{_SUBJECT.pattern}")
+_THING = re.compile(rf"(?:(?:aws|cloud|external|upstream|required) )?{THINGS}s?(?: name| id)?")
+# Beside these, the names are of people.
+_OF_PEOPLE = re.compile(r"\b(?:role|title|phone|mobile|e ?mail|contact|deputy)\b")
 _STATED = re.compile(
     r"(?:agreed |required )?(?:target|objective|value|requirement|goal)(?: value)?"
 )
@@ -71,6 +75,20 @@ def _is_a_form(first: list[str]) -> bool:
     return first[2].endswith(":") or any(_is_duration(text) for text in first[1::2])
 
 
+def _links_from_first(head: list[str]) -> bool:
+    return any(attribute_of(header) == v.DEPENDS_ON for header in head[1:])
+
+
+def _dependency_column(head: list[str]) -> int | None:
+    """The column that names each dependency, in a table of them."""
+    if _NAME.fullmatch(head[0]):
+        return 0
+    things = (n for n, h in enumerate(head) if _THING.fullmatch(h) or _NAME.fullmatch(h))
+    column = next(things, None)
+    may_be_people = column is not None and head[column] == "name"
+    return None if may_be_people and _OF_PEOPLE.search(" ".join(head)) else column
+
+
 def table_mentions(rows: list[list[str]], section: str | None) -> Iterator[Mention]:
     """`section` is the attribute that the heading above the table names, if it names one."""
     rows = [row for row in rows if row]
@@ -81,15 +99,18 @@ def table_mentions(rows: list[list[str]], section: str | None) -> Iterator[Menti
         rows = [row[at : at + 2] for row in rows for at in (0, 2) if row[at:]]
     head = [plain_words(header) for header in rows[0]]
     subject = next((n for n, header in enumerate(head) if _SUBJECT.fullmatch(header)), None)
+    if subject is None and _THING.fullmatch(head[0]) and _links_from_first(head):
+        subject = 0
     labelled = [n for n, header in enumerate(head) if attribute_of(header)]
     has_links = subject is not None and any(attribute_of(h) == v.DEPENDS_ON for h in head)
     is_one_row = len(rows) == 2 and len(rows[1]) == len(head) and subject is None
-    if section == v.DEPENDS_ON and _NAME.fullmatch(head[0]) and not has_links:
-        for row in rows[1:]:
-            if not is_reversed(_quote(["", *row[1:]], head)):
-                yield Mention(v.DEPENDS_ON, "", row[0], _quote(row, head))
+    named = _dependency_column(head) if section == v.DEPENDS_ON and not has_links else None
+    if named is not None:
+        for row in (row for row in rows[1:] if named < len(row)):
+            if not is_reversed(_quote([*row[:named], "", *row[named + 1 :]], head)):
+                yield Mention(v.DEPENDS_ON, "", row[named], _quote(row, head))
         # Its other columns are about each dependency, and not about the document's subject.
-        yield from _by_subject(rows, 0, [n for n in labelled if n])
+        yield from _by_subject(rows, named, [n for n in labelled if n != named])
     elif is_one_row and labelled and len(labelled) + sum(bool(re.search(RPO, h)) for h in head) > 1:
         for column in labelled:
             label, value = rows[0][column], rows[1][column]

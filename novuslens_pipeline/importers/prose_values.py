@@ -9,15 +9,25 @@ MAINTAINER = "maintainer"
 _UNIT = "(?:hours|hrs|h|minutes|mins|days)"
 _RTO = r"(?:rto|recovery time objective|recovery objective|recovery time target|recovery target)s?"
 RPO = r"\b(?:rpo|recovery point objective)\b"
+LABELLED = re.compile(r"(.{2,60}?)\s*(?::|=|\s[-\u2013\u2014]\s)\s*(.*)")
+# What a dependency may be. People are left out, so that a list of key staff is never read.
+THINGS = (
+    r"(?:account|service|system|component|application|app|supplier|vendor|provider|platform"
+    r"|resource|tool|product|database|api|integration|asset|network|site|facility|technology)"
+)
+_SORTS = (
+    rf"(?:{THINGS}|key|critical|internal|external|upstream|technical|infrastructure|third party"
+    r"|3rd party|hard|soft|cloud|aws|azure|gcp|saas|data|it|ict|software|hardware|runtime|core"
+    r"|operational|business|recovery|direct|main|major|known|required|essential|other|our|and)"
+)
 _LABELS = {
     v.TARGET: rf"(?:target |agreed )?{_RTO}(?: {_RTO})?(?: target)?(?: in)?(?: {_UNIT})?",
     v.OWNER: r"(?:(?:service|system|application|product) )?owner(?: team)?|owning team|owned by",
     # Whoever keeps the document need not own its subject, so this is a fact of its own.
     MAINTAINER: r"maintainer|maintained by",
     v.DEPENDS_ON: (
-        r"(?:(?:key|critical|internal|external|upstream|service|system|supplier|technical"
-        r"|infrastructure|third party|hard) ){0,2}"
-        r"dependenc(?:y|ies)|depends on|relies on"
+        rf"(?:{_SORTS} ){{0,3}}dependenc(?:y|ies)(?: list| on(?: {_SORTS}s?){{1,3}})?"
+        r"|(?:depends|relies|dependent) (?:up)?on"
     ),
 }
 _HEDGE = re.compile(
