@@ -16,6 +16,7 @@ from novuslens_pipeline.formats.delimited import delimited_slices
 from novuslens_pipeline.formats.json_lines import json_line_slices, numbered
 from novuslens_pipeline.formats.json_text import decode_piece, json_content, json_list, json_pieces
 from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.formats.references import with_plain_references
 from novuslens_pipeline.formats.source import read_bytes, read_utf8, text_of
 from novuslens_pipeline.formats.table import Content, Table, header_key, stack, table_of
 from novuslens_pipeline.formats.values import folded
@@ -88,6 +89,10 @@ def _json(path: Path, data: bytes, tables: Sequence[str]) -> Content | Iterable[
     if re.match(rb"\s*\[", data):
         return json_list(data)
     content = json_content(data, tables)
+    # As ServiceNow's Table API wraps its rows.
+    if not content.tables and list(content.top) == ["result"]:
+        rows = content.top["result"]
+        return [replace(table_of(rows if isinstance(rows, list) else [rows]), loose=True)]
     if not content.tables and suffix_of(path) in _LINES:
         return [numbered([(1, content.top)])]
     return content
@@ -105,13 +110,13 @@ def _kept(table: Table, where: dict[str, list[str]]) -> Table:
     return replace(table, frame=frame)
 
 
-def _filtered(slices: Iterable[Table], options: Options, notes: tuple[str, ...]) -> Iterator[Table]:
-    notes += ("only the rows that match --where were read",) * bool(options.where)
+def _filtered(slices: Iterable[Table], options: Options) -> Iterator[Table]:
+    notes = ("only the rows that match --where were read",) * bool(options.where)
     rows = 0
     for table in slices:
-        kept = _kept(table, options.where)
+        kept = _kept(with_plain_references(table) if table.loose else table, options.where)
         rows += kept.frame.height
-        yield replace(kept, notes=notes + table.notes)
+        yield replace(kept, notes=notes + kept.notes)
     if options.where and not rows:
         raise Refusal("no row has the value given", "Check --where HEADER=VALUE")
 
@@ -122,9 +127,8 @@ def _open(
     known = set(map(header_key, (*headers, *options.columns.values(), *options.where))) - {""}
     data = read_bytes(path)
     if is_zip(data):
-        return _filtered([workbook_table(data, options.sheet, known)], options, ())
-    data, notes = text_of(data, options.encoding)
-    data = _unfenced(data)
+        return _filtered([workbook_table(data, options.sheet, known)], options)
+    data = _unfenced(text_of(data, options.encoding))
     found: Content | Table | Iterable[Table]
     match _syntax(path, data):
         case "json":
@@ -134,9 +138,9 @@ def _open(
         case "delimited":
             found = delimited_slices(data, options.separator, known)
     if not isinstance(found, Content):
-        return _filtered([found] if isinstance(found, Table) else found, options, notes)
+        return _filtered([found] if isinstance(found, Table) else found, options)
     for name in found.tables.keys() & tables[:1]:
-        slices = _filtered(chain([found.tables[name]], found.more), options, notes)
+        slices = _filtered(chain([found.tables[name]], found.more), options)
         return Content(found.top, found.tables | {name: next(slices)}, slices)
     return found
 
@@ -167,7 +171,7 @@ def table_slices(path: Path, options: Options, headers: Collection[str] = ()) ->
         lists = [value for value in found.top.values() if isinstance(value, list)]
         if len(lists) != 1:
             raise Refusal("it is not one table", "Send CSV, XLSX, JSON Lines or a list of objects")
-        return _filtered([replace(table_of(lists[0]), loose=True)], options, ())
+        return _filtered([replace(table_of(lists[0]), loose=True)], options)
     return found
 
 

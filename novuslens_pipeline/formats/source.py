@@ -1,5 +1,6 @@
 """A file's bytes: unpacked, within the size limit, and as UTF-8."""
 
+import codecs
 import gzip
 import hashlib
 import io
@@ -14,6 +15,16 @@ from novuslens_pipeline.formats.encoding import as_utf8
 LARGEST_FILE = 2 * 1024**3
 # The most that one packed byte can stand for.
 _DEFLATE_RATIO = 1032
+_OTHER_FILES = {
+    b"PK\x03\x04": "a ZIP archive or an Office file",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
+    b"%PDF": "a PDF",
+    b"PAR1": "a Parquet file",
+    b"BZh9": "packed with bzip2",
+    b"\xfd7zXZ": "packed with xz",
+    b"\x28\xb5\x2f\xfd": "packed with Zstandard",
+    b"\x1f\x8b": "packed with gzip twice",
+}
 
 
 def too_large(*, unpacked: bool = False) -> Refusal:
@@ -67,15 +78,23 @@ def read_bytes(path: Path) -> bytes:
     return whole.getvalue()
 
 
-def text_of(data: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
-    data, notes = as_utf8(data, encoding)
+def text_of(data: bytes, encoding: str | None) -> bytes:
+    """A text file's content as UTF-8, without the marks at its start and end."""
+    for signature, kind in _OTHER_FILES.items():
+        if data.startswith(signature):
+            raise Refusal(f"it is {kind}, and not text", "Unpack it, or save it as CSV or JSON")
+    data = as_utf8(data, encoding)
+    if b"\x00" in data:
+        raise Refusal("it is not text, or it is damaged", "Export it again, as UTF-8 text")
+    # The last is the end-of-file mark of old Windows tools.
+    data = data.removeprefix(codecs.BOM_UTF8).removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a")
     if not data or data.isspace():
         raise Refusal("it is empty", "Export it again")
-    return data, notes
+    return data
 
 
 def read_utf8(path: Path, encoding: str | None = None) -> bytes:
-    return text_of(read_bytes(path), encoding)[0]
+    return text_of(read_bytes(path), encoding)
 
 
 def is_blank(path: Path) -> bool:

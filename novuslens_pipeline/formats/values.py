@@ -7,6 +7,8 @@ from novuslens_pipeline.base.text import EMAIL_MARK, EMAIL_PATTERN, fold
 from novuslens_pipeline.formats.dates import read_times
 from novuslens_pipeline.formats.options import Options
 
+# What databases and spreadsheets write for "nothing". `NA` and `None` may be real names.
+PLACEHOLDERS = ("n/a", "null", "(null)", "\\n", "nan", "(blank)", "?", "\u2013", "\u2014")
 DECIMALS = {"point": ".", "comma": ","}
 _GAP = r"[ \u00a0\u202f'\u2019]"
 _WRITTEN = {

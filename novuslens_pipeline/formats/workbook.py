@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # A sheet is held as a full grid, at this many bytes a cell, however few are filled.
 _BYTES_A_CELL = 32
+# A grid of more cells than this must have one in every few filled.
+_SMALL_GRID, _SPARSEST = 4_500_000, 20
 _FILLED = re.compile(rb'<(?:\w+:)?c (?:[^>]*? )?r="([A-Z]{1,7})(\d{1,12})"[^>]*(?<!/)>')
 _ERROR = re.compile(rb'<(?:\w+:)?c (?=[^>]*\bt="e")[^>]*?\br="([A-Z]{1,7})(\d{1,12})"')
 # Excel keeps 15 digits of a number, so a longer id is marked as it would be in a CSV.
@@ -85,13 +87,14 @@ def _padding(archive: zipfile.ZipFile) -> Padding:
 
 def _survey(archive: zipfile.ZipFile, member: zipfile.ZipInfo, padding: Padding) -> Fixes:
     """Refuses a grid too large to hold. Finds formula errors, and rounded or padded ids."""
-    rows, columns = 0, 0
+    rows, columns, filled = 0, 0, 0
     fixes: Fixes = {}
     for block in _blocks(archive, member):
         if cells := _FILLED.findall(block):
             letters, numbers = map(set, zip(*cells, strict=True))
             columns = max(columns, *(_column_index(each) + 1 for each in letters))
             rows = max(rows, *map(int, numbers))
+            filled += len(cells)
         if rows * columns * _BYTES_A_CELL > LARGEST_FILE:
             raise Refusal(
                 "a sheet in it is larger than 2 GiB once unpacked",
@@ -107,6 +110,11 @@ def _survey(archive: zipfile.ZipFile, member: zipfile.ZipInfo, padding: Padding)
             for style, at, row, number in re.findall(_WHOLE % b"|".join(padding), block):
                 prefix, width = padding[style]
                 fixes[int(row), _column_index(at)] = prefix + number.decode().zfill(width)
+    if rows * columns > max(_SMALL_GRID, filled * _SPARSEST):
+        raise Refusal(
+            "a sheet in it is nearly empty, with a cell far from the rest",
+            "Delete the stray cells (Ctrl+End goes to the last), or save the sheet as CSV",
+        )
     return fixes
 
 

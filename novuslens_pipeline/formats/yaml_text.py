@@ -12,12 +12,15 @@ from novuslens_pipeline.formats.table import DEEPEST, too_deep
 _NULLS = ("~", "null", "Null", "NULL")
 # Roughly what one value costs in memory, so that aliases of tiny values cannot slip by.
 _BYTES_A_VALUE = 64
+# What aliases may add: this much, and so many times the file's own size.
+_ALIAS_BYTES, _ALIAS_RATIO = 16 * 1024**2, 100
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class _Builder:
-    def __init__(self, events: Iterator[Any]) -> None:
+    def __init__(self, events: Iterator[Any], file_bytes: int) -> None:
         self.events = events
+        self.room_for_aliases = min(_ALIAS_BYTES + _ALIAS_RATIO * file_bytes, LARGEST_FILE)
         # Each anchor's value, what it expands to, and how many levels it has.
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.deepest = 0
@@ -35,8 +38,10 @@ class _Builder:
             if self.deepest > DEEPEST:
                 raise too_deep()
             self.expanded_bytes += size
-            if self.expanded_bytes > LARGEST_FILE:
-                raise Refusal("its aliases expand past 2 GiB", "Write it without the aliases")
+            self.room_for_aliases -= size
+            if self.room_for_aliases < 0:
+                cause = f"its aliases expand to more than {_ALIAS_RATIO} times its size, or 2 GiB"
+                raise Refusal(cause, "Write it without the aliases", row=line)
             return value
         self.expanded_bytes += _BYTES_A_VALUE
         outer, self.deepest = self.deepest, depth + (not isinstance(event, yaml.ScalarEvent))
@@ -76,7 +81,7 @@ class _Builder:
 
 def yaml_documents(data: bytes) -> list[Any]:
     try:
-        builder = _Builder(yaml.parse(data, Loader=_Loader))
+        builder = _Builder(yaml.parse(data, Loader=_Loader), len(data))
         documents = [
             builder.build(next(builder.events), 0)
             for event in builder.events

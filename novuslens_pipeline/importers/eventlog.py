@@ -20,7 +20,7 @@ from novuslens_pipeline.inputs.fields import Field, Kind, TableSpec
 from novuslens_pipeline.inputs.matching import match_columns, refuse_people_column, spellings
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 
-_NOBODY = ("", "-", "?", "unassigned", "(none)", "(empty)", EXPLICIT_NULL, *PLACEHOLDERS)
+_NOBODY = ("", "-", "unassigned", "(none)", "(empty)", EXPLICIT_NULL, *PLACEHOLDERS)
 _EVENTS = TableSpec(
     "events",
     (

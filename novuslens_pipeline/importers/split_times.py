@@ -4,6 +4,7 @@ import polars as pl
 
 from novuslens_pipeline.formats.dates import read_times
 from novuslens_pipeline.formats.table import Table, header_key
+from novuslens_pipeline.formats.values import PLACEHOLDERS
 from novuslens_pipeline.inputs.checking import raw_column
 
 # A workbook gives every time of day a day, and every day a time.
@@ -12,16 +13,21 @@ _NO_TIME = " 00:00:00"
 _ANY_DAY = ("date", "eventdate")
 
 
+def _stated(text: pl.Series) -> pl.Series:
+    text = text.str.strip_chars()
+    return text.set(text.str.to_lowercase().is_in(["", *PLACEHOLDERS]).fill_null(False), None)
+
+
 def _clock(text: pl.Series) -> pl.Series | None:
     """The times of day, if the column holds nothing else."""
-    if not text.head(1).str.contains(rf"^\s*(\d\d?:|$)|{_NO_DAY}").all():
+    if not _stated(text.head(1)).str.contains(rf"^\d\d?:|{_NO_DAY}").all():
         return None
-    text = text.str.strip_chars().str.replace(_NO_DAY, "").replace("", None)
+    text = _stated(text).str.replace(_NO_DAY, "")
     return text if text.count() and text.str.contains(r"^\d\d?:\d\d").all() else None
 
 
 def _day(text: pl.Series) -> pl.Series:
-    text = text.str.strip_chars().str.strip_suffix(_NO_TIME).replace("", None)
+    text = _stated(text).str.strip_suffix(_NO_TIME)
     # Excel's number for a day can take no time after it.
     is_number = text.str.contains(r"^\d{5}$").all()
     return read_times(text, None).dt.to_string("%Y-%m-%d") if is_number else text

@@ -5,7 +5,7 @@ pandera's own errors quote the values at fault, so ours are built from row, fiel
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache, reduce
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -23,10 +23,12 @@ from novuslens_pipeline.inputs.coercion import (
     Reading,
     coerce,
     dtype_of,
-    list_entries,
+    without_placeholders,
 )
 from novuslens_pipeline.inputs.fields import Field, Kind, Rule, TableSpec
-from novuslens_pipeline.inputs.matching import match_columns
+from novuslens_pipeline.inputs.lists import Declared, is_written_list, list_entries
+from novuslens_pipeline.inputs.matching import match
+from novuslens_pipeline.inputs.matching import raw_column as raw_column
 
 if TYPE_CHECKING:
     import pandera.polars as pa
@@ -79,12 +81,13 @@ def _rules(spec: TableSpec) -> list[Rule]:
 def pandera_schema(spec: TableSpec) -> "pa.DataFrameSchema":
     import pandera.polars as pa  # Slow to import, and only a file being checked needs it.
 
-    def passes(rule: Rule) -> Callable[[Any], bool]:
-        # One answer for the table: given one for each row, pandera runs three more queries.
-        everywhere = rule.holds().all()
-        return lambda data: bool(
-            data.lazyframe.select(everywhere).collect(engine="in-memory")[0, 0]
-        )
+    def passes(rule: Rule) -> Callable[[Any], bool | pl.LazyFrame]:
+        def check(data: Any) -> bool | pl.LazyFrame:
+            # Given an answer for each row, pandera runs three more queries, so only a fault does.
+            everywhere = data.lazyframe.select(rule.holds().all()).collect(engine="in-memory")
+            return bool(everywhere.item()) or data.lazyframe.select(rule.holds())
+
+        return check
 
     columns = {
         described.name: pa.Column(
@@ -94,7 +97,11 @@ def pandera_schema(spec: TableSpec) -> "pa.DataFrameSchema":
         )
         for described in spec.fields
     }
-    checks = [pa.Check(passes(rule), name=f"{rule.field}: {rule.cause}") for rule in _rules(spec)]
+    checks = [
+        # pandera would copy the values of every failing row, and only their places are wanted.
+        pa.Check(passes(rule), name=f"{rule.field}: {rule.cause}", n_failure_cases=1)
+        for rule in _rules(spec)
+    ]
     return pa.DataFrameSchema(columns, checks=checks, name=spec.name)
 
 
@@ -109,13 +116,12 @@ def _schema_problems(spec: TableSpec, frame: pl.DataFrame) -> list[tuple[str, Pr
         return []
     problems = []
     for error in errors:
+        failing = ~error.check_output.to_series()
         if error.check == "not_nullable":
-            name = error.schema.name
-            problems.append((name, Problem(frame[name].is_null(), "it is missing", "Fill it in")))
+            problems.append((error.schema.name, Problem(failing, "it is missing", "Fill it in")))
         else:
             rule = _rules(spec)[error.check_index]
-            broken = frame.select(~rule.holds().fill_null(True)).to_series()
-            problems.append((rule.field, Problem(broken, rule.cause, rule.mend)))
+            problems.append((rule.field, Problem(failing, rule.cause, rule.mend)))
     return problems
 
 
@@ -125,14 +131,20 @@ def load_pandera() -> None:
     _schema_problems(spec, pl.DataFrame({"kind": ["any"]}))
 
 
+def _declared(spec: TableSpec, raw: dict[str, pl.Series]) -> Declared:
+    ids = [each for f in spec.fields if f.kind is Kind.OWN_ID for each in raw[f.name].drop_nulls()]
+    return Declared(ids, raw["name"].drop_nulls() if "name" in raw else ())
+
+
 def _check_list(
-    spec: TableSpec, column: pl.Series, numbers: pl.Series, reading: Reading, tabular: bool
+    spec: TableSpec, column: pl.Series, table: Table, reading: Reading, declared: Declared
 ) -> Checked:
-    first = spec.fields[0].name
+    first, numbers = spec.fields[0].name, table.frame[ROW]
     rows, entries = [], []
     present = column.is_not_null()
     for row, text in zip(numbers.filter(present), column.filter(present), strict=True):
-        for entry in list_entries(text, tabular):
+        as_in_a_cell = table.tabular or (table.loose and is_written_list(text))
+        for entry in list_entries(text, as_in_a_cell, declared):
             rows.append(row)
             entries.append(entry if isinstance(entry, dict) else {first: entry})
     frame = table_of(entries).frame.with_columns(pl.Series(ROW, rows, dtype=numbers.dtype))
@@ -178,42 +190,67 @@ def _settled(spec: TableSpec, table: Table, raw: dict[str, pl.Series], reading: 
     )
 
 
-def raw_column(table: Table, headers: list[str]) -> pl.Series:
-    if not headers:
-        return pl.repeat(None, table.frame.height, dtype=pl.String, eager=True)
-    return reduce(pl.Series.fill_null, (table.frame[header] for header in headers))
-
-
-def check_table(spec: TableSpec, table: Table, reading: Reading, chosen: dict[str, str]) -> Checked:
-    matched = match_columns(spec, table, chosen)
-    numbers = table.frame[ROW]
-    columns, problems, lists = [numbers], [], {}
+def _raw_columns(
+    spec: TableSpec, table: Table, matched: dict[str, list[str]]
+) -> dict[str, pl.Series]:
+    """Each field's text. An optional reference that says `null` in words is blank, in JSON too."""
     raw = {name: raw_column(table, headers) for name, headers in matched.items()}
-    reading = _settled(spec, table, raw, reading)
-    for described in spec.fields:
-        try:
-            column, unread = coerce(described, raw[described.name], reading, table.tabular)
-        except Refusal as refusal:
-            raise Refusal.of([replace(f, field=described.name) for f in refusal.faults]) from None
-        columns.append(column)
-        problems += [(described.name, problem) for problem in unread]
-        if described.entries:
-            lists[described.name] = _check_list(
-                described.entries, column, numbers, reading, table.tabular
-            )
-    frame = pl.DataFrame(columns)
-    faults: dict[tuple[int | None, str | None], Fault] = {}
+    ids = [raw[f.name] for f in spec.fields if f.kind is Kind.OWN_ID]
+    needed = {rule.field for rule in spec.rules}
+    for each in (f for f in spec.fields if matched[f.name] and not f.required):
+        refers = each.kind in (Kind.ID, Kind.OWNER) and each.name not in needed
+        if refers or (table.loose and each.kind in (Kind.TIME, Kind.CHOICE)):
+            raw[each.name] = without_placeholders(raw[each.name], ids, none_too=each.clearable)
+    return raw
+
+
+def _row_faults(
+    numbers: pl.Series, problems: list[tuple[str, Problem]]
+) -> tuple[list[Fault], list[int]]:
+    faults: dict[tuple[int, str], Fault] = {}
     invalid: set[int] = set()
-    for name, problem in [*problems, *_schema_problems(spec, frame)]:
+    for name, problem in problems:
         rows = numbers.filter(problem.where).to_list()
         invalid.update(rows)
         for row in rows[: FAULTS_SHOWN + 1]:
             faults.setdefault((row, name), Fault(problem.cause, problem.mend, name, row))
-    found = [*faults.values(), *(fault for entries in lists.values() for fault in entries.faults)]
+    return list(faults.values()), sorted(invalid)
+
+
+def check_table(spec: TableSpec, table: Table, reading: Reading, chosen: dict[str, str]) -> Checked:
+    """Typed rows, and their faults. A fault of a whole column is refused, with the rows' own."""
+    matched = match(spec, table, chosen)
+    of_columns, in_doubt = list(matched.faults), set(matched.in_doubt)
+    numbers = table.frame[ROW]
+    columns, problems, lists = [numbers], [], {}
+    raw = _raw_columns(spec, table, matched.headers)
+    reading = _settled(spec, table, raw, reading)
+    has_lists = any(f.entries and raw[f.name].count() for f in spec.fields)
+    declared = _declared(spec, raw) if has_lists else Declared()
+    for described in spec.fields:
+        name = described.name
+        try:
+            column, unread = coerce(described, raw[name], reading, table.tabular)
+            problems += [(name, problem) for problem in unread]
+            if described.entries:
+                lists[name] = _check_list(described.entries, column, table, reading, declared)
+        except Refusal as refusal:
+            of_columns += [replace(fault, field=fault.field or name) for fault in refusal.faults]
+            in_doubt.add(name)
+            column = pl.Series(name, dtype=dtype_of(described)).clear(len(numbers))
+        columns.append(column)
+    frame = pl.DataFrame(columns)
+    problems += _schema_problems(spec, frame)
+    faults, invalid = _row_faults(numbers, [each for each in problems if each[0] not in in_doubt])
+    faults += [fault for entries in lists.values() for fault in entries.faults]
+    faults.sort(key=lambda fault: fault.row or 0)
+    if of_columns:
+        raise Refusal.of(of_columns + faults)
+    headers = {name: held[0] for name, held in matched.headers.items() if held}
     return Checked(
         rows=frame,
         lists={name: entries.rows for name, entries in lists.items()},
-        faults=sorted(found, key=lambda fault: fault.row or 0),
-        invalid=sorted(invalid),
-        headers={name: held[0] for name, held in matched.items() if held and table.has_own_headers},
+        faults=faults,
+        invalid=invalid,
+        headers=headers if table.has_own_headers else {},
     )

@@ -1,13 +1,10 @@
 """A column of text to its field's type, with the rows that cannot be read."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any
 
-import msgspec
 import polars as pl
 
 from novuslens_pipeline.base.text import LONGEST_ID
@@ -20,10 +17,10 @@ from novuslens_pipeline.inputs.as_written import (
     times_as_written,
 )
 from novuslens_pipeline.inputs.fields import Field, Kind
+from novuslens_pipeline.inputs.lists import list_entries as list_entries
 from novuslens_pipeline.twin.vocabulary import CLEARED, USER
 
-# What databases and spreadsheets write for "nothing". `NA` and `None` may be real names.
-PLACEHOLDERS = ("n/a", "null", "(null)", "\\n", "nan", "(blank)", "\u2013", "\u2014")
+PLACEHOLDERS = values.PLACEHOLDERS
 _PLACEHOLDER = "(?i)^(" + "|".join(map(re.escape, PLACEHOLDERS)) + ")$"
 _FORMULA_ERROR = r"^#(N/A|NV|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?|#{3,})$"
 _ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
@@ -33,7 +30,6 @@ ID_KINDS = (Kind.ID, Kind.OWN_ID, Kind.HASHED_ID, Kind.OWNER)
 _IDS = (*ID_KINDS, Kind.CHOICE)
 _IN_DOUBT = dict.fromkeys((*ID_KINDS, Kind.LABEL), r'^(?:=")?[0-9]+[.,][0-9]')
 _IN_DOUBT[Kind.TIME] = r"^(?:[^0-9]|[0-9]{1,3}[^0-9])"
-_entries = msgspec.json.Decoder(float_hook=str)
 _DTYPES: dict[Kind, pl.DataType] = {
     Kind.NUMBER: pl.Float64(),
     Kind.TIME: pl.Datetime("us"),
@@ -203,15 +199,12 @@ def cleaned(
     ]
 
 
-def list_entries(text: str, tabular: bool) -> Iterator[Any]:
-    """A list as JSON has it or, in a table's cell, with `;`, `,`, `|` or lines between entries."""
-    entries: Any = re.split(r"[;,|\n]", text) if tabular else [text]
-    if text.startswith((NESTED, "[")):
-        if tabular and not text.startswith(NESTED) and text.endswith("]"):
-            # As Python prints a list, or as one is typed.
-            entries = [entry.strip(" '\"") for entry in re.split(r"[;,|\n]", text[1:-1])]
-        with suppress(ValueError, RecursionError):
-            entries = _entries.decode(text.removeprefix(NESTED))
-    for entry in entries if isinstance(entries, list) else [entries]:
-        if not isinstance(entry, str) or entry.strip():
-            yield entry
+def without_placeholders(raw: pl.Series, ids: list[pl.Series], *, none_too: bool) -> pl.Series:
+    """Blank where a program wrote `null` or the like as text, unless that is one of the `ids`."""
+    spelt = raw.str.strip_chars().str.to_lowercase()
+    blank = spelt.is_in([*PLACEHOLDERS, *["none", "(none)"] * none_too]).fill_null(False)
+    if not blank.any():
+        return raw
+    for own in ids:
+        blank &= ~spelt.is_in(values.folded(own).drop_nulls().implode()).fill_null(False)
+    return raw.set(blank, None)

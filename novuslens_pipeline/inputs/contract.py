@@ -17,24 +17,15 @@ from novuslens_pipeline.formats.table import Content, Table, header_key, table_o
 from novuslens_pipeline.inputs.checking import Checked, check_table
 from novuslens_pipeline.inputs.coercion import Reading
 from novuslens_pipeline.inputs.fields import Field, TableSpec
+from novuslens_pipeline.inputs.matching import with_one_spelling
+from novuslens_pipeline.inputs.note import Note as Note
+from novuslens_pipeline.inputs.passed_over import PassedOver
 from novuslens_pipeline.inputs.slices import checked_slices
+from novuslens_pipeline.inputs.unread import note_columns, note_top_keys
 from novuslens_pipeline.log.batch import Batch, Voice
 from novuslens_pipeline.projection.correction_pass import Folded
 from novuslens_pipeline.sealed.salt import Seal, open_seal
 from novuslens_pipeline.twin import vocabulary as v
-
-
-@dataclass(frozen=True)
-class Note:
-    """A line of the summary. Only a terminal may count people; a receipt may give rows."""
-
-    terminal: str
-    receipt: str | None
-    page: str | None
-
-    @classmethod
-    def open(cls, text: str) -> "Note":
-        return cls(text, text, text)
 
 
 def matched_columns(table: str, headers: dict[str, str]) -> list[Note]:
@@ -141,16 +132,26 @@ class Input:
     in_slices: bool = False
 
     def arranged(self, content: Content, reading: Reading) -> tuple[Content, list[Note]]:
-        if self.arrange is None or self.tables[0].name not in content.tables:
-            return content, []
-        top = self.check_top(content, reading)
-        try:
-            return self.arrange(self.tables[0], content, top, reading)
-        except Refusal as refusal:
-            name = self.tables[0].name
-            raise SchemaRefusal.of([replace(f, table=name) for f in refusal.faults]) from None
+        """The file in the input's own shape, and notes that include what is passed over."""
+        main, notes = self.tables[0], list[Note]()
+        if self.arrange and main.name in content.tables:
+            table = with_one_spelling(main, content.tables[main.name], reading.options.columns)
+            content = replace(content, tables=content.tables | {main.name: table})
+            # `check` reports the top level's faults, beside those of the rows.
+            top, of_top = self._top(content, reading)
+            try:
+                content, notes = self.arrange(main, content, top, reading)
+            except Refusal as refusal:
+                of_rows = [replace(fault, table=main.name) for fault in refusal.faults]
+                raise SchemaRefusal.of(of_top + of_rows) from None
+        passed = PassedOver()
+        note_top_keys(passed, content.top, (each.name for each in (*self.fields, *self.tables)))
+        for spec in (spec for spec in self.tables if spec.name in content.tables):
+            table = content.tables[spec.name]
+            note_columns(passed, spec, table, reading.options, self.more_columns)
+        return content, notes + passed.notes()
 
-    def check_top(self, content: Content, reading: Reading) -> dict[str, Any]:
+    def _top(self, content: Content, reading: Reading) -> tuple[dict[str, Any], list[Fault]]:
         own = {described.name for described in self.fields}
         flags = {name: text for name, text in reading.options.fields.items() if name in own}
         overridden = set(map(header_key, flags))
@@ -159,32 +160,45 @@ class Input:
             checked = check_table(
                 TableSpec(self.name, self.fields), table_of([stated | flags]), reading, {}
             )
-            faults = checked.faults
+            top, faults = checked.rows.row(0, named=True), checked.faults
         except Refusal as refusal:
-            faults = refusal.faults
+            top, faults = dict.fromkeys(own), refusal.faults
+        flag = {described.name: f", or give {described.flag}" for described in self.fields}
+        return top, [
+            replace(f, row=None, mend=f.mend + flag.get(f.field or "", "")) for f in faults
+        ]
+
+    def check_top(self, content: Content, reading: Reading) -> dict[str, Any]:
+        """The top-level fields, from the file and the flags."""
+        top, faults = self._top(content, reading)
         if faults:
-            flag = {described.name: f", or give {described.flag}" for described in self.fields}
-            raise SchemaRefusal.of(
-                [replace(f, row=None, mend=f.mend + flag.get(f.field or "", "")) for f in faults]
+            raise SchemaRefusal.of(faults)
+        return top
+
+    def _missing_tables(self, content: Content) -> list[Fault]:
+        stray = [key for key, value in content.top.items() if value is not None]
+        return [
+            Fault(
+                "it is missing, or is not a list",
+                f"Give `{self.name}` a list '{spec.name}', or send the file as another input",
+                spec.name,
             )
-        return checked.rows.row(0, named=True)
+            for spec in self.tables
+            if spec.name not in content.tables and (spec.required or spec.name in stray)
+        ]
 
     def check(self, content: Content, reading: Reading, columns: dict[str, str]) -> Submission:
-        """Refuses, with every table's faults, unless the whole file fits the schemas."""
-        for spec in self.tables:
-            stray = [k for k, value in content.top.items() if value is not None]
-            if spec.name not in content.tables and (spec.required or spec.name in stray):
-                raise SchemaRefusal(
-                    "it is missing, or is not a list",
-                    f"Give `{self.name}` a list '{spec.name}', or send the file as another input",
-                    field=spec.name,
-                )
-        top = self.check_top(content, reading)
+        """Refuses, with the faults of its top level and every table, unless the whole file fits."""
+        top, of_top = self._top(content, reading)
+        of_file = self._missing_tables(content) + of_top
         main = self.tables[0]
 
         def check_all(table: Table, reading: Reading) -> dict[str, Checked]:
             given = content.tables | {main.name: table}
-            return self._check_tables(self.tables, given, top, reading, columns)
+            tables, of_rows = self._check_tables(given, top, reading, columns)
+            if of_file or of_rows:
+                raise SchemaRefusal.of(of_file + of_rows)
+            return tables
 
         first = content.tables.get(main.name, table_of([]))
         slices = checked_slices(first, content.more, reading, check_all)
@@ -192,15 +206,14 @@ class Input:
 
     def _check_tables(
         self,
-        specs: Iterable[TableSpec],
         given: dict[str, Table],
         top: dict[str, Any],
         reading: Reading,
         columns: dict[str, str],
-    ) -> dict[str, Checked]:
+    ) -> tuple[dict[str, Checked], list[Fault]]:
         tables: dict[str, Checked] = {}
         faults: list[Fault] = []
-        for spec in specs:
+        for spec in self.tables:
             table = given.get(spec.name, table_of([]))
             try:
                 tables[spec.name] = check_table(spec, table, reading, columns)
@@ -211,6 +224,4 @@ class Input:
             except Refusal as refusal:
                 found = refusal.faults
             faults += [replace(fault, table=spec.name, inner_file=table.file) for fault in found]
-        if faults:
-            raise SchemaRefusal.of(faults)
-        return tables
+        return tables, faults

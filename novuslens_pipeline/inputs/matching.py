@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import and_
 
+import polars as pl
+
 from novuslens_pipeline.base.errors import Fault, Refusal
 from novuslens_pipeline.formats.options import NO_COLUMN
-from novuslens_pipeline.formats.table import ROW, Content, Table, header_key
+from novuslens_pipeline.formats.table import EXPLICIT_NULL, ROW, Content, Table, header_key
 from novuslens_pipeline.inputs.fields import Field, TableSpec
 
 _EMPLOYEE_ID = {"employeeid", "employeenumber", "employeeno", "workerid", "staffid", "personid"}
@@ -20,6 +23,8 @@ _OF_A_PERSON = {"employeename", "manager", "managerid", "managername", "phone", 
 _HANDLER = {"orgresource", "assignee", "assignedto", "user", "userid", "username"}
 # One letter from `case`, `scope`, `source` and `from`, but words that an export may well mean.
 _OTHER_WORDS = {"cause", "score", "course", "form"}
+# Such a column may name a team, but as often a person, so it fills no gaps in another.
+_TEAM_OR_PERSON = {"ownedby", "reportsto"}
 _REMARK = re.compile(r"[\[(](required|optional|read only)[\])]", re.IGNORECASE)
 
 
@@ -70,7 +75,12 @@ def _by_spelling(field: Field, table: Table, chosen: dict[str, str]) -> list[lis
             return [[chosen[field.name]]]
         wanted = [chosen[field.name]]
     else:
-        wanted = spellings([field]) if table.has_own_headers else [field.name]
+        # In an input's own format, `parent_id` is surely `parent`, but `team` need not be `owner`.
+        own = field.name.replace("_", " ")
+        wanted = [field.name]
+        wanted += [
+            other for other in field.headers if table.has_own_headers or other.startswith(own)
+        ]
     keys = {header: column_key(header) for header in table.headers}
     wanted = list(map(column_key, wanted))
     if field.header_pattern and table.has_own_headers and field.name not in chosen:
@@ -93,7 +103,7 @@ def every_header_for(field: Field, table: Table, chosen: dict[str, str]) -> list
     return [header for group in _by_spelling(field, table, chosen) for header in group]
 
 
-def refuse_unmatched(fields: Sequence[Field], table: Table, chosen: dict[str, str]) -> None:
+def _unmatched(fields: Sequence[Field], table: Table, chosen: dict[str, str]) -> list[Fault]:
     """No refusal lists headers: a first row may be a person."""
     faults = []
     has_headers = table.tabular or (table.loose and table.frame.height)
@@ -108,8 +118,36 @@ def refuse_unmatched(fields: Sequence[Field], table: Table, chosen: dict[str, st
             faults.append(Fault("no column holds it", mend, field.name))
         elif table.tabular and len(found) > 1 and not _are_alike(table, found):
             faults.append(Fault("two columns could hold it", "Rename or remove one", field.name))
-    if faults:
+    return faults
+
+
+def refuse_unmatched(fields: Sequence[Field], table: Table, chosen: dict[str, str]) -> None:
+    """Refuses unless each field that needs a column has one, and only one."""
+    if faults := _unmatched(fields, table, chosen):
         raise Refusal.of(faults)
+
+
+def is_stated(column: pl.Series) -> pl.Series:
+    """Where a column holds something other than a blank or a null."""
+    return (~column.is_in(["", EXPLICIT_NULL])).fill_null(False)
+
+
+def raw_column(table: Table, headers: list[str]) -> pl.Series:
+    """Each row's value under the first of these headers that gives it one."""
+    if not headers:
+        return pl.repeat(None, table.frame.height, dtype=pl.String, eager=True)
+    column = table.frame[headers[0]]
+    for other in (table.frame[header] for header in headers[1:]):
+        column = column.zip_with(is_stated(column) | other.is_null(), other)
+    return column
+
+
+def _fills_gaps(table: Table, header: str, held_by: list[str]) -> bool:
+    """Rows switch between two spellings of one field. Columns that differ in a row are two."""
+    held, other = raw_column(table, held_by), table.frame[header]
+    if column_key(header) in _TEAM_OR_PERSON or not held.count():
+        return False
+    return not (is_stated(held) & is_stated(other) & (held != other)).any()
 
 
 def _are_alike(table: Table, headers: list[str]) -> bool:
@@ -128,14 +166,35 @@ def _rows_with_a_slip(table: Table, header: str, field: Field, held_by: list[str
     return table.frame[ROW].filter(reduce(and_, slipped)).head(1).to_list()
 
 
-def match_columns(spec: TableSpec, table: Table, chosen: dict[str, str]) -> dict[str, list[str]]:
-    """The headers that hold each field."""
-    chosen = chosen if table.chosen is None else table.chosen
-    refuse_unmatched(spec.fields, table, chosen)
+def _matched(spec: TableSpec, table: Table, chosen: dict[str, str]) -> dict[str, list[str]]:
     matched = {field.name: _headers_for(field, table, chosen) for field in spec.fields}
-    faults = []
+    taken = {header_key(h) for headers in (*matched.values(), chosen.values()) for h in headers}
+    for field in spec.fields:
+        held_by = matched[field.name]
+        for header in every_header_for(field, table, chosen) if held_by else ():
+            if header_key(header) not in taken and _fills_gaps(table, header, held_by):
+                held_by.append(header)
+    return matched
+
+
+@dataclass(frozen=True)
+class Match:
+    """The headers that hold each field, what is wrong with them, and the fields left in doubt."""
+
+    headers: dict[str, list[str]]
+    faults: list[Fault]
+    in_doubt: set[str | None]
+
+
+def match(spec: TableSpec, table: Table, chosen: dict[str, str]) -> Match:
+    """Match a table's headers to fields, without refusing."""
+    chosen = chosen if table.chosen is None else table.chosen
+    faults = _unmatched(spec.fields, table, chosen)
+    in_doubt = {fault.field for fault in faults}
+    matched = _matched(spec, table, chosen)
     used = {header for headers in matched.values() for header in headers}
-    for header in (header for header in table.headers if header not in used):
+    # Where no header is known, the first row may be a person, and none of it is quoted.
+    for header in (h for h in table.headers if h not in used and (used or not faults)):
         for field in (field for field in spec.fields if field.name not in chosen):
             for row in _rows_with_a_slip(table, header, field, matched[field.name]):
                 cause = f"it looks like a misspelling of '{field.name}'"
@@ -143,9 +202,25 @@ def match_columns(spec: TableSpec, table: Table, chosen: dict[str, str]) -> dict
                 if table.has_own_headers:
                     mend += f", or give --column {field.name}=HEADER (or =- for none)"
                 faults.append(Fault(cause, mend, header, None if table.tabular else row))
-    if faults:
-        raise Refusal.of(faults)
-    return matched
+                in_doubt.add(field.name)
+    return Match(matched, faults, in_doubt)
+
+
+def match_columns(spec: TableSpec, table: Table, chosen: dict[str, str]) -> dict[str, list[str]]:
+    """The headers that hold each field."""
+    found = match(spec, table, chosen)
+    if found.faults:
+        raise Refusal.of(found.faults)
+    return found.headers
+
+
+def with_one_spelling(spec: TableSpec, table: Table, chosen: dict[str, str]) -> Table:
+    """The table with each field in one column, where its rows switch between spellings."""
+    found, frame = match(spec, table, chosen), table.frame
+    for headers in () if found.faults else found.headers.values():
+        if len(headers) > 1:
+            frame = frame.with_columns(raw_column(table, headers)).drop(headers[1:], strict=False)
+    return replace(table, frame=frame)
 
 
 def refuse_people_column(header: str, name: str) -> None:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
 from novuslens_pipeline.base.text import counted, listing
-from novuslens_pipeline.inputs.contract import Note
+from novuslens_pipeline.inputs.note import Note
 
 
 class PassedOver:

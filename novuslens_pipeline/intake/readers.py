@@ -1,12 +1,13 @@
 """Inputs and import formats alike: everything that has a folder, an asset and a sensor."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.formats.encoding import encodings_noted
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.prose_files import is_prose
 from novuslens_pipeline.formats.reading import read_content
@@ -18,8 +19,10 @@ from novuslens_pipeline.inputs.contract import Input, Note
 from novuslens_pipeline.inputs.document import DOCUMENT
 from novuslens_pipeline.inputs.fields import Field
 from novuslens_pipeline.inputs.matching import refuse_people, spellings
+from novuslens_pipeline.inputs.passed_over import PassedOver
 from novuslens_pipeline.inputs.people import PEOPLE
 from novuslens_pipeline.inputs.registry import INPUTS
+from novuslens_pipeline.inputs.unread import note_columns
 from novuslens_pipeline.intake.flags import (
     FOR_ANY_FILE,
     FOR_INPUT,
@@ -94,14 +97,36 @@ def _read_input(described: Input, path: Path, options: Options) -> Imported:
     content = with_side_file(described, content, options)
     assumed = dict.fromkeys(note for table in content.tables.values() for note in table.notes)
     notes[:0] = map(Note.open, assumed)
-    return Imported([(described, replace(content, more=_later_slices(content.more, notes)))], notes)
+    first = content.tables.get(described.tables[0].name)
+    more = _later_slices(described, content.more, first.headers if first else [], options, notes)
+    return Imported([(described, replace(content, more=more))], notes)
 
 
-def _later_slices(slices: Iterable[Table], notes: list[Note]) -> Iterator[Table]:
+def _later_slices(
+    described: Input, slices: Iterable[Table], seen: list[str], options: Options, notes: list[Note]
+) -> Iterator[Table]:
+    """Adds to `notes` what the first slice did not show."""
     for table in slices:
         refuse_people(Content(tables={"more": table}))
-        notes += [note for note in map(Note.open, table.notes) if note not in notes]
+        passed = PassedOver()
+        if set(table.headers) - set(seen):
+            note_columns(passed, described.tables[0], table, options)
+            seen += table.headers
+        notes += [n for n in (*map(Note.open, table.notes), *passed.notes()) if n not in notes]
         yield table
+
+
+def _naming_the_encoding(
+    read: Callable[[Path, Options], Imported], path: Path, options: Options
+) -> Imported:
+    with encodings_noted() as lines:
+        imported = read(path, options)
+    imported.notes.extend(map(Note.open, lines))
+    return imported
+
+
+def _for_import(importer: Importer) -> Reader:
+    return replace(Reader(**vars(importer)), read=partial(_naming_the_encoding, importer.read))
 
 
 def _for_input(described: Input) -> Reader:
@@ -111,12 +136,12 @@ def _for_input(described: Input) -> Reader:
         name=described.name,
         about=described.about,
         becomes=(described,),
-        read=partial(_read_input, described),
+        read=partial(_naming_the_encoding, partial(_read_input, described)),
         columns=tuple(dict.fromkeys(names)),
         is_import=False,
     )
 
 
 READERS = {name: _for_input(described) for name, described in INPUTS.items()} | {
-    name: Reader(**vars(importer)) for name, importer in IMPORTERS.items()
+    name: _for_import(importer) for name, importer in IMPORTERS.items()
 }
