@@ -41,6 +41,7 @@ ROUTES = {
     "viewer": (
         "GET /orgs/{org}",
         "GET /orgs/{org}/agents",
+        "GET /orgs/{org}/batches",
         "GET /orgs/{org}/changes",
         "GET /orgs/{org}/export/{format}",
         "GET /orgs/{org}/findings",

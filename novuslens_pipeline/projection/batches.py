@@ -1,6 +1,7 @@
 """The log's batches, as users see them. Nothing here gives a batch's size."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from novuslens_pipeline.base.home import Org
@@ -22,9 +23,11 @@ def retractions(batches: Sequence[Batch]) -> dict[int, dict[str, Any]]:
     }
 
 
-def list_batches(org: Org, *, acts_too: bool = False) -> list[dict[str, Any]]:
+def list_batches(
+    org: Org, *, acts_too: bool = False, as_of: datetime | None = None
+) -> list[dict[str, Any]]:
     with open_log(org) as log:
-        batches = log.batches
+        batches = log.batches[: log.position_at(as_of) if as_of else None]
     taken_back = retractions(batches)
     return [
         {

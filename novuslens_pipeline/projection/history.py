@@ -41,7 +41,7 @@ def _provenance(batch: Batch) -> Entry:
 
 
 def _about(folded: Folded, name: str, ids: list[str], limit: int | None) -> pl.DataFrame:
-    """The newest `limit` records, of which claims go last: telemetry would crowd them out."""
+    """The newest `limit` records, claims before telemetry, which would crowd them out."""
     own = [b for b in folded.batches if b.origin in (f"document:{name}", f"interview:{name}")]
     concerns = f"""(cell IN $ids OR other IN $ids OR key = $name OR {among(own)}
                     OR (attribute IN ('{v.OWNER}', '{v.PARENT}') AND value IN $ids))"""
@@ -176,7 +176,9 @@ def _move_entry(move: Move) -> Entry:
     }
 
 
-def history(org: Org, name: str, limit: int | None = None, as_of: datetime | None = None) -> Entry:
+def history(
+    org: Org, name: str, limit: int | None = None, as_of: datetime | None = None, offset: int = 0
+) -> Entry:
     """`name` is a cell, a domain, or a document, interview, mapping or telemetry id."""
     settings, name = load_settings(org), fold(name)
     with open_log(org) as log:
@@ -187,17 +189,18 @@ def history(org: Org, name: str, limit: int | None = None, as_of: datetime | Non
         aliases = gather_aliases(folded)
         cell = aliases.get(name, name)
         ids = [cell, *(alias for alias, meant in aliases.items() if meant == cell)]
-        found = _about(folded, name, ids, limit and limit + 1)
+        found = _about(folded, name, ids, limit and offset + limit + 1)
         if not (name and found.height):
             # The id is not repeated: somebody may have typed a person's.
             raise Unknown(
                 f"'{org.name}' has no record about that id",
                 "Give a cell, document, interview or telemetry id. People have no history",
             )
-        entries = list(_entries(folded, _with_other_versions(folded, found[:limit])))
-        moves = score_moves(folded, cell, aliases, as_of or settings.clock(), settings.for_map())
+        entries = list(_entries(folded, _with_other_versions(folded, found.slice(offset, limit))))
+        until = as_of or settings.clock()
+        moves = [] if offset else score_moves(folded, cell, aliases, until, settings.for_map())
         # An acquisition's own move is already there, as its record.
         entries += [_move_entry(m) for m in moves if not (m[1] and r.SCORE in m[1].kinds)]
     entries.sort(key=lambda entry: (entry["received_at"][:19], entry["batch"] or 0))
-    complete = not limit or found.height <= limit
+    complete = not limit or found.height <= offset + limit
     return {"org": org.name, "id": cell, "complete": complete, "records": entries}

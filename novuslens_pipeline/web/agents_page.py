@@ -2,59 +2,77 @@
 
 import re
 import shlex
-from contextlib import nullcontext
-from pathlib import Path
-from tempfile import TemporaryDirectory
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
+from uuid import uuid4
 
-import msgspec
 from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
-from novuslens_pipeline.base.errors import Refusal, Unknown
-from novuslens_pipeline.base.times import iso
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.files import is_locked
+from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.inputs.agents import AGENTS
-from novuslens_pipeline.intake.landing import Delivery, Receipt
-from novuslens_pipeline.intake.readers import READERS, Reader
+from novuslens_pipeline.intake.acts import OutOfDate
+from novuslens_pipeline.intake.readers import READERS
+from novuslens_pipeline.orchestration.worker import WorkFailed
+from novuslens_pipeline.projection.batches import list_batches
 from novuslens_pipeline.projection.details import agents
-from novuslens_pipeline.projection.read_model import open_read_model
-from novuslens_pipeline.web.amending import AMENDMENT
-from novuslens_pipeline.web.pages import pass_now
+from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.projection.views import Row, query
+from novuslens_pipeline.web.agent_writes import Write, change_agent, send_upload
+from novuslens_pipeline.web.amending import RECORD, SCOPE, record_mark
+from novuslens_pipeline.web.outcomes import Outcome, Upload
 from novuslens_pipeline.web.visit import Visit
+from novuslens_pipeline.web.writing import await_pass
 
 AGENTS_SHOWN = 200
 _REPEATABLE = ("--column", "--where")
-_FORMATS = {name: reader for name, reader in READERS.items() if AGENTS in reader.becomes}
+_FORMATS = [name for name, reader in READERS.items() if AGENTS in reader.becomes]
 
 
-def agents_page(visit: Visit, said: list[str] | None = None, code: int = 200) -> Response:
-    opened = nullcontext(None)
-    with visit.model() if visit.org.read_model_file.exists() else opened as model:
+def _records(org: Org, model: ReadModel, ids: list[str]) -> dict[str, Row]:
+    """Of each agent: the mark that its forms carry, and who last spoke of it."""
+    rows = query(
+        model,
+        """SELECT cell, list(attribute) AS attributes, list(value) AS "values", max(batch) AS batch,
+                  max(received_at) AS received_at, arg_max_null(scope, batch) = $scope AS by_hand
+           FROM claims JOIN sources USING (batch)
+           WHERE stands AND attribute IN $record AND cell IN (SELECT unnest($ids::VARCHAR[]))
+           GROUP BY cell""",
+        scope=SCOPE,
+        record=list(RECORD),
+        ids=ids,
+    )
+    # Senders are in the log, and this page does not wait for a writer to name them.
+    batches = [] if not rows or is_locked(org.lock_file("log")) else list_batches(org)
+    senders = {batch["batch"]: batch["sender"] for batch in batches}
+    for row in rows:
+        row["mark"] = record_mark(dict(zip(row["attributes"], row["values"], strict=True)))
+        row["sender"] = senders.get(row["batch"])
+    return {row["cell"]: row for row in rows}
+
+
+def agents_page(visit: Visit) -> Response:
+    with visit.model_if_any() as model:
         listed = agents(model) if model else []
         sought = (visit.asked("q") or "").lower()
-        matching = [a for a in listed if sought in a["id"] or sought in a["name"].lower()]
+        shown = [a for a in listed if sought in a["id"] or sought in a["name"].lower()]
+        # The one whose change was refused comes first, beside the reason.
+        shown.sort(key=lambda agent: agent["id"] != visit.outcome.fields.get("agent"))
+        del shown[AGENTS_SHOWN:]
         return visit.org_page(
             "agents.html",
             model,
-            code,
-            agents=matching[:AGENTS_SHOWN],
-            left_out=len(listed) - len(matching[:AGENTS_SHOWN]),
-            formats=list(_FORMATS),
-            said=said,
-            refused=code != 200,
+            agents=shown,
+            records=_records(visit.org, model, [a["id"] for a in shown]) if model else {},
+            left_out=len(listed) - len(shown),
+            formats=_FORMATS,
+            kept_as=visit.asked("outcome"),
         )
-
-
-def _send(
-    visit: Visit, reader: Reader, name: str, content: bytes, flags: dict[str, Any]
-) -> Receipt:
-    from novuslens_pipeline.orchestration.running import send  # Only a write needs Dagster.
-
-    with TemporaryDirectory() as folder:
-        path = Path(folder, name)
-        path.write_bytes(content)
-        options = reader.options(flags, path.parent)
-        return send(Delivery(visit.org, reader, path, visit.sender, options))
 
 
 def _flags(typed: str) -> dict[str, Any]:
@@ -74,49 +92,58 @@ def _flags(typed: str) -> dict[str, Any]:
     return {name: each if name in _REPEATABLE else each[-1] for name, each in given.items()}
 
 
-def _upload(visit: Visit) -> Receipt:
-    file, reader = visit.form.get("file"), visit.posted("format") or AGENTS.name
-    if not (isinstance(file, UploadFile) and file.filename and reader in _FORMATS):
-        raise Refusal("No file was chosen", "Choose one, and its format")
+def _in_the_worker(visit: Visit, job: Callable[..., Outcome], *arguments: Any) -> Outcome:
+    write = Write(visit.org, visit.sender, uuid4().hex)
+    try:
+        return visit.worker.call(partial(job, write, *arguments))
+    except WorkFailed as failure:
+        print(failure, file=sys.stderr, flush=True)
+        if batch := write.landed_as():
+            return Outcome([f"It was accepted as batch {batch}."])
+        return Outcome([f"Nothing was changed. {failure}"], 500)
+
+
+def _chosen_file(visit: Visit) -> Upload | None:
+    """The one that came with the form, or else the one kept from the last try."""
+    file = visit.form.get("file")
+    if not (isinstance(file, UploadFile) and file.filename):
+        return visit.recall(visit.posted("kept")).upload
     suffix = re.search(r"(\.[A-Za-z]{1,6}){0,2}$", file.filename)
-    flags = _flags(visit.posted("flags"))
-    name = f"upload{suffix[0] if suffix else ''}"
-    return _send(visit, _FORMATS[reader], name, file.file.read(), flags)
+    return Upload(f"upload{suffix[0] if suffix else ''}", file.file.read())
 
 
-def _change(visit: Visit) -> list[str]:
-    """Sent as the source that gave the agent its remit, so that the two do not dispute it."""
-    with open_read_model(visit.org) as model:
-        agent = next((a for a in agents(model) if a["id"] == visit.posted("agent")), None)
-        if not agent:
-            raise Unknown("There is no such agent", "Upload an inventory that has it")
-        newest = model.db.value(
-            "SELECT max(as_of) FROM sources WHERE source = $source", source=agent["source"]
-        )
-    record = {"agent_id": agent["id"], "name": agent["name"], "allowed": agent["allowed"]}
-    if visit.posted("status"):
-        record["status"] = visit.posted("status")
-    else:
-        record["allowed"] = visit.posted("allowed").splitlines()
-    inventory = {
-        "source": agent["source"],
-        "scope": "Changed on the Agents page",
-        "agents": [record],
-    }
-    # A file may be dated up to a day ahead, and would then outrank a change made now.
-    if newest and newest > visit.settings.clock():
-        inventory["as_of"] = iso(newest)
-    batch = _send(visit, AMENDMENT, "change.json", msgspec.json.encode(inventory), {}).batch
-    if not batch:
-        return [f"{agent['name']} is as it was: that change had been made already."]
-    return [f"{agent['name']} is now {record.get('status', 're-scoped')}: see batch {batch}."]
+def _upload(visit: Visit, upload: Upload | None) -> Outcome:
+    reader = visit.posted("format") or AGENTS.name
+    if not (upload and reader in _FORMATS):
+        raise Refusal("No file was chosen", "Choose one, and its format")
+    # A program cannot be asked. Its receipt warns of a change of kind, as the command's does.
+    agreed = visit.posted("saw") if visit.is_from_a_page else None
+    return _in_the_worker(visit, send_upload, reader, upload, _flags(visit.posted("flags")), agreed)
+
+
+def _change(visit: Visit) -> Outcome:
+    status = visit.posted("status")
+    change = {"status": status} if status else {"allowed": visit.posted("allowed").splitlines()}
+    return _in_the_worker(visit, change_agent, visit.posted("agent"), change, visit.posted("saw"))
 
 
 def change_agents(visit: Visit) -> Response:
+    upload = _chosen_file(visit)
     try:
-        said = _change(visit) if visit.posted("agent") else _upload(visit).lines("page")
+        outcome = _change(visit) if visit.posted("agent") else _upload(visit, upload)
     except Refusal as refusal:
         # No rows: it may have been a people export, chosen by mistake.
-        return agents_page(visit, refusal.describe(rows=False).splitlines(), 400)
-    pass_now(visit.org)
-    return agents_page(visit, said)
+        lines = refusal.describe(rows=False).splitlines()
+        outcome = Outcome(lines, 409 if isinstance(refusal, OutOfDate) else 400)
+        if isinstance(refusal, OutOfDate):
+            # The form is to come back with the record as it now is.
+            await_pass(visit)
+    if outcome.refused:
+        names = ("agent", "allowed") if "allowed" in visit.form else ("agent", "format", "flags")
+        typed = {name: visit.posted(name) for name in names}
+        outcome = replace(outcome, fields=typed | outcome.fields, upload=upload)
+    else:
+        await_pass(visit)
+    if upload:
+        visit.forget(visit.posted("kept"))
+    return visit.answer(outcome, f"/orgs/{visit.org.name}/agents", agents_page)

@@ -1,7 +1,10 @@
 """The reads as JSON, in the shapes that the commands give with `--json`."""
 
+from collections.abc import Sequence
+
 from starlette.responses import Response
 
+from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.projection import views
 from novuslens_pipeline.projection.batches import list_batches
 from novuslens_pipeline.projection.changes import read_changes
@@ -11,6 +14,7 @@ from novuslens_pipeline.projection.impact import RANKED_SHOWN, impact, most_reli
 from novuslens_pipeline.projection.looking_back import changes_between
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.projection.status import passes_running, status
+from novuslens_pipeline.twin.vocabulary import FINDING_KINDS
 from novuslens_pipeline.web.visit import Visit, json_response
 
 
@@ -23,7 +27,9 @@ def get_map(visit: Visit) -> Response:
     with visit.model() as model:
         response = json_response(views.whole_map(model))
         state = status(visit.org, model, looking_back=bool(visit.time("as_of")))
-    response.headers["NovusLens-State"] = state["state"]
+    response.headers["NovusLens-State"] = (
+        "forecast" if visit.is_forecast("as_of") else state["state"]
+    )
     return response
 
 
@@ -39,9 +45,19 @@ def get_diff(visit: Visit) -> Response:
         return json_response(read_changes(model))
 
 
+def _one_of(visit: Visit, name: str, choices: Sequence[str]) -> str | None:
+    asked = visit.asked(name)
+    if asked and asked not in choices:
+        # It is not repeated: somebody may have typed a person's id.
+        raise Refusal(f"There is no such {name}", f"Use one of: {', '.join(choices)}")
+    return asked
+
+
 def get_findings(visit: Visit) -> Response:
+    kind = _one_of(visit, "kind", FINDING_KINDS)
+    shown = _one_of(visit, "status", ("open", "resolved", "all"))
     with visit.model() as model:
-        found = views.findings(model, kind=visit.asked("kind"), status=visit.asked("status"))
+        found = views.findings(model, kind=kind, status=None if shown == "all" else shown)
     return json_response(found)
 
 

@@ -1,7 +1,8 @@
 """The map's server."""
 
 import sys
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 import uvicorn
 from starlette.applications import Starlette
@@ -19,10 +20,12 @@ from novuslens_pipeline.base.errors import Refusal, Unknown, describe_failure
 from novuslens_pipeline.base.home import Home, is_org_name
 from novuslens_pipeline.base.settings import Settings, load_settings
 from novuslens_pipeline.intake.sender import system_user
+from novuslens_pipeline.orchestration.worker import Worker
 from novuslens_pipeline.projection.read_model import NoMap
 from novuslens_pipeline.web.guards import Guards
+from novuslens_pipeline.web.outcomes import Outcome, Outcomes
 from novuslens_pipeline.web.routes import ENDPOINTS, Endpoint
-from novuslens_pipeline.web.signing_in import sign_in_page, to_sign_in
+from novuslens_pipeline.web.signing_in import refuse_sign_in, to_sign_in
 from novuslens_pipeline.web.templating import STATIC
 from novuslens_pipeline.web.visit import Visit, json_response
 
@@ -37,6 +40,17 @@ def _problem(visit: Visit, code: int, text: str) -> Response:
     if visit.request.url.path.startswith("/api/"):
         return json_response({"error": text}, code)
     return visit.page("problem.html", code, text=text)
+
+
+def _not_done(endpoint: Endpoint, visit: Visit, code: int, text: str) -> Response:
+    """After a POST, the reader goes back to the form's page and is told there."""
+    if endpoint.method != "POST":
+        return _problem(visit, code, text)
+    name = visit.request.path_params.get("org", "").lower()
+    may_go_back = "{org}" not in endpoint.form_page or is_org_name(name)
+    address = endpoint.form_page.format(org=name) if may_go_back else "/"
+    outcome = Outcome(text.splitlines(), code)
+    return visit.answer(outcome, address, lambda visit: _problem(visit, code, text))
 
 
 def _identify(visit: Visit) -> None:
@@ -65,15 +79,16 @@ def _admit(endpoint: Endpoint, visit: Visit) -> None:
 def _refused(endpoint: Endpoint, visit: Visit, refusal: Refusal) -> Response:
     is_page = endpoint.method == "GET" and not endpoint.path.startswith("/api/")
     if isinstance(refusal, SignInRefused):
-        return sign_in_page(visit, refusal)
+        return refuse_sign_in(visit, refusal)
     if isinstance(refusal, NotSignedIn) and is_page:
         return to_sign_in(visit)
     if isinstance(refusal, NotSignedIn) and endpoint.method == "POST":
         ended = "Your session has ended, and nothing was changed"
-        return sign_in_page(visit, SignInRefused(ended, "Sign in, and send it again"))
+        page = endpoint.form_page.format(**visit.request.path_params)
+        return refuse_sign_in(visit, SignInRefused(ended, "Sign in, and send it again"), page)
     if isinstance(refusal, NoMap) and is_page:
         return visit.org_page("no_map.html", None, text=str(refusal))
-    return _problem(visit, _CODES.get(type(refusal), 400), str(refusal))
+    return _not_done(endpoint, visit, _CODES.get(type(refusal), 400), str(refusal))
 
 
 async def _read_form(visit: Visit) -> None:
@@ -91,6 +106,8 @@ def _route(home: Home, endpoint: Endpoint) -> Route:
             await run_in_threadpool(_admit, endpoint, visit)
             if request.method == "POST":
                 await _read_form(visit)
+            elif kept := visit.asked("outcome"):
+                visit.outcome = visit.recall(kept)
             return await run_in_threadpool(endpoint.handle, visit)
         except Refusal as refusal:
             return await run_in_threadpool(_refused, endpoint, visit, refusal)
@@ -98,7 +115,8 @@ def _route(home: Home, endpoint: Endpoint) -> Route:
             raise
         except Exception as error:
             print(describe_failure(error), file=sys.stderr, flush=True)
-            return _problem(visit, 500, "Something went wrong. The server's log says where.")
+            text = "Something went wrong. The server's log says where."
+            return _not_done(endpoint, visit, 500, text)
         finally:
             await visit.form.close()
 
@@ -117,6 +135,13 @@ def build_app(home: Home) -> Starlette:
             _identify(visit)
         return _problem(visit, code, text)
 
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        try:
+            yield
+        finally:
+            app.state.worker.close()
+
     settings = load_settings(home)
     # Without sign-in, nothing but loopback may reach the map, through a proxy or otherwise.
     public_url = settings.map_url if settings.is_customer else None
@@ -125,7 +150,9 @@ def build_app(home: Home) -> Starlette:
         routes=[*routes, Mount("/static", StaticFiles(directory=STATIC))],
         middleware=[Middleware(Guards, public_url=public_url)],
         exception_handlers={HTTPException: unanswerable},
+        lifespan=lifespan,
     )
+    app.state.worker, app.state.outcomes = Worker(home), Outcomes()
     # Its own redirect names a host and port, which behind a proxy are not the reader's.
     app.router.redirect_slashes = False
     return app

@@ -2,27 +2,25 @@
 
 from contextlib import suppress
 
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, Response
 
-from novuslens_pipeline.base.errors import Refusal, Unknown
-from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.base.errors import Unknown
 from novuslens_pipeline.base.times import iso
-from novuslens_pipeline.intake.acts import resolve
 from novuslens_pipeline.projection import views
+from novuslens_pipeline.projection.batches import list_batches
 from novuslens_pipeline.projection.changes import read_changes
 from novuslens_pipeline.projection.doubts import not_covered, verify_next
 from novuslens_pipeline.projection.history import history
 from novuslens_pipeline.projection.impact import most_relied_on
 from novuslens_pipeline.projection.looking_back import changes_between
-from novuslens_pipeline.projection.read_model import open_read_model, published_summary
+from novuslens_pipeline.projection.read_model import published_summary
 from novuslens_pipeline.projection.status import status
-from novuslens_pipeline.twin.vocabulary import FINDING_KINDS
 from novuslens_pipeline.web.exports import MEDIA_TYPES, export
 from novuslens_pipeline.web.report import report, report_policy
 from novuslens_pipeline.web.visit import Visit
 from novuslens_pipeline.web.wording import CHANGES_READ, change_sections
 
-FINDINGS_A_PAGE = 100
+BATCHES_A_PAGE = 100
 CHANGES_SHOWN = 60
 RECORDS_SHOWN = 40
 RANKED_SHOWN = 15
@@ -33,51 +31,6 @@ def index(visit: Visit) -> Response:
     return visit.page("index.html", orgs=orgs)
 
 
-def findings(visit: Visit) -> Response:
-    kind = visit.asked("kind") if visit.asked("kind") in FINDING_KINDS else None
-    shown = visit.asked("status") if visit.asked("status") in ("resolved", "all") else "open"
-    asked_page = visit.asked("page") or ""
-    page = int(asked_page) if asked_page.isdecimal() and len(asked_page) < 7 else 0
-    with visit.model() as model:
-        rows = views.findings(
-            model,
-            kind=kind,
-            status=None if shown == "all" else shown,
-            limit=FINDINGS_A_PAGE + 1,
-            offset=page * FINDINGS_A_PAGE,
-        )
-        counts = model.db.rows(
-            "SELECT kind, count(*) FILTER ($shown IN (status, 'all')) FROM findings GROUP BY kind",
-            shown=shown,
-        )
-        return visit.org_page(
-            "findings.html",
-            model,
-            findings=rows[:FINDINGS_A_PAGE],
-            names=views.names(model, sorted({cell for row in rows for cell in row["cells"]})),
-            more=len(rows) > FINDINGS_A_PAGE,
-            counts=sorted(counts, key=lambda row: FINDING_KINDS.index(row[0])),
-            kind=kind,
-            shown=shown,
-            page=page,
-        )
-
-
-def pass_now(org: Org) -> None:
-    from novuslens_pipeline.orchestration.running import project  # Only a write needs Dagster.
-
-    # The write has landed either way, and the records-as-of line reports a failed pass.
-    with suppress(Refusal):
-        project(org)
-
-
-def resolve_finding(visit: Visit) -> Response:
-    finding = visit.request.path_params["finding"]
-    resolve(visit.org, finding, visit.posted("note"), visit.sender)
-    pass_now(visit.org)
-    return RedirectResponse(visit.linker()("/findings", status="resolved"), 303)
-
-
 def changes(visit: Visit) -> Response:
     start, end = visit.time("from"), visit.time("to") or visit.time("as_of")
     with visit.model() as model:
@@ -86,8 +39,11 @@ def changes(visit: Visit) -> Response:
         else:
             diff = read_changes(model, CHANGES_READ)
         times = {"start": start and iso(start), "end": end and iso(end)}
+        ahead = visit.is_forecast("from", "to", "as_of")
         sections = change_sections(model, diff["changes"], CHANGES_SHOWN)
-        return visit.org_page("changes.html", model, diff=diff, sections=sections, **times)
+        return visit.org_page(
+            "changes.html", model, diff=diff, sections=sections, ahead=ahead, **times
+        )
 
 
 def questions(visit: Visit) -> Response:
@@ -103,12 +59,27 @@ def questions(visit: Visit) -> Response:
 
 
 def history_page(visit: Visit) -> Response:
-    as_of, found = visit.time("as_of"), None
+    as_of, page, found = visit.time("as_of"), visit.page_number(), None
     with suppress(Unknown):
-        found = history(visit.org, visit.asked("id") or "", RECORDS_SHOWN, as_of)
+        name = visit.asked("id") or ""
+        found = history(visit.org, name, RECORDS_SHOWN, as_of, page * RECORDS_SHOWN)
     records = found["records"] if found else []
-    with open_read_model(visit.org) as model:
-        return visit.org_page("history.html", model, found=found, records=records[::-1])
+    with visit.model() as model:
+        return visit.org_page("history.html", model, found=found, records=records[::-1], page=page)
+
+
+def batches_page(visit: Visit) -> Response:
+    """Who sent each file or made each decision, newest first."""
+    page, as_of = visit.page_number(), visit.time("as_of")
+    with visit.model_if_any() as model:
+        rows = list_batches(visit.org, acts_too=True, as_of=as_of)[::-1][page * BATCHES_A_PAGE :]
+        return visit.org_page(
+            "batches.html",
+            model,
+            batches=rows[:BATCHES_A_PAGE],
+            more=len(rows) > BATCHES_A_PAGE,
+            page=page,
+        )
 
 
 def report_page(visit: Visit) -> Response:
@@ -120,7 +91,8 @@ def report_page(visit: Visit) -> Response:
 def export_file(visit: Visit) -> Response:
     kind, table = visit.request.path_params["format"], visit.asked("table")
     with visit.model() as model:
-        text = export(model, kind, table, visit.asked("scope"))
+        lose = visit.request.query_params.getlist("lose")
+        text = export(model, kind, table, visit.asked("scope"), only=visit.asked("kind"), lose=lose)
     name = "-".join(filter(None, (visit.org.name, table)))
     headers = {"Content-Disposition": f'attachment; filename="{name}.{kind}"'}
     return Response(text, media_type=MEDIA_TYPES[kind], headers=headers)

@@ -10,6 +10,7 @@ from novuslens_pipeline.access import accounts, sessions
 from novuslens_pipeline.access.openid import Provider
 from novuslens_pipeline.base.errors import Refusal, Unknown
 from novuslens_pipeline.intake.sender import MAP
+from novuslens_pipeline.web.outcomes import Outcome
 from novuslens_pipeline.web.visit import SESSION_COOKIE, Visit
 
 CALLBACK = "/login/openid/callback"
@@ -18,6 +19,7 @@ _BEGUN_SECONDS = 600
 _PAGE = re.compile(r"/password|/orgs/[\w-]+(/[a-z]+){0,2}", re.ASCII)
 # It has to fit in a cookie, in hex, while the reader is away at the OpenID provider.
 _LONGEST_QUERY = 1600
+_NOT_CARRIED = ("q", "outcome")
 
 
 def _within_the_map(address: str | None) -> str:
@@ -25,7 +27,7 @@ def _within_the_map(address: str | None) -> str:
     path, _, query = (address or "").partition("?")
     if not _PAGE.fullmatch(path):
         return "/"
-    kept = urlencode([pair for pair in parse_qsl(query) if pair[0] != "q"], safe=":")
+    kept = urlencode([pair for pair in parse_qsl(query) if pair[0] not in _NOT_CARRIED], safe=":")
     return f"{path}?{kept}" if 0 < len(kept) <= _LONGEST_QUERY else path
 
 
@@ -55,17 +57,26 @@ def _entered(visit: Visit, token: str, address: str | None) -> Response:
     return _with_session(visit, response, token)
 
 
-def sign_in_page(visit: Visit, refusal: sessions.SignInRefused | None = None) -> Response:
+def _sign_in_form(visit: Visit, then: str | None) -> Response:
     if not visit.settings.is_customer:
         return RedirectResponse("/", 303)
-    code = 429 if isinstance(refusal, sessions.TooManyTries) else 401 if refusal else 200
     return visit.page(
         "sign_in.html",
-        code,
-        refusal=refusal and str(refusal),
-        next=_within_the_map(visit.asked("next") or visit.posted("next") or visit.request.url.path),
+        next=_within_the_map(then),
         openid_at=visit.settings.oidc_issuer and visit.settings.map_url,
     )
+
+
+def sign_in_page(visit: Visit) -> Response:
+    return _sign_in_form(visit, visit.asked("next"))
+
+
+def refuse_sign_in(visit: Visit, refusal: Refusal, then: str | None = None) -> Response:
+    """Back to the form, with why. The name is not kept: it may be a password in the wrong box."""
+    then = _within_the_map(then or visit.asked("next") or visit.posted("next"))
+    outcome = Outcome([str(refusal)], 429 if isinstance(refusal, sessions.TooManyTries) else 401)
+    address = f"/login?{urlencode({'next': then})}"
+    return visit.answer(outcome, address, lambda visit: _sign_in_form(visit, then))
 
 
 def sign_in(visit: Visit) -> Response:
@@ -94,16 +105,11 @@ def finish_openid(visit: Visit) -> Response:
     return _entered(visit, token, address)
 
 
-def password_page(visit: Visit, refusal: Refusal | None = None, *, done: bool = False) -> Response:
+def password_page(visit: Visit) -> Response:
     if not (visit.settings.is_customer and visit.identity):
         return RedirectResponse("/", 303)
-    return visit.page(
-        "password.html",
-        429 if isinstance(refusal, sessions.TooManyTries) else 400 if refusal else 200,
-        refusal=refusal and str(refusal),
-        done=done,
-        has_password=accounts.has_password(visit.home, visit.identity.name),
-    )
+    has_password = accounts.has_password(visit.home, visit.identity.name)
+    return visit.page("password.html", has_password=has_password)
 
 
 def change_password(visit: Visit) -> Response:
@@ -116,9 +122,11 @@ def change_password(visit: Visit) -> Response:
             raise Refusal("The two new passwords differ", "Type the same one twice")
         accounts.set_password(visit.home, visit.identity, name, new, visit.posted("current"))
     except Refusal as refusal:
-        return password_page(visit, refusal)
+        code = 429 if isinstance(refusal, sessions.TooManyTries) else 400
+        return visit.answer(Outcome([str(refusal)], code), "/password", password_page)
     token = sessions.sign_in(visit.home, name, new, MAP)
-    return _with_session(visit, password_page(visit, done=True), token)
+    done = Outcome(["It is changed, and your other sessions have ended."])
+    return _with_session(visit, visit.answer(done, "/password", password_page), token)
 
 
 def sign_out(visit: Visit) -> Response:

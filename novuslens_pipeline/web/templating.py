@@ -1,5 +1,6 @@
 """Jinja, set up so that everything a template prints is escaped."""
 
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from novuslens_pipeline.web.drawing import LINE_HEIGHT, outline
 from novuslens_pipeline.web.wording import FINDING_TITLES, attribute_words, value_words
 
 STATIC = Path(__file__).parent / "static"
+_RENDERING: ContextVar[dict[str, Any]] = ContextVar("rendering")
 
 
 def xml_text(text: str) -> str:
@@ -51,10 +53,16 @@ _environment.filters |= {
     "attribute_words": attribute_words,
 }
 _environment.globals |= {"outline": outline, "value_words": value_words, "LINE_HEIGHT": LINE_HEIGHT}
+# An imported macro does not see its page's values.
+_environment.globals["of_the_page"] = lambda name: _RENDERING.get().get(name)
 
 
 def render(template: str, /, **values: Any) -> str:
-    return _environment.get_template(template).render(**values)
+    token = _RENDERING.set(values)
+    try:
+        return _environment.get_template(template).render(**values)
+    finally:
+        _RENDERING.reset(token)
 
 
 def styles(*names: str) -> Markup:

@@ -1,0 +1,75 @@
+"""The Findings page, and recording a decision from it."""
+
+from starlette.responses import RedirectResponse, Response
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.intake.acts import FindingChanged, OutOfDate, resolve
+from novuslens_pipeline.projection import views
+from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.twin.vocabulary import FINDING_KINDS
+from novuslens_pipeline.web.decisions import Decisions
+from novuslens_pipeline.web.outcomes import Outcome
+from novuslens_pipeline.web.visit import Visit
+from novuslens_pipeline.web.writing import await_pass
+
+FINDINGS_A_PAGE = 100
+
+
+def _rows(model: ReadModel, shown: str, kind: str | None, offset: int) -> list[views.Row]:
+    """One more than a page, if there is another page."""
+    if shown == "gone":
+        return Decisions(model).gone()[offset : offset + FINDINGS_A_PAGE + 1]
+    status = None if shown == "all" else shown
+    return views.findings(model, kind=kind, status=status, limit=FINDINGS_A_PAGE + 1, offset=offset)
+
+
+def findings_page(visit: Visit) -> Response:
+    kind = visit.asked("kind") if visit.asked("kind") in FINDING_KINDS else None
+    asked, page = visit.asked("status") or "", visit.page_number()
+    shown = asked if asked in ("resolved", "all", "gone") else "open"
+    with visit.model() as model:
+        rows = _rows(model, shown, kind, page * FINDINGS_A_PAGE)
+        counts = model.db.rows(
+            "SELECT kind, count(*) FILTER ($shown IN (status, 'all')) FROM findings GROUP BY kind",
+            shown=shown,
+        )
+        return visit.org_page(
+            "findings.html",
+            model,
+            findings=rows[:FINDINGS_A_PAGE],
+            names=views.names(model, sorted({cell for row in rows for cell in row["cells"]})),
+            more=len(rows) > FINDINGS_A_PAGE,
+            counts=sorted(counts, key=lambda row: FINDING_KINDS.index(row[0])),
+            kind=kind,
+            shown=shown,
+            page=page,
+        )
+
+
+def _unrecorded(refusal: Refusal, finding: str, note: str, saw: str) -> Outcome:
+    kept = {"finding": finding, "note": note}
+    if isinstance(refusal, FindingChanged):
+        kept["saw"] = refusal.mark
+    elif not isinstance(refusal, OutOfDate):
+        kept["saw"] = saw
+    return Outcome([str(refusal)], 409 if isinstance(refusal, OutOfDate) else 400, kept)
+
+
+def resolve_finding(visit: Visit) -> Response:
+    finding, link = visit.request.path_params["finding"], visit.linker()
+    note, saw = visit.posted("note"), visit.posted("saw")
+    try:
+        resolve(visit.org, finding, note, visit.sender, saw)
+    except Refusal as refusal:
+        if not visit.is_from_a_page:
+            raise
+        if isinstance(refusal, OutOfDate):
+            # The page is to come back with the finding as it now is.
+            await_pass(visit)
+        outcome = _unrecorded(refusal, finding, note, saw)
+        return visit.answer(outcome, link("/findings"), findings_page)
+    await_pass(visit)
+    address = link("/findings", status="resolved")
+    if not visit.is_from_a_page:
+        return RedirectResponse(address, 303)
+    return visit.answer(Outcome(["The decision is recorded."]), address, findings_page)

@@ -1,0 +1,21 @@
+"""What follows a write from a page."""
+
+import sys
+from concurrent.futures import CancelledError
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.orchestration.worker import WorkFailed
+from novuslens_pipeline.web.visit import Visit
+
+PASS_AWAITED_SECONDS = 20
+
+
+def await_pass(visit: Visit) -> None:
+    """The write has landed either way: the top line says if the pass failed or is still to come."""
+    try:
+        visit.worker.ask_for_pass(visit.org).result(PASS_AWAITED_SECONDS)
+    except (Refusal, WorkFailed) as failure:
+        print(f"The pass after a write failed: {failure}", file=sys.stderr, flush=True)
+    except (TimeoutError, CancelledError, RuntimeError):
+        # It is slow, or the server is stopping.
+        return
