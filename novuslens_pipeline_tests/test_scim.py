@@ -79,3 +79,33 @@ def test_the_scim_samples(bench, samples):
     with pytest.raises(Refusal, match=r"no user in it has a department.*--cell"):
         bench.send_file("scim", teamless)
     assert "2 placed" in bench.send_file("scim", teamless, cell="admins").describe("terminal")
+
+
+def test_one_full_page_withdraws_only_the_inactive_unless_allowed(bench):
+    users = [user(n, "Desk") for n in range(23)]
+    bench.send("scim", scim_list(*users[:20], itemsPerPage=20), **COMPLETE)
+    bench.send("scim", scim_list(*users[:19], user(19, "Desk", active=False)), **COMPLETE)
+    bench.send("scim", scim_list(*users), **COMPLETE)
+    capped = scim_list(*users[:20], itemsPerPage=20)
+    flags = COMPLETE | {"export_id": "later"}
+    with pytest.raises(Refusal, match=r"exactly one full page.*--allow-mass-withdrawal"):
+        bench.send("scim", capped, **flags)
+    for content, more in (
+        (capped, {"allow_mass_withdrawal": True}),
+        (capped | {"itemsPerPage": 100}, {}),
+        ([capped, scim_list(totalResults=20, startIndex=21)], {}),
+    ):
+        receipt = bench.send("scim", content, dry_run=True, **flags, **more)
+        assert "complete snapshot 'later': 3 withdrawn" in receipt.lines("terminal")
+
+
+def test_what_is_passed_over_is_said_without_a_count(bench):
+    users = scim_list(user(1, "Desk", groups=[{"display": "A"}, {"display": "B"}, {"value": "x"}]))
+    members = [{"value": "elsewhere"}, {"value": "inner", "type": "Group"}]
+    groups = scim_list({"id": "g", "displayName": "Yard", "members": members})
+    assert "groups, which --team-from" in bench.send("scim", [users, groups]).describe("page")
+    lines = bench.send("scim", [users, groups], team_from="group").lines("page")
+    passed = " ".join(line for line in lines if line.startswith("passed over"))
+    for words in ("departments", "further groups", "within groups", "not among", "only by id"):
+        assert words in passed
+    assert not any(map(str.isdigit, passed))

@@ -5,8 +5,15 @@ import unicodedata
 from collections.abc import Sequence
 
 _MAILBOX = r"[\w.%+'-]"
+_AT = r"(?:[@\uff20]|%(?:25)?40)"
+_DOT = r"(?:\.|%2[Ee])"
+_DOMAIN = rf"{_AT}[\w-]+(?:{_DOT}[\w-]+)*{_DOT}[^\W\d_]{{2,}}"
+# Entra writes a guest's address as `name_example.org#EXT#`, most often before its own domain.
+_GUEST = r"(?:#|%23)[Ee][Xx][Tt](?:#|%23)"
+# What every address holds, for a quick first look at a column.
+EMAIL_SIGN = f"{_AT}|{_GUEST}"
 # polars and Python read this alike. A version, as in `lib@1.2.3`, is no address.
-EMAIL_PATTERN = r"\w" + _MAILBOX + r"*[@\uff20][\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}"
+EMAIL_PATTERN = rf"\w{_MAILBOX}*(?:{_GUEST}(?:{_DOMAIN})?|{_DOMAIN})"
 EMAIL_MARK = "[email]"
 LONGEST_ID = 512
 NAMES_SHOWN = 12

@@ -20,6 +20,7 @@ from novuslens_pipeline.importers.contract import (
 )
 from novuslens_pipeline.importers.decoding import text
 from novuslens_pipeline.importers.scim_directory import Directory, read_directory
+from novuslens_pipeline.importers.scim_full_page import people_input
 from novuslens_pipeline.inputs.checking import check_table
 from novuslens_pipeline.inputs.coercion import Reading
 from novuslens_pipeline.inputs.contract import Note
@@ -93,15 +94,48 @@ def _refuse_unusable(directory: Directory, options: Options) -> None:
         refuse_complete_page(options)
 
 
-def _notes(directory: Directory, basis: str | None) -> list[Note]:
+def _passed_over(
+    directory: Directory, basis: str | None, named: dict[int, list[str]]
+) -> list[Note]:
+    """In words alone: any count here could be a count of people."""
+    users, groups = directory.users.values(), directory.groups.values()
+    ids = {text(each.id) for each in (*users, *groups)}
+    members = [member for group in groups for member in group.members]
+    group_ids = {text(group.id) for group in groups} - {""}
+    by_group = basis == "group"
+    found = {
+        "resources that are neither users nor groups": directory.has_other_resources,
+        "groups, which --team-from group reads": (
+            basis == "department" and any((*groups, *(user.groups for user in users)))
+        ),
+        "departments": by_group and any(text(user.department) for user in users),
+        "a user's further groups, since each person has one team": (
+            any(len(set(names)) > 1 for names in named.values())
+        ),
+        "groups within groups": by_group
+        and any(m.type.lower() == "group" or text(m.value) in group_ids for m in members),
+        "members of groups who are not among its users": by_group
+        and any(m.type.lower() != "group" and text(m.value) not in ids for m in members),
+        "groups that are given only by id. Join /Groups to the file to name them": (
+            basis != "department"
+            and any(
+                not text(entry.display) and text(entry.value) not in group_ids
+                for user in users
+                for entry in user.groups
+            )
+        ),
+    }
+    return [Note.open(f"passed over: {what}") for what, is_there in found.items() if is_there]
+
+
+def _notes(directory: Directory, basis: str | None, named: dict[int, list[str]]) -> list[Note]:
     line = f"each user's team is their {basis}" if basis else "no user has a team: given to --cell"
     notes = [Note.open(line)]
     if inactive := sum(not user.active for user in directory.users.values()):
         why = "Only a complete export withdraws one who was placed before"
         plain = f"inactive users were passed over. {why}"
         notes.append(Note(f"passed over: {counted(inactive, 'inactive user')}. {why}", plain, None))
-    if directory.has_other_resources:
-        notes.append(Note.open("passed over: resources that are neither users nor groups"))
+    notes += _passed_over(directory, basis, named)
     return notes + [ONE_PAGE] * directory.is_partial
 
 
@@ -137,8 +171,8 @@ def _read(path: Path, options: Options) -> Imported:
         "teams": numbered([*given.values(), *cells], [*given, *[0] * len(cells)]),
         "people": numbered(people, list(active)),
     }
-    notes = _notes(directory, basis if any(named.values()) else None)
-    return Imported([(PEOPLE, Content(tables=tables))], notes)
+    notes = _notes(directory, basis if any(named.values()) else None, named)
+    return Imported([(people_input(directory, options), Content(tables=tables))], notes)
 
 
 SCIM = Importer(

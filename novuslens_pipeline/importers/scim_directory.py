@@ -56,6 +56,7 @@ class Resource(Struct, rename=_plain):
 class _Page(Struct, rename=_plain):
     resources: list[dict[str, Any]] = []
     total_results: int | None = None
+    items_per_page: int | None = None
     start_index: int = 1
     next_cursor: Text = None
     previous_cursor: Text = None
@@ -68,6 +69,8 @@ class Directory:
     groups: dict[int, Resource] = field(default_factory=dict)
     has_other_resources: bool = False
     is_partial: bool = False
+    # Its users are exactly as many as directories give at once, whatever total it states.
+    is_one_full_page: bool = False
 
 
 def _entry(value: Any) -> Any:
@@ -101,6 +104,13 @@ def _is_whole(pages: list[_Page], held: int) -> bool:
         return False
     from_the_start = any(page.start_index <= 1 and not page.previous_cursor for page in pages)
     return from_the_start and not all(page.next_cursor for page in pages)
+
+
+def _is_full(page: _Page) -> bool:
+    """`itemsPerPage` may only count what was given, so the size must be a usual limit too."""
+    size = len(page.resources)
+    is_usual = size in (10, 20, 25, 30, 999) or (size > 0 and size % 50 == 0)
+    return is_usual and page.items_per_page in (None, size)
 
 
 def _page(document: dict[str, Any]) -> _Page:
@@ -142,4 +152,8 @@ def read_directory(documents: list[Any]) -> Directory:
         for which, pages in lists.items()
         if which[0] or which[1] not in totals
     )
+    of_users = [page for (kinds, _), pages in lists.items() if "user" in kinds for page in pages]
+    # An empty page after it shows that there are no more.
+    ended = any(p.start_index > 1 for (kinds, _), ps in lists.items() if not kinds for p in ps)
+    directory.is_one_full_page = len(of_users) == 1 and _is_full(of_users[0]) and not ended
     return directory

@@ -47,7 +47,7 @@ def _draft(submission: Submission, sending: Sending) -> ClaimsDraft:
         claims(rows, "agent_id", v.KIND, pl.lit("agent")),
         claims(rows, "agent_id", v.ALLOWED, pl.col("allowed")),
     ]
-    return ClaimsDraft.of(parts, "agent")
+    return ClaimsDraft.of(parts, "agent", org=sending.org)
 
 
 AGENTS = Input(

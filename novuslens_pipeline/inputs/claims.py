@@ -1,18 +1,26 @@
 """Claims: the one vocabulary that exports, documents and interviews all become."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import polars as pl
 
 from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
+from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import counted, listing
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.inputs.checking import Checked
-from novuslens_pipeline.inputs.coercion import names_a_person
+from novuslens_pipeline.inputs.claimed_people import refers_to_a_user as refers_to_a_user
+from novuslens_pipeline.inputs.claimed_people import (
+    without_employees,
+    without_managers,
+    without_users,
+)
 from novuslens_pipeline.inputs.contract import Ledger, Note, Plan
 from novuslens_pipeline.inputs.kind_changes import kind_clashes
+from novuslens_pipeline.inputs.managers import shown, without_manager
 from novuslens_pipeline.log.chain import records_digest
 from novuslens_pipeline.log.records import CLAIM, as_records
 from novuslens_pipeline.projection.correction_pass import among
@@ -64,37 +72,6 @@ def cell_claims(table: Checked, id_field: str, facts: Sequence[str]) -> list[pl.
     return made
 
 
-def refers_to_a_user() -> pl.Expr:
-    """Of claims. What telemetry names is in its records too, so a sighting is left as it is."""
-    ids = pl.col("cell").str.starts_with(v.USER) | pl.col("other").str.starts_with(v.USER)
-    return (ids | pl.col("value").str.contains(rf"(?i)^{v.USER}\S+$")) & (
-        pl.col("attribute") != v.SEEN
-    )
-
-
-def _without_people(stated: pl.DataFrame) -> tuple[pl.DataFrame, list[Note]]:
-    is_user = pl.col("cell").str.starts_with(v.USER)
-    if len(
-        rows := stated.filter(is_user, pl.col("attribute").is_in([v.LISTED, v.DOMAIN_NAME]))[ROW]
-    ):
-        cause, mend = "its id is a `user:` reference", "Give it an id that names no person"
-        raise Refusal.of([Fault(cause, mend, row=row) for row in rows.head(FAULTS_SHOWN + 1)])
-    owned = (stated["attribute"] == v.OWNER) & names_a_person(stated["value"])
-    personal = pl.lit(owned) | refers_to_a_user()
-    left_out = stated.filter(personal)
-    notes = [
-        Note.open(f"{name.lstrip(':')} is a person, and was left out, for: {listing(cells)}")
-        for name, cells in left_out.filter(~is_user)
-        .group_by("attribute")
-        .agg(pl.col("cell").unique().sort())
-        .sort("attribute")
-        .rows()
-    ]
-    if left_out.filter(is_user).height:
-        notes.append(Note.open("a cell is a person, and what is said of it was left out"))
-    return stated.filter(~personal), notes
-
-
 def _refuse_contradictions(stated: pl.DataFrame) -> None:
     repeated = stated.filter(pl.struct(FACT).is_duplicated())
     word = pl.col("value").str.to_lowercase()
@@ -120,6 +97,11 @@ def _refuse_contradictions(stated: pl.DataFrame) -> None:
         raise Refusal.of(faults)
 
 
+def _distinct(stated: pl.DataFrame) -> pl.DataFrame:
+    stated = stated.sort(*FACT, "number", nulls_last=True, maintain_order=True)
+    return stated.filter(pl.struct(FACT).is_first_distinct())
+
+
 @dataclass
 class ClaimsDraft:
     stated: pl.DataFrame
@@ -127,16 +109,30 @@ class ClaimsDraft:
     noun: str
     listed_by: str | None = v.LISTED
     notes: list[Note] = field(default_factory=list)
+    # Whose employees to look for among its owners. None where the input has no owners.
+    org: Org | None = None
 
     @classmethod
     def of(
-        cls, parts: Sequence[pl.DataFrame], noun: str, listed_by: str | None = v.LISTED
-    ) -> "ClaimsDraft":
-        stated, notes = _without_people(pl.concat(parts).sort(ROW, maintain_order=True))
+        cls,
+        parts: Sequence[pl.DataFrame],
+        noun: str,
+        listed_by: str | None = v.LISTED,
+        org: Org | None = None,
+    ) -> Self:
+        stated, notes = without_users(pl.concat(parts).sort(ROW, maintain_order=True))
         _refuse_contradictions(stated)
-        stated = stated.sort(*FACT, "number", nulls_last=True, maintain_order=True)
-        distinct = stated.filter(pl.struct(FACT).is_first_distinct())
-        return cls(distinct, noun, listed_by, notes)
+        return cls(_distinct(stated), noun, listed_by, notes, org)
+
+    def without_people(self, ledger: Ledger) -> Self:
+        """Without the people whom it takes the log to recognise."""
+        if self.org is None:
+            return self
+        stated, dropped = without_managers(self.stated, ledger)
+        stated, left_out = without_employees(stated, self.org, ledger)
+        if not (dropped or left_out):
+            return self
+        return replace(self, stated=_distinct(stated), notes=self.notes + dropped + left_out)
 
     @cached_property
     def records(self) -> pl.DataFrame:
@@ -186,7 +182,10 @@ class ClaimsDraft:
             & listed
             & listed_before,
             "not applied where this source has sent a later date": set(outdated["cell"]),
-            "sent before by this source and now left out (they stay)": listed_before - listed,
+            "sent before by this source and now left out (they stay)": {
+                shown(cell) if without_manager(cell, bare=True) in listed else without_manager(cell)
+                for cell in listed_before - listed
+            },
         }
         notes = [Note.open(counted(len(listed), self.noun)), *clashes.notes]
         return notes + [
@@ -227,6 +226,9 @@ class ClaimsDraft:
         return [Note.open(text)] if idle else []
 
     def plan(self, ledger: Ledger) -> Plan:
+        return self.without_people(ledger)._plan(ledger)
+
+    def _plan(self, ledger: Ledger) -> Plan:
         notes = self._against_before(ledger, self.listed_by) if self.listed_by else []
         notes += self._idle_aliases(ledger)
         return Plan([self.records], notes + self.notes + ledger.undeclared(self.references()))

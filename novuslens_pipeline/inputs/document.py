@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
 from novuslens_pipeline.inputs.fields import SCOPE, Field, Kind
@@ -21,6 +22,7 @@ class _Draft:
     replaces: str | None
     # The claims as sent, if they may name cells by name. The digest is of these.
     by_name: pl.DataFrame | None
+    org: Org
     declares = ()
 
     @property
@@ -60,7 +62,7 @@ class _Draft:
         stated = self.stated
         if self.by_name is not None:
             rows = with_ids_for_names(self.by_name, ledger)
-            stated = StatedDraft.of(rows, stated.header, stated.mend_known_id)
+            stated = StatedDraft.of(rows, stated.header, stated.mend_known_id, self.org)
         plan = stated.plan(ledger, self.replaces)
         if plan.already:
             return plan
@@ -81,8 +83,10 @@ def _draft(submission: Submission, sending: Sending) -> _Draft:
         rows,
         {"title": top["title"], "reason": top["reason"]},
         "Give the new version its own id, with `replaces` and `reason`",
+        sending.org,
     )
-    return _Draft(stated, top["text"], top["replaces"], rows if top["match_names"] else None)
+    by_name = rows if top["match_names"] else None
+    return _Draft(stated, top["text"], top["replaces"], by_name, sending.org)
 
 
 DOCUMENT = Input(

@@ -1,9 +1,14 @@
 """The estate: services, suppliers, and the accounts that group them."""
 
+from typing import Any
+
 import polars as pl
 
+from novuslens_pipeline.formats.table import Content
 from novuslens_pipeline.inputs.claims import ClaimsDraft, cell_claims, claims
-from novuslens_pipeline.inputs.contract import Input, Sending, Submission
+from novuslens_pipeline.inputs.coercion import Reading
+from novuslens_pipeline.inputs.contract import Input, Note, Sending, Submission
+from novuslens_pipeline.inputs.estate_status import reported_retired
 from novuslens_pipeline.inputs.fields import (
     ALIASES,
     DEPENDS_ON,
@@ -13,6 +18,7 @@ from novuslens_pipeline.inputs.fields import (
     Kind,
     TableSpec,
 )
+from novuslens_pipeline.inputs.matching import every_header_for
 from novuslens_pipeline.twin import vocabulary as v
 
 RESOURCES = TableSpec(
@@ -45,12 +51,19 @@ RESOURCES = TableSpec(
 )
 
 
+def _arrange(
+    spec: TableSpec, content: Content, top: dict[str, Any], reading: Reading
+) -> tuple[Content, list[Note]]:
+    resources = content.tables[spec.name]
+    ids = every_header_for(spec.fields[0], resources, reading.options.columns)
+    return content, reported_retired(resources, ids[0]) if ids else []
+
+
 def _draft(submission: Submission, sending: Sending) -> ClaimsDraft:
     resources = submission.tables["resources"]
     facts = cell_claims(resources, "id", (v.NAME, v.OWNER, v.ACCOUNT))
-    return ClaimsDraft.of(
-        [*facts, claims(resources.rows, "id", v.KIND, pl.col("kind"))], "resource"
-    )
+    kinds = claims(resources.rows, "id", v.KIND, pl.col("kind"))
+    return ClaimsDraft.of([*facts, kinds], "resource", org=sending.org)
 
 
 ESTATE = Input(
@@ -60,10 +73,12 @@ ESTATE = Input(
     fields=PROVENANCE,
     tables=(RESOURCES,),
     draft=_draft,
+    arrange=_arrange,
     rerun=(
         ("A resource is new", "It lands"),
         ("A field has a new value", "It updates"),
         ("A resource, field or dependency is left out", "It stays: nothing is ever removed"),
+        ("A status column calls it retired", "It stays active, and the summary names it"),
         ("`owner` is `null` (`-` in a table)", "This source's earlier owner is cleared"),
     ),
     example={

@@ -10,6 +10,7 @@ def _draft(submission: Submission, sending: Sending) -> StatedDraft:
         submission.tables["statements"].rows,
         {"speaker": submission.top["speaker"]},
         "Give it a new id, or retract that batch first",
+        sending.org,
     )
 
 

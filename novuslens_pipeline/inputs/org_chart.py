@@ -1,22 +1,24 @@
 """The org chart: teams, and how they nest."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
-from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
-from novuslens_pipeline.base.text import fold
-from novuslens_pipeline.formats.table import ROW, Content, Table, header_key
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.formats.table import Content, Table, header_key
 from novuslens_pipeline.formats.values import folded, switches
 from novuslens_pipeline.inputs import organogram
+from novuslens_pipeline.inputs.claimed_people import known_employees
 from novuslens_pipeline.inputs.claims import ClaimsDraft, cell_claims, claims
-from novuslens_pipeline.inputs.coercion import Reading, list_entries
+from novuslens_pipeline.inputs.coercion import Reading
 from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
 from novuslens_pipeline.inputs.fields import ALIASES, DEPENDS_ON, PROVENANCE, Field, Kind, TableSpec
+from novuslens_pipeline.inputs.managers import MANAGERS_IN_NAMES
 from novuslens_pipeline.inputs.matching import match_columns
+from novuslens_pipeline.inputs.org_chart_parents import first_parents, parents_by_id
+from novuslens_pipeline.inputs.org_chart_people import refuse_staff, without_managers
 from novuslens_pipeline.projection.gathering import gather_sources
 from novuslens_pipeline.twin import vocabulary as v
 from novuslens_pipeline.twin.evidence import FACT, weigh_evidence
@@ -107,8 +109,21 @@ class _Draft(ClaimsDraft):
         )
         return dict(weigh_evidence(newest).standing(v.PARENT).select("cell", "value").iter_rows())
 
-    def plan(self, ledger: Ledger) -> Plan:
+    def _refuse_employees(self, ledger: Ledger) -> None:
+        units = self.column("cell", v.LISTED)
+        # Two kinds of id may well share a number, as with employee 100 and unit 100.
+        ids = {unit for unit in units if not unit.isdigit()}
+        employees = self.org and known_employees(ids, self.org, ledger)
+        if employees and len(employees) * 2 > len(units):
+            raise Refusal(
+                "it looks like a people export: most of its ids are employee ids",
+                "Send it as `people`, or give its teams ids of their own",
+                field="unit_id",
+            )
+
+    def _plan(self, ledger: Ledger) -> Plan:
         """A loop may run through units that earlier files placed."""
+        self._refuse_employees(ledger)
         if loop := _loop(self._parents_once_landed(ledger), sorted(self.column("cell", v.LISTED))):
             shown = loop if len(loop) <= LOOP_SHOWN else [*loop[:LOOP_SHOWN], "...", loop[-1]]
             raise Refusal(
@@ -116,31 +131,7 @@ class _Draft(ClaimsDraft):
                 "Give one of them another parent, or none",
                 field="parent",
             )
-        return super().plan(ledger)
-
-
-def _by_id(units: Table, matched: dict[str, list[str]]) -> tuple[Table, list[Note]]:
-    """A parent that is no unit's id or alias here, and is one unit's name, means that unit."""
-    if not all(matched[name] for name in ("unit_id", "name", "parent")):
-        return units, []
-    frame, header = units.frame, matched["parent"][0]
-    ids, names, parents = (folded(frame[matched[n][0]]) for n in ("unit_id", "name", "parent"))
-    declared = set(ids)
-    for text in frame[matched["aliases"][0]].drop_nulls() if matched["aliases"] else []:
-        declared.update(fold(str(alias)) for alias in list_entries(text, units.tabular))
-    called: dict[str, set[str]] = defaultdict(set)
-    for unit, name in zip(ids, names, strict=True):
-        if unit and name and name not in declared:
-            called[name].add(unit)
-    meant = [called.get(parent, set()) - {unit} for unit, parent in zip(ids, parents, strict=True)]
-    if unclear := [row for row, found in zip(frame[ROW], meant, strict=True) if len(found) > 1]:
-        cause, mend = "several units have that name", "Give the parent's id instead"
-        raise Refusal.of([Fault(cause, mend, "parent", n) for n in unclear[: FAULTS_SHOWN + 1]])
-    if not any(meant):
-        return units, []
-    found = pl.Series(header, [min(each, default=None) for each in meant], pl.String)
-    frame = frame.with_columns(found.fill_null(frame[header]))
-    return replace(units, frame=frame), [Note.open("parents given by name were matched to units")]
+        return super()._plan(ledger)
 
 
 def _in_our_words(units: Table, matched: dict[str, list[str]], chosen: dict[str, str]) -> Table:
@@ -164,6 +155,7 @@ def _arrange(
     spec: TableSpec, content: Content, top: dict[str, Any], reading: Reading
 ) -> tuple[Content, list[Note]]:
     units, chosen = content.tables[spec.name], reading.options.columns
+    said, sent = top[MANAGERS_IN_NAMES.name], units
     if has_posts := organogram.lists_posts(units):
         organogram.refuse_several_returns(units)
         # Beside a job title or a grade, `Name` is whoever holds the post.
@@ -175,29 +167,37 @@ def _arrange(
             )
         units = replace(units, frame=units.frame.drop(holders))
         if "unit_id" not in chosen and (made := organogram.as_units(units, chosen)):
-            return replace(content, tables={spec.name: made[0]}), made[1]
+            units, notes = without_managers(made[0], match_columns(spec, made[0], {}), said)
+            return replace(content, tables={spec.name: units}), made[1] + notes
         if "parent" not in chosen and (reports_to := organogram.manager_header(units)):
             units = replace(units, chosen=chosen | {"parent": reports_to})
     matched = match_columns(spec, units, chosen)
+    refuse_staff(sent, matched, chosen)
     if has_posts and matched["parent"]:
         units = organogram.without_false_parents(units, matched["unit_id"][0], matched["parent"][0])
     if units.has_own_headers:
         units = _in_our_words(units, matched, chosen)
-    units, notes = _by_id(units, matched)
+    units, several = first_parents(units, matched)
+    # First as they are spelt, since only their managers may tell two names apart.
+    units, by_name = parents_by_id(units, matched)
+    units, dropped = without_managers(units, matched, said)
+    units, by_own_name = parents_by_id(units, matched) if dropped else (units, [])
+    notes = several + (by_name or by_own_name) + dropped
     return replace(content, tables={spec.name: units}), notes
 
 
 def _draft(submission: Submission, sending: Sending) -> ClaimsDraft:
     units = submission.tables["units"]
     kind = claims(units.rows, "unit_id", v.KIND, pl.lit("team"))
-    return _Draft.of([*cell_claims(units, "unit_id", (v.NAME, v.PARENT, v.STATUS)), kind], "unit")
+    facts = cell_claims(units, "unit_id", (v.NAME, v.PARENT, v.STATUS))
+    return _Draft.of([*facts, kind], "unit", org=sending.org)
 
 
 ORG_CHART = Input(
     name="org-chart",
     about="The organisation's teams, how they nest, and what they say they rely on.",
     voice="export",
-    fields=PROVENANCE,
+    fields=(*PROVENANCE, MANAGERS_IN_NAMES),
     tables=(UNITS,),
     draft=_draft,
     arrange=_arrange,
@@ -206,6 +206,7 @@ ORG_CHART = Input(
         ("A unit has a new `unit_id`", "It is a new cell, and the old one stays"),
         ("A unit or a dependency is left out", "It stays"),
         ("`parent` is `null` (`-` in a table)", "This source's earlier parent is cleared"),
+        ("A unit has several parents", "The first is taken, and the summary names the unit"),
         ("Parents form a loop", "The file is refused, and the loop named"),
     ),
     example={

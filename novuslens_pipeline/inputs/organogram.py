@@ -13,6 +13,7 @@ from novuslens_pipeline.base.text import listing
 from novuslens_pipeline.formats.table import ROW, Table, header_key
 from novuslens_pipeline.formats.values import folded
 from novuslens_pipeline.inputs.contract import Note
+from novuslens_pipeline.inputs.managers import shown
 
 POST = ("post unique reference", "post reference", "post id", "position id", "position number")
 REPORTS_TO = (
@@ -137,5 +138,6 @@ def as_units(table: Table, chosen: dict[str, str]) -> tuple[Table, list[Note]] |
     if any(not post.unit for post in posts):
         notes.append("passed over: posts that are eliminated or have no unit")
     if split := sorted(name for name in units if len(above[name]) > 1):
-        notes.append(f"no parent, as their top posts report to different units: {listing(split)}")
+        names = listing(list(map(shown, split)))
+        notes.append(f"no parent, as their top posts report to different units: {names}")
     return Table(frame.sort(ROW), chosen={}), [Note.open(note) for note in notes]

@@ -14,12 +14,15 @@ from novuslens_pipeline.formats.values import folded
 from novuslens_pipeline.inputs.checking import Checked
 from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
 from novuslens_pipeline.inputs.fields import PROVENANCE, Field, Kind, TableSpec
-from novuslens_pipeline.inputs.people_notes import conflict_notes, skipped_notes
+from novuslens_pipeline.inputs.managers import MANAGERS_IN_NAMES
+from novuslens_pipeline.inputs.people_notes import conflict_notes, owner_notes, skipped_notes
 from novuslens_pipeline.inputs.people_table import MORE_COLUMNS, arrange
 from novuslens_pipeline.inputs.people_teams import (
+    earlier_names,
     shown_name,
     stored_names,
     with_stand_ins,
+    without_managers,
 )
 from novuslens_pipeline.log.chain import records_digest
 from novuslens_pipeline.log.records import IDENTITY, MEMBER, TEAM, WITHDRAWAL, as_records, halves
@@ -165,11 +168,12 @@ def _one_row_each(people: pl.DataFrame) -> pl.DataFrame:
 
 
 def _spelt(unknown: pl.DataFrame, table: Checked) -> pl.DataFrame:
-    """With each team's name as the file has it, unless that is somebody's id."""
+    """With each team's name as the file has it, unless that is somebody's id or has a manager."""
     ids = table.rows.select(team="employee_id").join(unknown, on="team", how="semi")["team"]
     named = unknown.join(table.rows.select(ROW, spelt="team"), on=ROW, maintain_order="left")
     withheld = pl.when(pl.col("team").is_in(ids.implode())).then(pl.lit(WITHHELD))
-    return named.with_columns(spelt=withheld.otherwise("spelt"))
+    spelt = withheld.when(pl.col("team") != pl.col("sent")).then("team").otherwise("spelt")
+    return named.with_columns(spelt=spelt)
 
 
 @dataclass(frozen=True)
@@ -180,9 +184,10 @@ class PeopleDraft:
     skipped: pl.DataFrame
     notes: list[Note]
     digest: str
+    seal: Seal
     declares = ()
 
-    def _refuse_older(self, ledger: Ledger, teams: pl.DataFrame) -> None:
+    def _refuse_older(self, ledger: Ledger, teams: list[str]) -> None:
         later = [
             batch
             for batch in ledger.folded.holding(TEAM)
@@ -191,7 +196,7 @@ class PeopleDraft:
         newer = ledger.folded.db.value(
             f"""SELECT max(batch) FROM canonical_log WHERE {among(later)} AND kind = '{TEAM}'
                 AND other IN (SELECT unnest($teams::VARCHAR[]))""",
-            teams=teams["team"].to_list(),
+            teams=teams,
         )
         if newer:
             dated = iso(ledger.folded.batches[newer - 1].as_of)
@@ -210,7 +215,7 @@ class PeopleDraft:
         notes = [Note(counts, None, None), case]
         if self.top["complete"] and change.unlisted_teams:
             teams = listing(
-                [f"'{shown_name(team)}' (in {cell})" for team, cell in change.unlisted_teams]
+                [f"'{shown_name(t)}' (in {shown_name(cell)})" for t, cell in change.unlisted_teams]
             )
             warning = (
                 f"warning: this file leaves out {teams}, which still places people in its cells. "
@@ -230,7 +235,7 @@ class PeopleDraft:
         )
 
     def _as_stored(self, ledger: Ledger) -> tuple[pl.DataFrame, pl.DataFrame]:
-        teams = self.teams.select("team", "cell")
+        teams = self.teams.select("team", "cell", "sent")
         if not (names := stored_names(self.teams, ledger.folded.db)):
             return teams, self.members
         renamed = pl.col("team").replace(names)
@@ -240,6 +245,8 @@ class PeopleDraft:
         export_id, batch = self.top["export_id"], ledger.batch
         self._refuse_people_as_cells(ledger)
         teams, members = self._as_stored(ledger)
+        renamed = earlier_names(teams, ledger.folded.db)
+        teams = teams.select("team", "cell").unique(maintain_order=True)
         same = [b for b in ledger.folded.live if b.digest == batch.digest and b.export_id]
         if not self.top["again"]:
             if same:
@@ -247,9 +254,9 @@ class PeopleDraft:
                     already=f"export '{export_id}' was already accepted, as batch "
                     f"{same[-1].number}; --again applies it again"
                 )
-            self._refuse_older(ledger, teams)
+            self._refuse_older(ledger, [*teams["team"], *renamed])
         complete = bool(self.top["complete"])
-        change = compare_export(ledger.folded.db, teams, members, self.skipped, complete)
+        change = compare_export(ledger.folded.db, teams, members, self.skipped, complete, renamed)
         withdrawn = change.withdrawn.height
         is_mass = withdrawn >= MASS_WITHDRAWAL and withdrawn * 4 > change.held_by_listed_teams
         if is_mass and not self.top["allow_mass_withdrawal"]:
@@ -264,13 +271,14 @@ class PeopleDraft:
             as_records(change.withdrawn, WITHDRAWAL),
         ]
         notes = self._summary(change) + self.notes + ledger.undeclared(self.teams["cell"])
+        notes += owner_notes(members, self.seal, ledger)
         return Plan(records, notes, {"export_id": export_id, "complete": complete})
 
 
 def _digest(top: dict[str, Any], teams: pl.DataFrame, people: pl.DataFrame, seal: Seal) -> str:
     """The same whatever the order of the rows: sums of keyed hashes tell the content apart."""
     # Multiplied, so that two people who swap teams or emails change the sums.
-    team = polars_hash.col("team").nchash.xxh3_64()
+    team = polars_hash.col("sent").nchash.xxh3_64()
     sums = people.select((pl.col(IDENTITY) * team.xor(pl.col("link_low"))).sum()).row(0)
     listed = records_digest([teams.select("cell", other="team")])
     return seal.digest(repr((top["export_id"], bool(top["complete"]), listed, sums)))
@@ -290,8 +298,12 @@ def _draft(submission: Submission, sending: Sending) -> PeopleDraft:
             "it is missing, so a complete export cannot tell who is left out",
             "Fill it in, or send the file as not complete",
         )
-    teams = _teams(submission.tables["teams"])
-    people = _sealed(table, sending.sealed())
+    listed, people = _teams(submission.tables["teams"]), _sealed(table, sending.sealed())
+    ids, headers = table.rows["employee_id"], [table.headers.get("team", "")]
+    named = without_managers(listed, people["team"], ids, headers, top[MANAGERS_IN_NAMES.name])
+    teams, people = named.teams, people.with_columns(sent="team")
+    if named.renamed:
+        people = people.with_columns(pl.col("team").replace(named.renamed))
     invalid = pl.col(ROW).is_in(table.invalid)
     torn = _in_two_teams(people.filter(~invalid))[ROW] if top["skip_conflicts"] else None
     notes = conflict_notes(torn) if torn is not None and len(torn) else []
@@ -302,11 +314,12 @@ def _draft(submission: Submission, sending: Sending) -> PeopleDraft:
     unknown = _spelt(valid.filter(~is_listed), table)
     return PeopleDraft(
         top=top,
-        teams=with_stand_ins(teams, table.rows["employee_id"], sending.sealed()),
-        members=valid.filter(is_listed).drop(ROW),
+        teams=with_stand_ins(teams, ids, sending.sealed()),
+        members=valid.filter(is_listed).drop(ROW, "sent"),
         skipped=pl.concat([unknown.select(IDENTITY), people.filter(invalid).select(IDENTITY)]),
-        notes=skipped_notes(unknown, table) + notes,
-        digest=_digest(top, teams, valid, sending.sealed()),
+        notes=skipped_notes(unknown, table) + notes + named.notes,
+        digest=_digest(top, listed, valid, sending.sealed()),
+        seal=sending.sealed(),
     )
 
 
@@ -322,6 +335,7 @@ PEOPLE = Input(
         Field("again", Kind.SWITCH, "Apply an export that was accepted before, or an older one."),
         Field("skip_invalid", Kind.SWITCH, "Report and skip rows that lack a field."),
         Field("skip_conflicts", Kind.SWITCH, "Report and skip people listed in two teams."),
+        MANAGERS_IN_NAMES,
     ),
     tables=(PEOPLE_TABLE, TEAMS_TABLE),
     draft=_draft,

@@ -1,11 +1,17 @@
-"""What a people export's summary says of the rows that it skipped."""
+"""What a people export's summary says of the rows that it skipped, and of people on the map."""
 
 import polars as pl
 
 from novuslens_pipeline.base.errors import FAULTS_SHOWN
+from novuslens_pipeline.base.text import listing
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.inputs.checking import Checked
-from novuslens_pipeline.inputs.contract import Note
+from novuslens_pipeline.inputs.claimed_people import possible_ids
+from novuslens_pipeline.inputs.contract import Ledger, Note
+from novuslens_pipeline.log.records import IDENTITY
+from novuslens_pipeline.sealed.recognition import identities
+from novuslens_pipeline.sealed.salt import Seal
+from novuslens_pipeline.twin.vocabulary import OWNER
 
 
 def skipped_notes(unknown: pl.DataFrame, table: Checked) -> list[Note]:
@@ -36,3 +42,23 @@ def conflict_notes(rows: pl.Series) -> list[Note]:
         Note(f"{why} ({len(rows)} rows)", why, f"{why}; see the receipt"),
         Note(shown, shown, None),
     ]
+
+
+def owner_notes(members: pl.DataFrame, seal: Seal, ledger: Ledger) -> list[Note]:
+    """Owners that landed before anything could tell that they are employee ids."""
+    owned = ledger.folded.db.frame(
+        f"SELECT value, cell FROM source_claims WHERE attribute = '{OWNER}' AND value != ''"
+    )
+    owners = set(owned["value"].unique())
+    ids = {owner: possible_ids(owner) for owner in owners if owner not in ledger.known}
+    if not ids:
+        return []
+    asked = identities(set().union(*ids.values()), seal)
+    here = members.filter(pl.col("id_high").is_in(asked["id_high"].implode()))
+    employees = set(asked.join(here, on=IDENTITY, how="semi")["id"])
+    cells = owned.filter(pl.col("value").is_in([o for o in ids if ids[o] & employees]))["cell"]
+    text = (
+        "warning: an owner already on the map is the id of someone in this file, for: "
+        f"{listing(sorted(set(cells)))}. Retract the batches that say so, and send them again"
+    )
+    return [Note.open(text)] * bool(len(cells))

@@ -1,11 +1,12 @@
 """What documents and interviews share: statements in an open vocabulary, made once under an id."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import counted, listing
 from novuslens_pipeline.formats.table import NESTED, ROW
 from novuslens_pipeline.formats.values import folded
@@ -125,8 +126,11 @@ class StatedDraft:
     declares = ()
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, header: dict[str, Any], mend_known_id: str) -> "StatedDraft":
-        return cls(ClaimsDraft.of([statement_claims(rows)], "claim", None), header, mend_known_id)
+    def of(
+        cls, rows: pl.DataFrame, header: dict[str, Any], mend_known_id: str, org: Org
+    ) -> "StatedDraft":
+        stated = ClaimsDraft.of([statement_claims(rows)], "claim", None, org)
+        return cls(stated, header, mend_known_id)
 
     @property
     def digest(self) -> str:
@@ -182,6 +186,9 @@ class StatedDraft:
                     self.mend_known_id,
                     field=f"{batch.voice}_id",
                 )
+        return replace(self, claims=self.claims.without_people(ledger))._plan(ledger, replaces)
+
+    def _plan(self, ledger: Ledger, replaces: str | None) -> Plan:
         domains = ledger.folded.db.column(
             f"""SELECT DISTINCT if(attribute = '{v.DOMAIN}', other, cell) FROM source_claims
                 WHERE attribute IN ('{v.DOMAIN}', '{v.DOMAIN_NAME}')"""

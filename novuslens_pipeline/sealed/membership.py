@@ -1,6 +1,6 @@
 """Who is in which team, by fingerprint, and what an export changes about that."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -74,11 +74,21 @@ class Change:
 
 
 def compare_export(
-    db: Database, teams: pl.DataFrame, members: pl.DataFrame, skipped: pl.DataFrame, complete: bool
+    db: Database,
+    teams: pl.DataFrame,
+    members: pl.DataFrame,
+    skipped: pl.DataFrame,
+    complete: bool,
+    renamed: Mapping[str, str],
 ) -> Change:
-    """`members` are named in a listed team; `skipped` are named too, but keep their place."""
+    """`members` are named in a listed team; `skipped` are named too, but keep their place.
+
+    `renamed` gives the listed team that a stored one now is.
+    """
     listed = pl.col("team").is_in(teams["team"].implode())
     before = db.frame("SELECT id_high, id_low, team, batch FROM placed")
+    if renamed:
+        before = before.with_columns(pl.col("team").replace(renamed))
     unsettled = _differing(before, members)
     remaining = unsettled.filter(pl.col("new_team").is_null())
     known, moved = before.height - remaining.height, unsettled.height - remaining.height

@@ -49,6 +49,13 @@ class Seal:
         return pl.DataFrame({"value": values}).select(keyed).to_series()
 
 
+def seal_named(org: Org, name: str) -> Seal | None:
+    """The seal that a batch names, if its salt is still there. It opens no log and makes none."""
+    file = org.home.salt_file
+    seal = Seal(org.name, file.read_bytes().strip()) if file.exists() else None
+    return seal if seal and seal.name == name else None
+
+
 def _sealed_in_the_log(org: Org) -> bool:
     """For an organisation whose note of its head was lost, or left unfinished by a crash."""
     if not read_head(org).writing:
