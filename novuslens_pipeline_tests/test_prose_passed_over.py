@@ -78,6 +78,14 @@ def test_text_is_read_however_it_is_turned_or_drawn(bench, content):
     assert found(bench.write(data, "plan.pdf")) == PLAN
 
 
+def test_a_printed_tables_widest_cell_does_not_end_the_table(bench):
+    lines = ["Dependencies", "", "Account   Notes", "core-net  Routing", "ledger    Duties"]
+    assert {name for *_, name in found(bench.write(pdf_of(lines), "plan.pdf"))} == {
+        "core-net",
+        "ledger",
+    }
+
+
 def test_a_filled_field_is_read_beside_its_label(bench):
     data = pdf_with("BT /F1 11 Tf 50 700 Td (RTO:) Tj ET", field="6 hours")
     assert found(bench.write(data, "plan.pdf")) == {("gateway", TARGET, "6")}

@@ -154,6 +154,14 @@ def _aligned(line: str, columns: list[str], above: list[tuple[int, int]]) -> lis
     return row
 
 
+def _columns(line: str, above: list[tuple[int, int]]) -> list[str]:
+    """A column's widest cell leaves a narrow gap, which counts if it fits the row above."""
+    wide = [column for column in _COLUMN_GAP.split(line.strip()) if column]
+    narrow = [part for column in wide for part in re.split(r"\s{2}", column)]
+    fits = len(wide) < len(narrow) == len(above) and _aligned(line, narrow, above)
+    return narrow if fits else wide
+
+
 def _is_item(raw: str, before: str, last: Block | None) -> bool:
     """Short, not so far in as to be centred, and not the rest of a bullet's own text."""
     indent = len(raw) - len(raw.lstrip())
@@ -168,7 +176,7 @@ def text_blocks(text: str) -> list[Block]:
     fresh, spans = True, [(0, 0)]
     for at, raw in enumerate(lines):
         line, last = raw.strip(), blocks[-1] if blocks else None
-        columns = [column for column in _COLUMN_GAP.split(line) if column]
+        columns = _columns(raw, spans if isinstance(last, Grid) else [])
         if not re.search(r"\w", line):
             fresh = True
             continue

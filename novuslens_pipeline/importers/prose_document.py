@@ -86,11 +86,11 @@ def _pairs(blocks: list[Block]) -> list[tuple[str, str]]:
     return [(plain_words(label), value.strip()) for label, value in pairs]
 
 
-def _date_label(label: str) -> str | None:
+def _date_label(label: str) -> str:
     """`last_reviewed_on`, `lastReviewed` and `Date last reviewed` are one label."""
     words = plain_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label))
     bare = re.sub(r"^date (?:of )?| (?:on|at|date)$", "", words)
-    return next((each for each in (words, bare) if each in _DATE_LABELS), None)
+    return next((each for each in (words, bare) if each in _DATE_LABELS), "")
 
 
 def _own_date(prose: Prose, options: Options) -> str | None:
