@@ -5,6 +5,8 @@ import json
 import pytest
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.importers.aws_config import AWS_CONFIG
 from novuslens_pipeline_tests.canary import files_with_mark
 from novuslens_pipeline_tests.foreign_exports import (
     ACCOUNT,
@@ -15,7 +17,7 @@ from novuslens_pipeline_tests.foreign_exports import (
     state,
     stored,
 )
-from novuslens_pipeline_tests.support import by_id, links
+from novuslens_pipeline_tests.support import ago, by_id, links
 from novuslens_pipeline_tests.tables import checked
 
 
@@ -190,3 +192,101 @@ def test_the_cloud_samples(bench, samples):
     shown = bench.show()
     assert sorted(cell["declared"] for cell in shown["cells"]) == [False, False, True, True]
     assert [start[:2] for start, _ in links(shown)] == ["i-"] * 3
+
+
+def test_a_snapshots_own_time_orders_it_unless_a_date_is_given(bench):
+    def snapshot(team, days):
+        return [
+            item("SQS::Queue", "mail", tags={"team": team}, configurationItemCaptureTime=ago(days))
+        ]
+
+    assert f"dated {ago(3)}" in bench.send("aws-config", snapshot("post", 3)).describe("page")
+    assert "not applied" in bench.send("aws-config", snapshot("desk", 40)).describe("page")
+    assert owners(bench) == {"sqs/queue/mail": "post"}
+    bench.send("aws-config", snapshot("yard", 40), as_of=ago(1))
+    assert owners(bench) == {"sqs/queue/mail": "yard"}
+
+
+def test_a_states_serial_orders_it(bench):
+    def send(serial, team):
+        export = state(stored("aws_vpc.main", tags={"team": team})) | {"serial": serial}
+        return bench.send("terraform", export).describe("page")
+
+    send(2, "post")
+    bench.clock(1)
+    send(9, "post")
+    bench.clock(2)
+    assert "older than batch 2" in send(5, "desk")
+    assert owners(bench) == {"aws_vpc.main": "post"}
+    send(10, "yard")
+    assert owners(bench) == {"aws_vpc.main": "yard"}
+
+
+def test_a_plans_timestamp_orders_it(bench):
+    for team, days in (("post", 1), ("desk", 9)):
+        root = {"resources": [{"type": "aws_vpc", "name": "a", "values": {"tags": {"team": team}}}]}
+        plan = {"format_version": "1.2", "planned_values": {}, "timestamp": ago(days)}
+        bench.send("terraform", plan | {"prior_state": {"values": {"root_module": root}}})
+    assert owners(bench) == {"aws_vpc.a": "post"}
+
+
+def test_what_a_state_holds_and_is_not_read_is_named(bench):
+    marked = {"sensitive_attributes": [[{"value": "tags"}]]}
+    resources = state(
+        stored("aws_vpc.main") | {"instances": [marked, {"deposed": "1"}]},
+        stored("aws_lb.spare", keys=()),
+        stored("data.terraform_remote_state.network"),
+    )
+    summary = bench.send("terraform", resources).describe("page")
+    for words in ("in them: aws_vpc.main", "behind: aws_vpc", "no instance: aws_lb", ".network"):
+        assert words in summary
+
+
+GROUP, INSTANCE = "AutoScaling::AutoScalingGroup", "EC2::Instance"
+WITH = "Is associated with"
+
+
+@pytest.mark.parametrize(
+    ("stating", "words", "other", "stating_relies"),
+    [
+        (GROUP, "Contains", INSTANCE, True),
+        (INSTANCE, "Is contained in", GROUP, False),
+        (GROUP, WITH, "ElasticLoadBalancing::LoadBalancer", False),
+        (GROUP, WITH, "EC2::Subnet", True),
+        (GROUP, WITH, "EC2::LaunchTemplate", True),
+        ("RDS::DBCluster", "Contains", "RDS::DBInstance", True),
+        (
+            "ElasticBeanstalk::Environment",
+            "Is contained in",
+            "ElasticBeanstalk::Application",
+            False,
+        ),
+        ("EC2::Host", "Contains", INSTANCE, False),
+        ("EC2::VPC", "Contains", "EC2::Subnet", False),
+        ("EC2::EgressOnlyInternetGateway", "Is attached to", "EC2::VPC", False),
+        ("ApiGateway::RestApi", "Contains", "ApiGateway::Stage", False),
+        ("SecretsManager::Secret", WITH, "Lambda::Function", False),
+        ("SecretsManager::Secret", WITH, "KMS::Key", True),
+        ("CodeBuild::Project", WITH, "S3::Bucket", True),
+    ],
+)
+def test_each_relationship_has_its_true_direction(stating, words, other, stating_relies, bench):
+    items = [item(stating, "this", (words, other, "that")), item(other, "that")]
+    ((_, content),) = AWS_CONFIG.read(bench.write(items), Options()).parts
+    rows = content.tables["resources"].frame.select("id", "depends_on").rows()
+    relying = [own[-4:] for own, needs in rows if "/th" in (needs or "")]
+    assert relying == ["this" if stating_relies else "that"]
+
+
+def test_a_beanstalk_environment_relies_on_what_its_stack_made(bench):
+    stack = ("CloudFormation::Stack", "site")
+    items = [
+        item("ElasticBeanstalk::Environment", "live", ("Contains ", *stack)),
+        item(*stack, ("Contains ", GROUP, "web")),
+        item(GROUP, "web", (WITH, "SQS::Queue", None)),
+    ]
+    summary = bench.send("aws-config", items).describe("page")
+    assert "autoscaling/autoscalinggroup with sqs/queue" in summary and ": configuration" in summary
+    assert list(links(bench.show())) == [
+        ("elasticbeanstalk/environment/live", "autoscaling/autoscalinggroup/web")
+    ]

@@ -9,12 +9,19 @@ from novuslens_pipeline.base.text import fold, listing
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_documents
 from novuslens_pipeline.importers import infrastructure as infra
-from novuslens_pipeline.importers.aws_config_items import Item, Relationship, read_items
-from novuslens_pipeline.importers.contract import ONE_PAGE, Imported, Importer, passed_over
+from novuslens_pipeline.importers.aws_config_directions import ENVIRONMENT, STACK, reliance
+from novuslens_pipeline.importers.aws_config_items import (
+    Item,
+    Relationship,
+    latest_time,
+    read_items,
+)
+from novuslens_pipeline.importers.contract import ONE_PAGE, Imported, Importer
 from novuslens_pipeline.importers.decoding import Text, text
 from novuslens_pipeline.importers.tags import name_in, owner_in, tags_of
 from novuslens_pipeline.inputs.contract import Note
 from novuslens_pipeline.inputs.estate import ESTATE
+from novuslens_pipeline.inputs.passed_over import PassedOver
 
 _PEOPLE = re.compile(r"/(user|userprofile|groupmembership|contact)$|^iam/group$")
 _PLUMBING = re.compile(
@@ -28,31 +35,7 @@ _PLUMBING = re.compile(
 # AWS makes these up, so no two resources share one. Any other id is a name that someone chose.
 _ISSUED = re.compile(r"arn:.+|db-[a-z0-9]{26}|a[a-z]{2}a[a-z0-9]{17}")
 _ISSUED_BY_EC2 = re.compile(r"[a-z-]+-[0-9a-f]{8,17}")
-# "Attached" and "associated" are said from both ends. The end that comes later here, or is not
-# here at all, relies on the other.
-_FOUNDATIONS = (
-    "ec2/internetgateway",
-    "ec2/vpngateway",
-    "ec2/customergateway",
-    "ec2/transitgateway",
-    "ec2/vpc",
-    "ec2/subnet",
-    "ec2/securitygroup",
-    "kms/key",
-    "iam/role",
-    "acm/certificate",
-    "iam/servercertificate",
-    "waf/webacl",
-    "wafregional/webacl",
-    "wafv2/webacl",
-    "rds/dbsubnetgroup",
-    "rds/dbsecuritygroup",
-    "ec2/eip",
-    "ec2/networkinterface",
-    "ec2/volume",
-    "ec2/host",
-    "ec2/instance",
-)
+_ABSENT = "with an end that it does not hold"
 
 
 class _Key(NamedTuple):
@@ -72,8 +55,12 @@ class _Key(NamedTuple):
         return self.id if self.is_unique else f"{self.type}/{self.id}"
 
 
+def _type(resource_type: str) -> str:
+    return fold(resource_type).removeprefix("aws::").replace("::", "/")
+
+
 def _key(resource_type: str, own_id: Text, place: Item) -> _Key:
-    kind = fold(resource_type).removeprefix("aws::").replace("::", "/")
+    kind = _type(resource_type)
     key = _Key(kind, fold(text(own_id)), text(place.account_id), text(place.aws_region))
     return key._replace(account="", region="") if key.is_unique else key
 
@@ -84,12 +71,9 @@ def _role(kind: str) -> str:
     return infra.PLUMBING if _PLUMBING.search(kind) else infra.CELL
 
 
-def _height(key: _Key) -> int:
-    return _FOUNDATIONS.index(key.type) if key.type in _FOUNDATIONS else len(_FOUNDATIONS)
-
-
 class _Mapper:
-    def __init__(self, items: list[Item]) -> None:
+    def __init__(self, items: list[Item], passed: PassedOver) -> None:
+        self.passed = passed
         in_order = sorted(items, key=lambda item: item.captured)
         newest = {_key(item.resource_type, item.resource_id, item): item for item in in_order}
         self.items = {key: item for key, item in newest.items() if not item.is_deleted}
@@ -99,7 +83,6 @@ class _Mapper:
         for key, item in self.items.items():
             name = fold(text(item.resource_name))
             self.by_name[key.type, name, text(item.account_id)].append(key)
-        self.unusable = 0
         self.links = self._links()
 
     def cell(self, key: _Key) -> str:
@@ -114,26 +97,38 @@ class _Mapper:
         named = self.by_name.get((key.type, name, text(item.account_id)), [])
         return named[0] if name and len(named) == 1 else None
 
+    def _pass_over(self, why: str, own: str, other: str) -> None:
+        """By the types of its ends: a count could be a count of users."""
+        self.passed.name("kind", f"of relationship {why}", [f"{own} with {other or 'no type'}"])
+
     def _links(self) -> set[tuple[_Key, _Key]]:
         links, level = set(), set()
+        made: dict[_Key, list[_Key]] = defaultdict(list)
         for key, item in self.items.items():
             for related in item.relationships:
-                other, words = self._other_end(item, related), fold(related.name)
+                other = self._other_end(item, related)
                 if other is None:
-                    self.unusable += 1
-                elif words.startswith("is contained"):
-                    links.add((key, other))
-                elif words.startswith("contains"):
-                    # A stack contains all that it made, and none of that needs it to run.
-                    if not key.type.startswith("cloudformation/"):
+                    self._pass_over(_ABSENT, key.type, _type(related.resource_type))
+                    continue
+                match reliance(key.type, fold(related.name), other.type):
+                    case "on the other":
+                        links.add((key, other))
+                    case "on this":
                         links.add((other, key))
-                elif _height(key) == _height(other):
-                    level.add((key, other))
-                else:
-                    links.add((key, other) if _height(key) > _height(other) else (other, key))
-        one_way = {(start, end) for start, end in level if (end, start) not in level}
-        self.unusable += len(level) - len(one_way)
-        return links | one_way
+                    case "unknown":
+                        level.add((key, other))
+                    case "neither":
+                        stack, part = (other, key) if other.type == STACK else (key, other)
+                        made[stack].append(part)
+                        self._pass_over("that is no dependency", stack.type, "what it made")
+        for start, end in level:
+            if (end, start) in level:
+                self._pass_over("with no direction", *sorted((start.type, end.type)))
+            else:
+                links.add((start, end))
+        # A Beanstalk environment runs on what its stack made.
+        stacks = [(start, end) for start, end in links if start.type == ENVIRONMENT]
+        return links | {(start, part) for start, end in stacks for part in made.get(end, ())}
 
     def resources(self) -> dict[str, infra.Resource]:
         found = {}
@@ -150,20 +145,19 @@ class _Mapper:
             if start in self.items and (end in self.items or _role(end.type) == infra.CELL):
                 found[self.cell(start)].needs.add(self.cell(end))
             else:
-                self.unusable += 1
+                self._pass_over(_ABSENT, start.type, end.type)
         return found
 
 
 def _read(path: Path, options: Options) -> Imported:
-    items, has_more = read_items(read_documents(path, options))
-    mapper = _Mapper(items)
+    passed = PassedOver()
+    items, has_more = read_items(read_documents(path, options), passed)
+    mapper = _Mapper(items, passed)
     resources = mapper.resources()
     # Deleted users are not counted: a count of them would be a count of people.
     deleted = sum(_role(key.type) != infra.PERSON for key in mapper.deleted)
-    notes = passed_over(deleted, "deleted resource", "(one already on the map stays there)")
-    if mapper.unusable:
-        line = "passed over: relationships with no direction, or with an end that it does not hold"
-        notes.append(Note.open(line))
+    passed.count("deleted resource", "(one already on the map stays there)", deleted)
+    notes = passed.notes() + [ONE_PAGE] * has_more
     cells = [key for key in mapper.items if _role(key.type) == infra.CELL]
     if placed := sorted(mapper.cell(key) for key in cells if mapper.sharing[key.cell] > 1):
         line = f"named with account and region, as others have the name: {listing(placed)}"
@@ -172,7 +166,7 @@ def _read(path: Path, options: Options) -> Imported:
     origin = places.pop() if len(places) == 1 and places != {"/"} else None
     named = (*mapper.items, *(end for _, end in mapper.links))
     unique = {key.cell for key in named if key.is_unique}
-    return infra.as_estate(resources, options, notes + [ONE_PAGE] * has_more, origin, unique)
+    return infra.as_estate(resources, options, notes, origin, unique, as_of=latest_time(items))
 
 
 AWS_CONFIG = Importer(

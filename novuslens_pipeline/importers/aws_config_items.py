@@ -1,15 +1,16 @@
 """Reading AWS Config's items, from a snapshot, a history or the result of a call."""
 
 from contextlib import suppress
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import Struct
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.base.times import parse_time
+from novuslens_pipeline.base.times import iso, parse_time
 from novuslens_pipeline.formats.json_text import decode_json
 from novuslens_pipeline.importers.decoding import Format, Text, plain_keys, text
+from novuslens_pipeline.inputs.passed_over import PassedOver
 
 _FORMAT = Format(
     "an AWS Config export",
@@ -18,6 +19,13 @@ _FORMAT = Format(
 )
 _LISTS = ("configurationitems", "baseconfigurationitems", "resourceidentifiers", "results")
 _MORE = ("nexttoken", "unprocessedresourcekeys", "unprocessedresourceidentifiers")
+# Keys that may refer to other resources, and are not read.
+_UNREAD = {
+    "configuration": "configuration",
+    "supplementaryconfiguration": "supplementaryConfiguration",
+}
+# From 2000 to 2500, in seconds.
+_PLAUSIBLE = (946_684_800, 16_725_225_600)
 # Snapshots, notifications and the API each have their own word for some things.
 _SYNONYMS = {
     "awsaccountid": "accountid",
@@ -65,13 +73,20 @@ class Item(Struct, rename=_plain):
         return 0
 
 
+def latest_time(items: list[Item]) -> str | None:
+    """The last capture. All that the export says was true then, whenever it was taken."""
+    moments = (item.captured for item in items)
+    latest = max((at for at in moments if _PLAUSIBLE[0] <= at <= _PLAUSIBLE[1]), default=None)
+    return iso(datetime.fromtimestamp(latest, UTC).replace(tzinfo=None)) if latest else None
+
+
 def _spelt_alike(entry: Any) -> Any:
     if not isinstance(entry, dict):
         return entry
     return {_SYNONYMS.get(key, key): value for key, value in plain_keys(entry).items()}
 
 
-def _item(entry: Any, row: int) -> Item:
+def _item(entry: Any, row: int, passed: PassedOver) -> Item:
     if isinstance(entry, str):
         # A query gives each result as JSON within JSON.
         try:
@@ -81,7 +96,10 @@ def _item(entry: Any, row: int) -> Item:
     entry = _spelt_alike(entry)
     if isinstance(entry, dict) and isinstance(entry.get("relationships"), list):
         entry["relationships"] = [_spelt_alike(related) for related in entry["relationships"]]
-    return _FORMAT.typed(entry, Item, row)
+    item = _FORMAT.typed(entry, Item, row)
+    unread = (name for key, name in _UNREAD.items() if entry.get(key))
+    passed.name("key", "that may hold secrets, with any reference made only there", unread)
+    return item
 
 
 def _is_azure(page: dict[str, Any]) -> bool:
@@ -89,13 +107,13 @@ def _is_azure(page: dict[str, Any]) -> bool:
     return bool(graph) or str(page.get("id")).startswith("/subscriptions/")
 
 
-def read_items(documents: list[Any]) -> tuple[list[Item], bool]:
+def read_items(documents: list[Any], passed: PassedOver) -> tuple[list[Item], bool]:
     """The items, and whether the last page says that more follow."""
     entries: list[Any] = []
     has_more = False
     for page in map(plain_keys, _FORMAT.objects(documents)):
         if lists := [page[key] for key in _LISTS if isinstance(page.get(key), list)]:
-            entries += lists[0]
+            entries += [entry for listed in lists for entry in listed]
             has_more = any(page.get(key) for key in _MORE)
         elif "configurationitem" in page or "resourcetype" in page:
             entries.append(page.get("configurationitem", page))
@@ -109,4 +127,4 @@ def read_items(documents: list[Any]) -> tuple[list[Item], bool]:
             raise _FORMAT.mistaken()
     if not entries:
         raise Refusal("it holds no resources", "Check the account and region that it came from")
-    return [_item(entry, row) for row, entry in enumerate(entries, 1)], has_more
+    return [_item(entry, row, passed) for row, entry in enumerate(entries, 1)], has_more

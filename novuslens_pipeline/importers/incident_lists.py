@@ -12,17 +12,21 @@ from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.formats.options import NO_COLUMN, Options
 from novuslens_pipeline.formats.table import ROW, Content, Table, cell_text, header_key
 from novuslens_pipeline.importers.decoding import Format, plain_keys
+from novuslens_pipeline.importers.incident_columns import CHANGED, COLUMNS, GROUPS, pass_over_unread
+from novuslens_pipeline.importers.incident_pages import has_others
+from novuslens_pipeline.importers.namesakes import Namespaces
 from novuslens_pipeline.importers.split_times import whole_times
 from novuslens_pipeline.inputs.checking import raw_column
 from novuslens_pipeline.inputs.coercion import DOTTED_ID, PLACEHOLDERS, plain_ids
 from novuslens_pipeline.inputs.contract import Note, matched_columns
-from novuslens_pipeline.inputs.fields import Field, Kind, TableSpec
+from novuslens_pipeline.inputs.fields import Field
 from novuslens_pipeline.inputs.matching import (
     match_columns,
     refuse_people,
     refuse_people_column,
     spellings,
 )
+from novuslens_pipeline.inputs.passed_over import PassedOver
 
 _FORMAT = Format(
     "a list of incidents",
@@ -30,43 +34,6 @@ _FORMAT = Format(
 )
 
 
-def _field(name: str, kind: Kind, about: str, headers: str) -> Field:
-    return Field(name, kind, about, required=name == "at", headers=tuple(headers.split(", ")))
-
-
-COLUMNS = TableSpec(
-    "incidents",
-    (
-        _field(
-            "id",
-            Kind.ID,
-            "The incident.",
-            "incident id, incident number, number, issue key, key, ref",
-        ),
-        _field(
-            "service",
-            Kind.LIST,
-            "What it affected.",
-            "service name, services, components, component, affected services, affected service, "
-            "affected components, impacted services, business service, cell, system, application, "
-            "cmdb ci, configuration item",
-        ),
-        _field(
-            "at",
-            Kind.TIME,
-            "When it began.",
-            "started at, started, start, start time, start date, downtime start, outage start, "
-            "impact start date, begin, opened at, opened, created at, created on, created, date",
-        ),
-        _field(
-            "resolved_at",
-            Kind.TIME,
-            "When it was over.",
-            "resolved, resolved on, resolved time, resolved date, ended at, ended, end, end time, "
-            "end date, downtime end, outage end, impact end date, closed at, closed",
-        ),
-    ),
-)
 _LISTS = ("incidents", "scheduledmaintenances", "data", "result")
 _KINDS: tuple[str, ...] = (
     "impact",
@@ -83,7 +50,7 @@ _PLANNED = re.compile(
     r"|(planned|scheduled)(outage|downtime|work|change)?"
 )
 _SWITCHES = ("planned", "maintenance", "ismaintenance", "plannedmaintenance")
-_MARKS = (*_KINDS, *_SWITCHES, "scheduledfor")
+_MARKS = (*_KINDS, *_SWITCHES, "scheduledfor", *CHANGED, *GROUPS)
 _LABELS = ("name", "summary", "display_value", "title", "id")
 _NOTHING = ("", "-", "none", *PLACEHOLDERS)
 
@@ -100,6 +67,9 @@ class Incident:
     is_merged: bool = False
     # Statuspage dates an incident that is entered afterwards by when it was typed in.
     may_be_backfilled: bool = False
+    changed_at: str = ""
+    # Its services came as objects, so another entry with its id is another version of it.
+    is_whole: bool = False
 
 
 def _text(value: Any) -> str:
@@ -126,6 +96,25 @@ def _names(held: Any) -> list[str]:
     return [label for label in _labels(held) if label.lower() not in _NOTHING]
 
 
+def _first(entry: dict[str, Any], keys: tuple[str, ...]) -> str:
+    return next((name for key in keys for name in _names(entry.get(key))), "")
+
+
+def _services(held: Any, group: str, groups: Namespaces) -> list[str]:
+    """Statuspage gives each component its own group."""
+    return [
+        groups.named(name, (isinstance(entry, dict) and _text(entry.get("group_id"))) or group)
+        for entry in (held if isinstance(held, list) else [held])
+        for name in _names([entry])
+    ]
+
+
+def _is_merged(entry: dict[str, Any]) -> bool:
+    reason = entry.get("resolvereason")
+    by_pagerduty = isinstance(reason, dict) and reason.get("type") == "merge_resolve_reason"
+    return by_pagerduty or _text(entry.get("status")).lower() == "merged"
+
+
 def _affected(updates: Any) -> Iterator[str]:
     """Statuspage may name components only in an incident's updates."""
     for update in updates if isinstance(updates, list) else ():
@@ -133,7 +122,9 @@ def _affected(updates: Any) -> Iterator[str]:
             yield from _names(update.get("affected_components"))
 
 
-def _from_object(entry: dict[str, Any], row: int, keys: dict[str, list[str]]) -> Incident:
+def _from_object(
+    entry: dict[str, Any], row: int, keys: dict[str, list[str]], groups: Namespaces
+) -> Incident:
     own_id, services, at, resolved_at = (
         next((entry[key] for key in known if entry.get(key) not in (None, "", [], {})), None)
         for known in keys.values()
@@ -141,16 +132,19 @@ def _from_object(entry: dict[str, Any], row: int, keys: dict[str, list[str]]) ->
     if not resolved_at and entry.get("status") == "resolved":
         # Older PagerDuty exports have no resolved_at.
         resolved_at = entry.get("laststatuschangeat") or entry.get("laststatuschangeon")
-    reason = entry.get("resolvereason")
+    first = services[0] if isinstance(services, list) else services
     return Incident(
         row,
         _text(own_id),
-        _names(services) or list(_affected(entry.get("incidentupdates"))),
+        _services(services, _first(entry, GROUPS), groups)
+        or list(_affected(entry.get("incidentupdates"))),
         _text(at),
         _text(resolved_at),
         _is_planned(entry),
-        isinstance(reason, dict) and reason.get("type") == "merge_resolve_reason",
+        _is_merged(entry),
         "incidentupdates" in entry,
+        _first(entry, CHANGED),
+        isinstance(first, dict),
     )
 
 
@@ -180,21 +174,9 @@ def _flat(entry: dict[str, Any]) -> dict[str, Any]:
     return plain_keys(entry) | (plain_keys(inner) if isinstance(inner, dict) else {})
 
 
-def _has_others(pages: list[dict[str, Any]], held: int) -> bool:
-    def has_next(page: dict[str, Any]) -> bool:
-        links = page.get("links") or page.get("paging")
-        total = _text(page.get("total"))
-        return (
-            _text(page.get("more")) == "true"
-            or (isinstance(links, dict) and bool(links.get("next")))
-            or (total.isdecimal() and int(total[:18]) > held)
-        )
-
-    starts_late = all(_text(page.get("offset")) not in ("", "0") for page in pages)
-    return bool(pages) and (starts_late or all(map(has_next, pages)))
-
-
-def from_documents(documents: list[Any], options: Options) -> tuple[list[Incident], bool]:
+def from_documents(
+    documents: list[Any], options: Options, groups: Namespaces, passed: PassedOver
+) -> tuple[list[Incident], bool]:
     """The incidents, and whether the pages say that there are others."""
     entries, pages = [], []
     for document in map(plain_keys, _FORMAT.objects(documents)):
@@ -211,7 +193,7 @@ def from_documents(documents: list[Any], options: Options) -> tuple[list[Inciden
     refuse_people(Content({"people": entries}))
     keys = {described.name: _keys(described, entries, options) for described in COLUMNS.fields}
     incidents = [
-        _from_object(entry, row, keys)
+        _from_object(entry, row, keys, groups)
         for row, entry in enumerate(entries, 1)
         if _is_wanted(entry, options)
     ]
@@ -222,7 +204,11 @@ def from_documents(documents: list[Any], options: Options) -> tuple[list[Inciden
             "nothing in it has a start time, as an incident does",
             f"{_FORMAT.mend}; or name the key that holds it with --column at=KEY",
         )
-    return incidents, _has_others(pages, len(entries))
+    passed.count("incident", "that --where leaves out", len(entries) - len(incidents))
+    read = {key for known in keys.values() for key in known} | set(map(header_key, options.where))
+    stated = {key for entry in entries for key, value in entry.items() if value}
+    pass_over_unread(stated - read - {"status"}, "key", passed)
+    return incidents, has_others(pages, len(entries))
 
 
 def _column(raw: pl.Series) -> pl.Series:
@@ -241,7 +227,10 @@ def _with_one_list(table: Table) -> Table:
     return replace(table, frame=table.frame.with_columns(joined).drop(headers[1:]))
 
 
-def from_table(table: Table, options: Options) -> tuple[list[Incident], list[Note]]:
+def from_table(
+    table: Table, options: Options, groups: Namespaces, passed: PassedOver
+) -> tuple[list[Incident], list[Note]]:
+    """An incident for each row, and the summary's lines on how the table was read."""
     refuse_people(Content(tables={"incidents": table}))
     table = _with_one_list(table)
     matched = match_columns(COLUMNS, table, options.columns)
@@ -259,11 +248,20 @@ def from_table(table: Table, options: Options) -> tuple[list[Incident], list[Not
         Incident(
             row[ROW],
             row["id"],
-            _names([name.strip(" []'\"") for name in separator.split(row["service"])]),
+            _services(
+                [name.strip(" []'\"") for name in separator.split(row["service"])],
+                _first(row, GROUPS),
+                groups,
+            ),
             row["at"],
             row["resolved_at"],
             _is_planned(row),
+            _is_merged(row),
+            changed_at=_first(row, CHANGED),
         )
         for row in table.frame.select(ROW, **columns).iter_rows(named=True)
     ]
+    read = {header_key(h) for found in (*matched.values(), options.where) for h in found}
+    stated = {header_key(h) for h in table.headers if table.frame[h].count()}
+    pass_over_unread(stated - read, "column", passed)
     return incidents, [*matched_columns("incidents", headers), *map(Note.open, table.notes)]

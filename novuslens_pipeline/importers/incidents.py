@@ -1,8 +1,10 @@
 """Incidents as telemetry: one record for each service that each one affected."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +22,19 @@ from novuslens_pipeline.importers.contract import (
     Imported,
     Importer,
     numbered,
-    passed_over,
 )
-from novuslens_pipeline.importers.incident_lists import (
-    COLUMNS,
-    Incident,
-    from_documents,
-    from_table,
+from novuslens_pipeline.importers.incident_changes import (
+    MERGED,
+    PLANNED,
+    Stated,
+    telemetry_with_changes,
 )
+from novuslens_pipeline.importers.incident_columns import COLUMNS
+from novuslens_pipeline.importers.incident_lists import Incident, from_documents, from_table
+from novuslens_pipeline.importers.namesakes import KEEP_APART, Namespaces
 from novuslens_pipeline.inputs.contract import Note
 from novuslens_pipeline.inputs.matching import spellings
+from novuslens_pipeline.inputs.passed_over import PassedOver
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 
 
@@ -45,11 +50,62 @@ def _documents(path: Path, options: Options) -> list[Any]:
     return []
 
 
-def _incidents(path: Path, options: Options) -> tuple[list[Incident], list[Note]]:
+def _incidents(
+    path: Path, options: Options, passed: PassedOver
+) -> tuple[list[Incident], list[Note]]:
+    groups = Namespaces(options, "group")
     if documents := _documents(path, options):
-        incidents, has_more = from_documents(documents, options)
-        return incidents, [ONE_PAGE] * has_more
-    return from_table(read_table(path, options, spellings(COLUMNS.fields)), options)
+        incidents, has_more = from_documents(documents, options, groups, passed)
+        return incidents, groups.notes() + [ONE_PAGE] * has_more
+    table = read_table(path, options, spellings(COLUMNS.fields))
+    incidents, notes = from_table(table, options, groups, passed)
+    return incidents, groups.notes() + notes
+
+
+def _moments(listed: list[Incident], options: Options) -> dict[str, datetime]:
+    """The times that can be read. The telemetry input refuses a start or an end that cannot."""
+    texts = sorted({text for i in listed for text in (i.at, i.resolved_at, i.changed_at) if text})
+    with suppress(Refusal):
+        read = times(pl.Series(texts, dtype=pl.String), options)
+        return {text: at for text, at in zip(texts, read, strict=True) if at}
+    return {}
+
+
+def _last_versions(listed: list[Incident], moments: dict[str, datetime]) -> list[Incident]:
+    """Pages fetched at different times may hold an incident before and after it changed."""
+
+    def age(incident: Incident) -> tuple[bool, datetime, bool]:
+        changed = moments.get(incident.changed_at, datetime.min)
+        return incident.is_merged, changed, bool(incident.resolved_at)
+
+    last = {(i.id, i.at): age(i) for i in sorted(listed, key=age)}
+    return [i for i in listed if not (i.id and i.is_whole) or age(i) == last[i.id, i.at]]
+
+
+def _stated(listed: list[Incident], moments: dict[str, datetime], options: Options) -> Stated:
+    changes = [moments[i.changed_at] for i in listed if i.changed_at in moments]
+    stated = Stated(last_change=max(changes, default=None))
+    known = [incident for incident in listed if fold(incident.id)]
+    services = defaultdict[str, set[frozenset[str]]](set)
+    for incident in known:
+        services[incident.id].add(frozenset(incident.services))
+    # With a row for each of an incident's services, another export may hold its other rows.
+    may_be_part = bool(options.where) or any(len(sets) > 1 for sets in services.values())
+    for incident in known:
+        own_id = fold(incident.id)
+        keys = [f"{own_id}/{fold(service)}" for service in incident.services]
+        if incident.is_merged or incident.is_planned:
+            reason = MERGED if incident.is_merged else PLANNED
+            stated.dismissed[own_id, moments.get(incident.at)] = reason
+            stated.merged += keys * incident.is_merged
+        elif incident.is_whole or not may_be_part:
+            stated.incident_of |= dict.fromkeys(keys, own_id)
+    return stated
+
+
+def _distinct(incidents: Iterable[Incident]) -> int:
+    """A history has a row for each change to an incident."""
+    return len({fold(incident.id) or incident.row for incident in incidents})
 
 
 def _by_service(incidents: list[Incident], options: Options) -> list[tuple[str, str, Incident]]:
@@ -81,11 +137,15 @@ def _without_backfilled(incidents: list[Incident], options: Options) -> list[Inc
 
 
 def _read(path: Path, options: Options) -> Imported:
-    listed, reading_notes = _incidents(path, options)
+    passed = PassedOver()
+    listed, reading_notes = _incidents(path, options, passed)
+    moments = _moments(listed, options)
+    listed = _last_versions(listed, moments)
     unplanned = [incident for incident in listed if not incident.is_planned]
     unmerged = [incident for incident in unplanned if not incident.is_merged]
     real = _without_backfilled(unmerged, options)
-    if not real:
+    # An export of merges alone still withdraws what an earlier one brought.
+    if not real and len(unmerged) == len(unplanned):
         cause = "it holds only planned maintenance" if listed and not unplanned else None
         raise Refusal(cause or "it holds no incidents", "Export a period that had some")
     fallback = options.fields.get("cell", "").strip()
@@ -94,7 +154,7 @@ def _read(path: Path, options: Options) -> Imported:
         for incident in real
         if incident.services or fallback
     ]
-    if not taken:
+    if real and not taken:
         raise Refusal(
             "no incident in it names a service",
             "Give them all to one cell with --cell CELL, or use --column service=HEADER",
@@ -102,22 +162,26 @@ def _read(path: Path, options: Options) -> Imported:
         )
     records = _by_service(taken, options)
     cells = counted(len({cell for _, cell, _ in records}), "service")
-    notes = [Note.open(f"{counted(len(taken), 'incident')} in {cells}")]
-    if still_open := len({i.row for _, _, i in records if not i.resolved_at}):
+    notes = [Note.open(f"{counted(_distinct(taken), 'incident')} in {cells}")]
+    if still_open := _distinct(i for _, _, i in records if not i.resolved_at):
         why = "no recovery time is known. If the file gives one, use --column resolved_at=HEADER"
         notes.append(Note.open(f"{still_open} not resolved, so {why}"))
-    if (unnamed := sum(not incident.services for incident in real)) and fallback:
+    if (unnamed := _distinct(i for i in real if not i.services)) and fallback:
         notes.append(Note.open(f"given to --cell: {counted(unnamed, 'incident')} with no service"))
-    notes += passed_over(len(real) - len(taken), "incident", "with no service (see --cell)")
-    notes += passed_over(len(listed) - len(unplanned), "period", "of planned maintenance")
-    notes += passed_over(len(unplanned) - len(unmerged), "incident", "merged into another")
-    notes += passed_over(len(unmerged) - len(real), "incident", "entered after it was resolved")
+    passed.count("incident", "with no service (see --cell)", _distinct(real) - _distinct(taken))
+    passed.count("period", "of planned maintenance", len(listed) - len(unplanned))
+    passed.count("incident", "merged into another", len(unplanned) - len(unmerged))
+    passed.count("incident", "entered after it was resolved", len(unmerged) - len(real))
     rows = [
         {"id": key, "kind": "incident", "cell": cell, "at": i.at, "resolved_at": i.resolved_at}
         for key, cell, i in records
     ]
-    table = replace(numbered(rows, [incident.row for _, _, incident in records]), tabular=True)
-    return Imported([(TELEMETRY, Content(tables={"records": table}))], notes + reading_notes)
+    table = replace(
+        numbered(rows, [incident.row for _, _, incident in records]), tabular=bool(rows)
+    )
+    telemetry = telemetry_with_changes(_stated(listed, moments, options))
+    notes += passed.notes() + reading_notes
+    return Imported([(telemetry, Content(tables={"records": table}))], notes)
 
 
 INCIDENTS = Importer(
@@ -125,6 +189,6 @@ INCIDENTS = Importer(
     about="Incidents from PagerDuty, Statuspage or a table, but not planned maintenance.",
     becomes=(TELEMETRY,),
     read=_read,
-    fields=(CELL_FLAG,),
+    fields=(CELL_FLAG, KEEP_APART),
     columns=tuple(described.name for described in COLUMNS.fields),
 )

@@ -1,7 +1,7 @@
 """Cloud resources as an estate: which are cells, and what each relies on through the rest."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import listing
@@ -60,8 +60,14 @@ def as_estate(
     notes: list[Note],
     origin: str | None,
     unique: Collection[str] = (),
+    *,
+    serial: int | None = None,
+    as_of: str | None = None,
 ) -> Imported:
-    """`origin` tells one state or region from another. The ids in `unique` have no namesakes."""
+    """`origin` tells one state or region from another. The ids in `unique` have no namesakes.
+
+    `serial` and `as_of` are the export's own, and order it among the others.
+    """
     prefix = options.fields.get("prefix", "").strip().rstrip("/")
     default_owner = options.fields.get("owner")
 
@@ -86,7 +92,12 @@ def as_estate(
         for key, resource in cells.items()
     ]
     accounts = {cell(key): found.account for key, found in cells.items() if key not in unique}
+    content = content_of(resources=rows)
+    if as_of and not options.fields.get("as_of"):
+        content = replace(content, top={"as_of": as_of})
+        text = f"dated {as_of}, the latest time in it. If it was taken later, give --as-of"
+        notes = [*notes, Note.open(text)]
     return Imported(
-        [(estate_kept_apart(accounts, origin, options), content_of(resources=rows))],
+        [(estate_kept_apart(accounts, origin, options, serial), content)],
         _notes(resources.values(), default_owner) + notes,
     )

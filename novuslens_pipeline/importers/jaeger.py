@@ -20,23 +20,38 @@ from novuslens_pipeline.importers.contract import (
     Imported,
     Importer,
     content_of,
-    passed_over,
 )
 from novuslens_pipeline.importers.decoding import Format, Text, text
+from novuslens_pipeline.importers.namesakes import KEEP_APART
 from novuslens_pipeline.importers.otlp import otlp_spans, resource_spans
-from novuslens_pipeline.importers.spans import Span, as_traffic, service_name, services_seen
+from novuslens_pipeline.importers.spans import (
+    Span,
+    as_traffic,
+    place_of,
+    service_name,
+    services_seen,
+)
 from novuslens_pipeline.inputs.contract import Note
+from novuslens_pipeline.inputs.passed_over import PassedOver
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 
 _FORMAT = Format(
     "a Jaeger trace or dependency list",
-    "Send a trace's JSON from Jaeger's UI, or what /api/traces or /api/dependencies gives",
+    "Send a trace's JSON from Jaeger's UI, or what /api/v3/traces or /api/dependencies gives",
 )
 _HEX = re.compile("[0-9a-fA-F]{0,32}")
+# A search does not say that it was cut short. These are its default depths, and the manual's.
+_SEARCH_DEPTHS = (20, 100, 1000)
+
+
+class _Tag(Struct):
+    key: str = ""
+    value: Any = None
 
 
 class _Process(Struct, rename="camel"):
     service_name: Text = None
+    tags: list[_Tag] | None = None
 
 
 class _Reference(Struct, kw_only=True):
@@ -53,6 +68,7 @@ class _Span(Struct, kw_only=True):
     references: list[_Reference] | None = None
     process_id: Text = field(name="processID", default=None)
     process: _Process | None = None
+    tags: list[_Tag] | None = None
 
 
 class _Trace(Struct):
@@ -87,15 +103,36 @@ def _parent(span: _Span) -> int:
     return _number(own[0].span if own else span.parent or "")
 
 
-def _spans(entry: dict[str, Any]) -> Iterator[Span]:
+def _texts(tags: list[_Tag] | None) -> dict[str, str]:
+    return {tag.key: tag.value for tag in tags or () if isinstance(tag.value, str)}
+
+
+def _spans(entry: dict[str, Any], passed: PassedOver) -> Iterator[Span]:
     if "spans" not in entry:
-        yield from otlp_spans(entry)
+        yield from otlp_spans(entry, passed)
         return
     trace = _FORMAT.typed(entry, _Trace)
     for span in trace.spans or ():
-        process = span.process or (trace.processes or {}).get(text(span.process_id))
-        service = service_name(process.service_name) if process else ""
-        yield Span(_number(span.trace), _number(span.id), _parent(span), service, span.start)
+        process = span.process or (trace.processes or {}).get(text(span.process_id)) or _Process()
+        yield Span(
+            _number(span.trace),
+            _number(span.id),
+            _parent(span),
+            service_name(process.service_name),
+            span.start,
+            place_of(_texts(process.tags)),
+            tuple((_number(r.trace or span.trace), _number(r.span)) for r in span.references or ()),
+            _texts(span.tags).get("span.kind") in ("client", "producer"),
+        )
+
+
+def _traces(entries: list[dict[str, Any]], options: Options, notes: list[Note]) -> Imported:
+    passed = PassedOver()
+    spans = [span for entry in entries for span in _spans(entry, passed)]
+    if (count := len({span.trace for span in spans})) in _SEARCH_DEPTHS:
+        line = f"exactly {count} traces may be the search's limit. Export shorter periods"
+        notes = [*notes, Note.open(f"warning: {line}")]
+    return as_traffic(spans, options, passed, notes)
 
 
 def _dependency_list(links: list[_Link], options: Options, notes: list[Note]) -> Imported:
@@ -125,7 +162,9 @@ def _dependency_list(links: list[_Link], options: Options, notes: list[Note]) ->
         if parent and child and parent != child
     ]
     own = [Note.open(f"{counted(len(rows), 'link')}, taken as the calls of {at.date()}")]
-    own += passed_over(len(calls) - len(rows), "link", "from a service to itself, or to no name")
+    passed = PassedOver()
+    passed.count("link", "from a service to itself, or to no name", len(calls) - len(rows))
+    own += passed.notes()
     seen = services_seen(service_name(end) for link in links for end in (link.parent, link.child))
     return Imported([(TELEMETRY, content_of(records=rows))], own + notes, seen)
 
@@ -137,7 +176,10 @@ def _read(path: Path, options: Options) -> Imported:
         if "data" in document or "dependencies" in document:
             pages.append(page := _FORMAT.typed(document, _Page))
             entries += page.data or page.dependencies or ()
-        else:
+        elif isinstance(document.get("error"), dict):
+            # Version 3 of the API answers so, also when a search finds nothing.
+            pages.append(_Page(errors=True))
+        elif document != {"result": {}}:
             entries.append(document)
     has_errors = any(page.errors for page in pages)
     if not entries:
@@ -156,7 +198,7 @@ def _read(path: Path, options: Options) -> Imported:
         absent = {"callCount": 0} if any(page.dependencies for page in pages) else {}
         typed = [_FORMAT.typed(absent | link, _Link, row) for row, link in enumerate(links, 1)]
         return _dependency_list(typed, options, notes)
-    return as_traffic((span for entry in traces for span in _spans(entry)), notes)
+    return _traces(traces, options, notes)
 
 
 JAEGER = Importer(
@@ -164,4 +206,5 @@ JAEGER = Importer(
     about="Jaeger traces, or a dependency list with --as-of: which service called which.",
     becomes=(TELEMETRY,),
     read=_read,
+    fields=(KEEP_APART,),
 )

@@ -1,6 +1,7 @@
-"""Keeping apart resources that have the same id in different states, accounts or regions."""
+"""Keeping apart things that have one name in different states, accounts or namespaces."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -8,14 +9,52 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import fold, listing
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.importers.contract import is_on
+from novuslens_pipeline.importers.ordering import dated_before, with_higher_serial
 from novuslens_pipeline.inputs.contract import Draft, Input, Ledger, Note, Plan, Sending, Submission
 from novuslens_pipeline.inputs.estate import ESTATE
 from novuslens_pipeline.inputs.fields import Field, Kind
+from novuslens_pipeline.inputs.passed_over import PassedOver
 from novuslens_pipeline.projection.correction_pass import among
 from novuslens_pipeline.twin import vocabulary as v
 
 PREFIX = Field("prefix", Kind.ID, "Ids become PREFIX/id, to keep states or accounts apart.")
 MERGE = Field("merge", Kind.SWITCH, "Ids known from another state or account are the same cells.")
+KEEP_APART = Field(
+    "keep_apart", Kind.SWITCH, "Services become NAMESPACE/name, or GROUP/name, to keep them apart."
+)
+
+
+class Namespaces:
+    """Names a file's services, and tells when one name is used in several places."""
+
+    def __init__(self, options: Options, noun: str) -> None:
+        self._keep_apart, self._noun = is_on(options, KEEP_APART.name), noun
+        self._places = defaultdict[str, set[str]](set)
+
+    def named(self, name: str, place: str) -> str:
+        """What the service of this name in this place is called on the map."""
+        if name:
+            self._places[fold(name)].add(fold(place))
+        return f"{place}/{name}" if self._keep_apart and name and place else name
+
+    def notes(self) -> list[Note]:
+        """A warning for names that were joined, or else a line for the places left unused."""
+        if self._keep_apart:
+            return []
+        if joined := sorted(name for name, places in self._places.items() if len(places) > 1):
+            shown = [
+                f"{name} ({listing(sorted(place or 'none' for place in self._places[name]))})"
+                for name in joined
+            ]
+            text = (
+                f"warning: one name in more than one {self._noun} was taken for one service: "
+                f"{listing(shown)}. If they differ, retract this batch and use --keep-apart"
+            )
+            return [Note.open(text)]
+        passed = PassedOver()
+        places = (place for held in self._places.values() for place in held if place)
+        passed.name(self._noun, "(--keep-apart puts each before its services' names)", places)
+        return passed.notes()
 
 
 @dataclass(frozen=True)
@@ -25,11 +64,13 @@ class _Guarded:
     accounts: dict[str, str | None]
     origin: str | None
     merge: bool
+    serial: int | None
 
     @property
     def digest(self) -> str:
         # Two states may well give the same claims, and the second is no repeat of the first.
-        return f"{self.estate.digest}/{self.origin}"
+        serial = "" if self.serial is None else f"/{self.serial}"
+        return f"{self.estate.digest}/{self.origin}{serial}"
 
     @property
     def declares(self) -> Iterable[str]:
@@ -61,8 +102,17 @@ class _Guarded:
                 f"another state, account or region already has these ids: {listing(foreign)}",
                 "Keep the two apart with --prefix NAME or, if they are the same, use --merge",
             )
+        own = (ledger.batch.input, self.origin)
+        versions = [b for b in ledger.folded.live if self.origin and (b.input, b.export_id) == own]
+        newer = with_higher_serial(versions, self.serial)
+        ledger = dated_before(ledger, [batch.as_of for batch in newer])
         plan = self.estate.plan(ledger)
-        plan.header["export_id"] = self.origin
+        plan.header |= {"export_id": self.origin, "serial": self.serial}
+        plan.header["as_of"] = ledger.batch.as_of
+        if newer:
+            outcome = "--as-of dates it" if ledger.batch.as_of_stated else "what that says stands"
+            text = f"its serial shows it to be older than batch {newer[-1].number}: {outcome}"
+            plan.notes.append(Note.open(f"warning: {text}"))
         if unsure:
             text = (
                 "ids already on the map were taken for the same resources. If this is another "
@@ -73,13 +123,14 @@ class _Guarded:
 
 
 def estate_kept_apart(
-    accounts: dict[str, str | None], origin: str | None, options: Options
+    accounts: dict[str, str | None], origin: str | None, options: Options, serial: int | None
 ) -> Input:
     """The estate input, refusing ids that an earlier import took from somewhere else."""
     folded = {fold(cell): account and fold(account) for cell, account in accounts.items()}
     mark = origin and hashlib.sha256(origin.encode()).hexdigest()[:16]
 
     def draft(submission: Submission, sending: Sending) -> _Guarded:
-        return _Guarded(ESTATE.draft(submission, sending), folded, mark, is_on(options, "merge"))
+        merge = is_on(options, "merge")
+        return _Guarded(ESTATE.draft(submission, sending), folded, mark, merge, serial)
 
     return replace(ESTATE, draft=draft)

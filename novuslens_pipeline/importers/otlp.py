@@ -1,4 +1,4 @@
-"""OpenTelemetry traces in OTLP's JSON encoding. Of all their attributes only one is read."""
+"""OpenTelemetry traces in OTLP's JSON encoding. Only attributes that name a service are read."""
 
 import base64
 import re
@@ -12,9 +12,18 @@ from msgspec import Meta, Struct
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_documents
-from novuslens_pipeline.importers.contract import Imported, Importer, passed_over
+from novuslens_pipeline.importers.contract import Imported, Importer
 from novuslens_pipeline.importers.decoding import Format, Text
-from novuslens_pipeline.importers.spans import Span, as_traffic, service_name
+from novuslens_pipeline.importers.namesakes import KEEP_APART
+from novuslens_pipeline.importers.spans import (
+    PLACE_KEYS,
+    Key,
+    Span,
+    as_traffic,
+    place_of,
+    service_name,
+)
+from novuslens_pipeline.inputs.passed_over import PassedOver
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 
 _FORMAT = Format(
@@ -24,6 +33,7 @@ _FORMAT = Format(
 _HEX = re.compile("[0-9a-fA-F]*")
 _UNDERSCORE = re.compile("_([a-z])")
 _OTHER_SIGNALS = {"resourceMetrics", "resourceLogs", "resourceProfiles"}
+_CALLS_OUT = (3, 4, "SPAN_KIND_CLIENT", "SPAN_KIND_PRODUCER")
 
 
 class _Value(Struct, rename="camel"):
@@ -39,10 +49,18 @@ class _Resource(Struct):
     attributes: list[_Attribute] | None = None
 
 
+class _Link(Struct, rename="camel"):
+    trace_id: str | None = None
+    span_id: str | None = None
+
+
 class _Span(Struct, rename="camel"):
     trace_id: str
     span_id: str
     parent_span_id: str | None = None
+    kind: Text = None
+    links: list[_Link] | None = None
+    dropped_links_count: Annotated[int, Meta(ge=0)] | None = None
     # A fraction, once a tool that knows only floats has saved it again.
     start_time_unix_nano: int | Annotated[float, Meta(ge=0, le=1e30)] = 0
 
@@ -71,11 +89,20 @@ def _number(spelt: str, size: int, field: str) -> int:
     raise Refusal("it is not an id in hex or base64", "Export it again", field=field)
 
 
-def _service(resource: _Resource | None) -> str:
-    for attribute in (resource and resource.attributes) or ():
-        if attribute.key == "service.name":
-            return service_name(_FORMAT.typed(attribute.value or {}, _Value).string_value)
-    return ""
+def _link(link: _Link) -> Key:
+    """A link may lead nowhere, and then its ids are empty or zero."""
+    try:
+        return _number(link.trace_id or "", 16, "traceId"), _number(link.span_id or "", 8, "spanId")
+    except Refusal:
+        return 0, 0
+
+
+def _naming(resource: _Resource | None) -> dict[str, Text]:
+    return {
+        attribute.key: _FORMAT.typed(attribute.value or {}, _Value).string_value
+        for attribute in reversed((resource and resource.attributes) or [])
+        if attribute.key == "service.name" or attribute.key in PLACE_KEYS
+    }
 
 
 def resource_spans(document: dict[str, Any]) -> Any:
@@ -85,17 +112,24 @@ def resource_spans(document: dict[str, Any]) -> Any:
     return holder.get("resourceSpans", holder.get("batches"))
 
 
-def otlp_spans(document: dict[str, Any]) -> Iterator[Span]:
+def otlp_spans(document: dict[str, Any], passed: PassedOver) -> Iterator[Span]:
+    """The spans of one export request."""
     for group in _FORMAT.typed(resource_spans(document), list[_ResourceSpans]):
-        service = _service(group.resource)
+        naming = _naming(group.resource)
+        service, place = service_name(naming.get("service.name")), place_of(naming)
         for scope in group.scope_spans or group.instrumentation_library_spans or ():
             for span in scope.spans or ():
+                if span.dropped_links_count:
+                    passed.count("link", "that the sender dropped", span.dropped_links_count)
                 yield Span(
                     _number(span.trace_id, 16, "traceId"),
                     _number(span.span_id, 8, "spanId"),
                     _number(span.parent_span_id or "", 8, "parentSpanId"),
                     service,
                     int(span.start_time_unix_nano) // 1000,
+                    place,
+                    tuple(map(_link, span.links or ())),
+                    span.kind in _CALLS_OUT,
                 )
 
 
@@ -116,8 +150,10 @@ def _read(path: Path, options: Options) -> Imported:
         raise _FORMAT.mistaken()
     if others and not traces:
         raise Refusal("it holds metrics or logs, and no traces", "Export the traces pipeline")
-    spans = (span for document in traces for span in otlp_spans(document))
-    return as_traffic(spans, passed_over(others, "export", "of metrics or logs"))
+    passed = PassedOver()
+    passed.count("export", "of metrics or logs", others)
+    spans = (span for document in traces for span in otlp_spans(document, passed))
+    return as_traffic(spans, options, passed, [])
 
 
 OTLP = Importer(
@@ -125,4 +161,5 @@ OTLP = Importer(
     about="OpenTelemetry traces as JSON: which service called which.",
     becomes=(TELEMETRY,),
     read=_read,
+    fields=(KEEP_APART,),
 )

@@ -1,16 +1,19 @@
-"""Spans as traffic: one call wherever a span's parent belongs to another service."""
+"""Spans as traffic: one call wherever a span's parent, or a span it links to, is elsewhere."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import LONGEST_ID, counted, fold
 from novuslens_pipeline.base.times import iso
-from novuslens_pipeline.importers.contract import Imported, content_of, passed_over
+from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.importers.contract import Imported, content_of
 from novuslens_pipeline.importers.decoding import Text, text
+from novuslens_pipeline.importers.namesakes import Namespaces
 from novuslens_pipeline.inputs.contract import Note
+from novuslens_pipeline.inputs.passed_over import PassedOver
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 
 Key = tuple[int, int]
@@ -21,6 +24,12 @@ _PLAUSIBLE_MICROSECONDS = range(946_684_800 * 10**6, 16_725_225_600 * 10**6)
 _NO_NAME = re.compile(
     r"unknown_service(:.*)?|OTLPResourceNoServiceName|(missing|empty|unknown)-service-name"
 )
+# The attributes that tell apart services of one name: the first of each group that is stated.
+_PLACES = (
+    ("deployment.environment.name", "deployment.environment"),
+    ("service.namespace", "k8s.namespace.name"),
+)
+PLACE_KEYS = frozenset(key for group in _PLACES for key in group)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +40,18 @@ class Span:
     parent: int
     service: str
     start_microseconds: int
+    # Its service's environment and namespace.
+    place: str = ""
+    # The other spans that led to it, as a queue's producer leads to its consumer.
+    links: tuple[Key, ...] = ()
+    # It is a client's or a producer's span, so another service should have answered it.
+    calls_out: bool = False
+
+
+def place_of(attributes: Mapping[str, Text]) -> str:
+    """A service's environment and namespace, as far as its attributes state them."""
+    stated = ([text(attributes.get(key)) for key in group] for group in _PLACES)
+    return "/".join(next(filter(None, values)) for values in stated if any(values))
 
 
 def service_name(spelt: Text) -> str:
@@ -65,11 +86,53 @@ def _shared_callers(spans: dict[Key, Span], twins: dict[Key, Span]) -> dict[Key,
     return callers
 
 
-def as_traffic(found: Iterable[Span], notes: list[Note]) -> Imported:
+def _settled(span: Span, namespaces: Namespaces) -> Span:
+    """Under its name on the map. With no parent, it hangs from its first link in its own trace."""
+    service = namespaces.named(span.service, span.place)
+    if service == span.service and not span.links:
+        return span
+    parent = span.parent or next((own for trace, own in span.links if trace == span.trace), 0)
+    links = tuple(link for link in dict.fromkeys(span.links) if link != (span.trace, parent))
+    return replace(span, service=service, parent=parent, links=links)
+
+
+def _causes(
+    spans: dict[Key, Span], shared: dict[Key, str], passed: PassedOver
+) -> Iterator[tuple[str, str, Span]]:
+    """Each possible call: its id, the calling service, and the span that was called."""
+    answered: set[tuple[Key, str]] = set()
+    for key, span in spans.items():
+        parent = spans.get((span.trace, span.parent)) if span.parent else None
+        calling = shared.get(key, parent.service if parent else None)
+        answered.add(((span.trace, span.parent), span.service))
+        if calling is not None:
+            yield f"{span.trace:032x}/{span.id:016x}", calling, span
+        elif span.parent:
+            passed.count("span", "whose parent is not in the file, so its caller is unknown")
+    linking = (span for span in spans.values() if span.links)
+    for span in sorted(linking, key=lambda span: (span.start_microseconds, span.trace, span.id)):
+        for link in span.links:
+            if link not in spans:
+                passed.count("link", "to a span that is not in the file, so its sender is unknown")
+            # A consumer may link to one message twice: as it receives it, and as it works on it.
+            elif (link, span.service) not in answered:
+                answered.add((link, span.service))
+                own_id = f"{span.trace:032x}/{span.id:016x}/{link[0]:032x}/{link[1]:016x}"
+                yield own_id, spans[link].service, span
+    heard = {key for key, _ in answered}.union(shared)
+    unheard = sum(span.calls_out and key not in heard for key, span in spans.items())
+    passed.count("outgoing call", "that no span answers, as to a database or a supplier", unheard)
+
+
+def as_traffic(
+    found: Iterable[Span], options: Options, passed: PassedOver, notes: list[Note]
+) -> Imported:
+    """The calls between services that the spans show, and the services themselves."""
+    namespaces = Namespaces(options, "namespace")
     spans: dict[Key, Span] = {}
     twins: dict[Key, Span] = {}
     repeats = 0
-    for span in found:
+    for span in (_settled(span, namespaces) for span in found):
         first = spans.setdefault((span.trace, span.id), span)
         if first.service != span.service:
             first = twins.setdefault((span.trace, span.id), span)
@@ -81,22 +144,13 @@ def as_traffic(found: Iterable[Span], notes: list[Note]) -> Imported:
     if not seen:
         raise Refusal("no span in it names its service", "Set `service.name`, and export again")
     cells = {name: fold(name) for name in seen}
-    calls, orphans = [], 0
-    for span in spans.values():
-        parent = spans.get((span.trace, span.parent)) if span.parent else None
-        calling = shared.get((span.trace, span.id), parent and parent.service)
-        orphans += bool(span.parent and calling is None)
-        caller, called = cells.get(calling or ""), cells.get(span.service)
+    calls = []
+    for own_id, calling, span in _causes(spans, shared, passed):
+        caller, called = cells.get(calling), cells.get(span.service)
         if caller and called and caller != called:
+            ends = {"from": caller, "to": called}
             calls.append(
-                {
-                    "id": f"{span.trace:032x}/{span.id:016x}",
-                    "kind": "traffic",
-                    "at": _started(span),
-                    "from": caller,
-                    "to": called,
-                    "calls": "1",
-                }
+                {"id": own_id, "kind": "traffic", "at": _started(span), **ends, "calls": "1"}
             )
     traces = len({trace for trace, _ in spans})
     taken = (
@@ -104,11 +158,7 @@ def as_traffic(found: Iterable[Span], notes: list[Note]) -> Imported:
         f"{counted(len(set(cells.values())), 'service')}: "
         f"{counted(len(calls), 'call')} from one service to another"
     )
-    unnamed = sum(span.service not in seen for span in spans.values())
-    own = [
-        Note.open(taken),
-        *passed_over(orphans, "span", "whose parent is not in the file, so its caller is unknown"),
-        *passed_over(unnamed, "span", "with no service name"),
-        *passed_over(repeats, "span", "that it holds twice"),
-    ]
+    passed.count("span", "with no service name", sum(s.service not in seen for s in spans.values()))
+    passed.count("span", "that it holds twice", repeats)
+    own = [Note.open(taken), *namespaces.notes(), *passed.notes()]
     return Imported([(TELEMETRY, content_of(records=calls))], own + notes, seen)

@@ -10,11 +10,12 @@ from novuslens_pipeline.base.text import listing
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_documents
 from novuslens_pipeline.importers import infrastructure as infra
-from novuslens_pipeline.importers.contract import Imported, Importer, passed_over
+from novuslens_pipeline.importers.contract import Imported, Importer
 from novuslens_pipeline.importers.tags import name_in, owner_in, tags_of
 from novuslens_pipeline.importers.terraform_state import Instance, read_state
 from novuslens_pipeline.inputs.contract import Note
 from novuslens_pipeline.inputs.estate import ESTATE
+from novuslens_pipeline.inputs.passed_over import PassedOver
 
 # Types whose resources tend to be named after the person whom they stand for.
 _PEOPLE = re.compile(
@@ -49,6 +50,7 @@ _TAGS = (
 )
 # Kubernetes and Cloud SQL keep their labels in a block.
 _BLOCKS = ("metadata", "settings")
+_OTHER_STATES = ("terraform_remote_state", "tfe_outputs")
 _ACCOUNTS = {
     "arn": re.compile(r"arn:[\w-]+:[\w-]+:[\w-]*:(\d{12}):"),
     "id": re.compile(r"/subscriptions/([0-9a-fA-F-]{36})/"),
@@ -118,19 +120,19 @@ def _meant(candidates: tuple[str, ...], addresses: Collection[str]) -> list[str]
 
 
 def _read(path: Path, options: Options) -> Imported:
-    state = read_state(read_documents(path, options))
+    passed = PassedOver()
+    state = read_state(read_documents(path, options), passed)
     if not state.instances:
         raise Refusal("the state holds no resources", "Check the workspace that it came from")
     grouped: dict[str, list[Instance]] = defaultdict(list)
     for instance in state.instances:
         grouped[instance.address].append(instance)
     resources = {address: _resource(instances) for address, instances in grouped.items()}
-    absent = 0
     for address, instances in grouped.items():
         for reference in {r for instance in instances for r in instance.references}:
             meant = _meant(reference, resources)
             resources[address].needs.update(meant)
-            absent += not meant
+            passed.count("reference", "to resources that the state does not hold", not meant)
     cells = sorted(address for address in resources if resources[address].role == infra.CELL)
     lists = {
         "one cell for all instances of": [cell for cell in cells if len(grouped[cell]) > 1],
@@ -138,11 +140,17 @@ def _read(path: Path, options: Options) -> Imported:
             cell for cell in cells if resources[cell].owner == ""
         ],
     }
-    notes = passed_over(absent, "reference", "to resources that the state does not hold")
+    hidden = (c for c in cells if any(i.sensitive.intersection(_TAGS) for i in grouped[c]))
+    passed.name("set", "of tags marked sensitive, with any owner in them", hidden)
+    remote = (i.address for i in state.instances if i.type in _OTHER_STATES)
+    passed.name("reference", "to another state, whose resources it does not name", remote)
+    notes = passed.notes()
     notes += [Note.open(f"{what}: {listing(ids)}") for what, ids in lists.items() if ids]
     if state.is_plan:
         notes.append(Note.open("it is a plan: what exists was taken, and not what is planned"))
-    return infra.as_estate(resources, options, notes, state.lineage)
+    return infra.as_estate(
+        resources, options, notes, state.lineage, serial=state.serial, as_of=state.planned_at
+    )
 
 
 TERRAFORM = Importer(

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.importers.decoding import Format, Text, text
+from novuslens_pipeline.inputs.passed_over import PassedOver
 
 _FORMAT = Format(
     "a Terraform state", "Send the output of `terraform state pull` or `terraform show -json`"
 )
 # An instance's key, and the `.*` or `.0` of references from before Terraform 0.12.
 _KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]|\.(?:\*|\d+)$')
+_DEPOSED = "with a deposed instance, which a replacement left behind"
 
 
 class _Stored(Struct):
@@ -39,6 +41,7 @@ class _StoredResource(_Named):
 
 class _StateFile(Struct):
     lineage: Text = None
+    serial: Annotated[int, Meta(ge=0, lt=2**63 - 1)] | None = None
     resources: list[_StoredResource] | None = None
 
 
@@ -61,6 +64,7 @@ class _Values(Struct):
 
 class _Shown(Struct):
     format_version: Text = None
+    timestamp: str | None = None
     values: _Values | None = None
     prior_state: "_Shown | None" = None
 
@@ -82,7 +86,9 @@ class Instance:
 class State:
     instances: list[Instance]
     lineage: str | None = None
+    serial: int | None = None
     is_plan: bool = False
+    planned_at: str | None = None
 
 
 def _address(module: str | None, *steps: str) -> str:
@@ -111,8 +117,13 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _stored(state: _StateFile) -> Iterator[Instance]:
+def _stored(state: _StateFile, passed: PassedOver) -> Iterator[Instance]:
     for resource in state.resources or ():
+        # By type, since a resource may be named after a person.
+        if not resource.instances:
+            passed.name("type", "of resource with no instance", [resource.type])
+        elif any(found.deposed for found in resource.instances):
+            passed.name("type", f"of resource {_DEPOSED}", [resource.type])
         for stored in (found for found in resource.instances or () if not found.deposed):
             references: list[tuple[str, ...]] = [(_address(r),) for r in stored.dependencies or ()]
             # The older field is relative to its module.
@@ -129,7 +140,9 @@ def _stored(state: _StateFile) -> Iterator[Instance]:
             )
 
 
-def _shown(module: _Module) -> Iterator[Instance]:
+def _shown(module: _Module, passed: PassedOver) -> Iterator[Instance]:
+    deposed = (found.type for found in module.resources or () if found.deposed_key)
+    passed.name("type", f"of resource {_DEPOSED}", deposed)
     for resource in (found for found in module.resources or () if not found.deposed_key):
         marks = resource.sensitive_values if isinstance(resource.sensitive_values, dict) else {}
         yield Instance(
@@ -141,25 +154,26 @@ def _shown(module: _Module) -> Iterator[Instance]:
             [(_address(r), _address(module.address, r)) for r in resource.depends_on or ()],
         )
     for child in module.child_modules or ():
-        yield from _shown(child)
+        yield from _shown(child, passed)
 
 
-def _read_shown(document: dict[str, Any]) -> State:
+def _read_shown(document: dict[str, Any], passed: PassedOver) -> State:
     shown = _FORMAT.typed(document, _Shown)
     if text(shown.format_version).partition(".")[0] not in ("0", "1"):
         raise Refusal("its format_version is not 0.x or 1.x", "Send `terraform state pull` instead")
     is_plan = "planned_values" in document or "resource_changes" in document
     values = (shown.prior_state or shown).values
-    instances = list(_shown(values.root_module)) if values and values.root_module else []
+    instances = list(_shown(values.root_module, passed)) if values and values.root_module else []
     if is_plan and not any(instance.is_managed for instance in instances):
         raise Refusal(
             "it is a plan, and nothing in it exists yet",
             "Apply it, then send the output of `terraform show -json`",
         )
-    return State(instances, is_plan=is_plan)
+    return State(instances, is_plan=is_plan, planned_at=shown.timestamp)
 
 
-def read_state(documents: list[Any]) -> State:
+def read_state(documents: list[Any], passed: PassedOver) -> State:
+    """The one state in a file, in either form."""
     found = list(_FORMAT.objects(documents))
     if any("encrypted_data" in d or "backend" in d for d in found):
         raise Refusal("it is encrypted, or only points to a backend", _FORMAT.mend)
@@ -169,7 +183,7 @@ def read_state(documents: list[Any]) -> State:
         raise Refusal("it holds several states", "Send each as a file of its own")
     (document,) = found
     if "format_version" in document:
-        return _read_shown(document)
+        return _read_shown(document, passed)
     if not document.keys() & {"resources", "modules"}:
         raise _FORMAT.mistaken()
     if str(document["version"]) != "4":
@@ -178,4 +192,4 @@ def read_state(documents: list[Any]) -> State:
             "Send the output of `terraform state pull`, from Terraform 0.12 or later",
         )
     state = _FORMAT.typed(document, _StateFile)
-    return State(list(_stored(state)), text(state.lineage) or None)
+    return State(list(_stored(state, passed)), text(state.lineage) or None, state.serial)

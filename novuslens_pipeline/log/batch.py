@@ -34,6 +34,8 @@ class Batch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     # Names the salt that this batch's fingerprints were made with.
     seal: str | None = None
     export_id: str | None = None
+    # Rises with each version of what was exported, so it tells an older file that came late.
+    serial: int | None = None
     complete: bool = False
     title: str | None = None
     speaker: str | None = None
