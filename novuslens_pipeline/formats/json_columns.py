@@ -1,7 +1,6 @@
 """A long list of JSON objects straight to columns, without a dictionary for each row."""
 
-from contextlib import suppress
-from itertools import chain
+import re
 from operator import attrgetter
 from typing import Any
 
@@ -13,27 +12,23 @@ from novuslens_pipeline.formats.table import ROW, text_column
 # Below this, setting up costs more than it saves.
 FEWEST_BYTES = 200_000
 _MOST_KEYS = 60
-_ROWS_SAMPLED = 200
-_raw_rows = msgspec.json.Decoder(list[msgspec.Raw])
-_raw_members = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_UNKNOWN_KEY = re.compile(r"Object contains unknown field `(.*)` - at")
 
 
 def _decoded(array: bytes) -> tuple[list[Any], dict[str, str]] | None:
-    """The rows, and the key behind each of their attributes."""
-    with suppress(ValueError, RecursionError):
-        rows = _raw_rows.decode(array)
-        # A few rows nearly always show every key. If one is missed, all are looked at.
-        for some in (rows[:: len(rows) // _ROWS_SAMPLED + 1], rows):
-            found = set[str](chain.from_iterable(map(_raw_members.decode, some)))
-            if len(found) > _MOST_KEYS:
-                break
-            keys = {f"at{number}": key for number, key in enumerate(found)}
+    """The rows, and the key behind each of their attributes. Keys are learnt as they are met."""
+    keys: dict[str, str] = {}
+    while len(keys) <= _MOST_KEYS:
+        try:
             fields = [(name, Any, ...) for name in keys]
             row = msgspec.defstruct(
                 "Row", fields, rename=keys, forbid_unknown_fields=True, gc=False
             )
-            with suppress(msgspec.ValidationError):
-                return msgspec.json.Decoder(list[row], float_hook=str).decode(array), keys  # type: ignore[valid-type]
+            return msgspec.json.Decoder(list[row], float_hook=str).decode(array), keys  # type: ignore[valid-type]
+        except (ValueError, RecursionError) as error:
+            if not (unknown := _UNKNOWN_KEY.match(str(error))):
+                break
+            keys[f"at{len(keys)}"] = unknown[1]
     return None
 
 

@@ -145,7 +145,9 @@ class Input:
                 of_rows = [replace(fault, table=main.name) for fault in refusal.faults]
                 raise SchemaRefusal.of(of_top + of_rows) from None
         passed = PassedOver()
-        note_top_keys(passed, content.top, (each.name for each in (*self.fields, *self.tables)))
+        note_top_keys(
+            passed, content.top, [f.name for f in self.fields] + [s.name for s in self.tables]
+        )
         for spec in (spec for spec in self.tables if spec.name in content.tables):
             table = content.tables[spec.name]
             note_columns(passed, spec, table, reading.options, self.more_columns)
