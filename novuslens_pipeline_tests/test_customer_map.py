@@ -3,7 +3,6 @@
 import html
 import json
 import time
-from dataclasses import replace
 from datetime import timedelta
 from urllib.parse import parse_qs, urlsplit
 
@@ -15,7 +14,6 @@ from novuslens_pipeline.base.times import iso, utc_now
 from novuslens_pipeline.intake.landing import Delivery, land
 from novuslens_pipeline.intake.readers import READERS
 from novuslens_pipeline.intake.sender import MAP, Sender
-from novuslens_pipeline.projection.publishing import run_pass
 
 from .browser import chromium, fetch, reading, serving
 from .builders import cell, chart, estate, fact, feed, found
@@ -24,7 +22,7 @@ from .maps import made_once
 
 # The provider's own use of Authlib.
 pytestmark = pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprecationWarning")
-RUNNING = "novuslens_pipeline.orchestration.running"
+AS_A_BROWSER = {"Sec-Fetch-Site": "same-origin"}
 REFUSALS = ("status of 400", "status of 401")
 
 
@@ -104,9 +102,7 @@ def test_a_password_is_changed_on_the_map(address, home):
     run("login", "operator-1", "--password-stdin", typed="another password")
 
 
-def test_changing_one_agent_does_not_refresh_its_inventory(address, bench, home, monkeypatch):
-    monkeypatch.setattr(f"{RUNNING}.send", land)
-    monkeypatch.setattr(f"{RUNNING}.project", run_pass)
+def test_changing_one_agent_does_not_refresh_its_inventory(address, bench, home):
     listed = [{"agent_id": name, "name": name, "allowed": ["read"]} for name in ("bot", "other")]
     inventory = {"source": "register", "as_of": iso(utc_now() - timedelta(200)), "agents": listed}
     land(Delivery(bench.org, READERS["agents"], bench.write(inventory), Sender("tester", MAP)))
@@ -228,13 +224,12 @@ def test_openid_connect_refuses_what_this_browser_did_not_begin(address, provide
         assert "set-cookie" not in answer.headers
 
 
-def test_agents_are_uploaded_re_scoped_and_retired(page, bench, monkeypatch):
+def test_agents_are_uploaded_re_scoped_and_retired(page, bench):
     def upload(name, text):
         file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
         page.get_by_label("Inventory").set_input_files(file)
         page.get_by_role("button", name="Upload").click()
 
-    monkeypatch.setattr(f"{RUNNING}.project", run_pass)
     act = {"kind": "activity", "at": iso(utc_now() - timedelta(1)), "cell": "bot", "action": "pay"}
     bench.send("telemetry", feed(act))
     page.goto("/orgs/acme/agents")
@@ -269,28 +264,61 @@ def test_agents_are_uploaded_re_scoped_and_retired(page, bench, monkeypatch):
     assert not read("findings", "--org", "acme", "--kind", "disputed-fact")
 
 
-@pytest.mark.parametrize(
-    ("kind", "content", "flags", "said"),
-    [
-        ("agents", "id,name,May do\nbot,Bot,read\n", "--column 'allowed=May do' --source=s", "'s'"),
-        ("agents", "id,name\n", "--source", "flags cannot be read"),
-        ("agents", "id,name\n", "--teams elsewhere.csv", "has no option"),
-        ("agent-card", '{"name": "Bot", "capabilities": {}, "skills": []}', "", "would land"),
-    ],
-)
-def test_an_upload_takes_a_format_and_flags(address, home, monkeypatch, kind, content, flags, said):
-    monkeypatch.setattr(f"{RUNNING}.send", lambda sent: land(replace(sent, dry_run=True)))
-    monkeypatch.setattr(f"{RUNNING}.project", lambda org: None)
-    name = "sent.json" if content.startswith("{") else "sent.csv"
-    parts = {'"format"': kind, '"flags"': flags, f'"file"; filename="{name}"': content}
-    body = "".join(
-        f"--edge\r\nContent-Disposition: form-data; name={field}\r\n\r\n{value}\r\n"
-        for field, value in parts.items()
-    )
+def test_a_program_uploads_with_a_format_and_flags(address, home):
     headers = {"Content-Type": "multipart/form-data; boundary=edge"}
     headers |= bearing(token_of(home, "operator-1"))
-    answer = fetch(f"{address}/orgs/acme/agents", f"{body}--edge--\r\n".encode(), headers)
-    assert said in html.unescape(answer.text)
+    table, card = "id,name,May do\nbot,Bot,read\n", '{"name": "A", "url": "u", "skills": []}'
+    for kind, content, flags, code, said in (
+        ("agents", table, "--column 'allowed=May do' --source=s", 200, "source 's'"),
+        ("agents", "id,name\n", "--source", 400, "flags cannot be read"),
+        ("agents", "id,name\n", "--teams elsewhere.csv", 400, "has no option"),
+        ("agent-card", card, "", 200, "a (team to agent)"),
+    ):
+        name = "sent.json" if content.startswith("{") else "sent.csv"
+        parts = {'"format"': kind, '"flags"': flags, f'"file"; filename="{name}"': content}
+        body = "".join(
+            f"--edge\r\nContent-Disposition: form-data; name={field}\r\n\r\n{value}\r\n"
+            for field, value in parts.items()
+        )
+        answer = fetch(f"{address}/orgs/acme/agents", f"{body}--edge--\r\n".encode(), headers)
+        assert answer.status == code and said in html.unescape(answer.text)
+
+
+def test_a_reload_sends_no_password_again(page, address):
+    def change(current):
+        page.get_by_label("Current password").fill(current)
+        page.get_by_label("New password").fill("another password")
+        page.get_by_label("The new one again").fill("another password")
+        page.get_by_role("button", name="Change it").click()
+
+    posts = []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request))
+    page.goto("/password")
+    sign_in(page, "operator-1", "a wrong guess")
+    expect(page.get_by_role("alert")).to_contain_text("is wrong")
+    page.reload()
+    sign_in(page, "operator-1")
+    change("a wrong guess")
+    expect(page.get_by_role("alert")).to_contain_text("current password is wrong")
+    assert "guess" not in page.url + page.content() and "another" not in page.url + page.content()
+    change(PASSWORD)
+    expect(page.get_by_role("status")).to_contain_text("It is changed")
+    page.reload()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert [post.response().status for post in posts] == [303] * 4
+
+
+def test_an_outcome_is_shown_only_to_its_author(address, home):
+    add_account("viewer-1", "viewer", "acme")
+    author, other = (bearing(token_of(home, name)) for name in ("operator-1", "viewer-1"))
+    form = {"note": "My own words", "saw": "0.0"}
+    led_to = fetch(f"{address}/orgs/acme/findings/x/resolve", form, author).headers["location"]
+    assert "words" not in led_to + fetch(address + led_to, headers=other).text
+    assert "My own words" in fetch(address + led_to, headers=author).text
+
+    led_to = fetch(f"{address}/orgs/acme/findings/x/resolve", form, other | AS_A_BROWSER)
+    answer = fetch(address + led_to.headers["location"], headers=other)
+    assert answer.status == 403 and "operator" in answer.text
 
 
 def test_a_form_sent_after_its_session_ended_asks_for_sign_in(address, home):
