@@ -1,10 +1,13 @@
 """What happens with no new file."""
 
+from datetime import timedelta
+
 from novuslens_pipeline.projection.changes import describe_change, read_changes
+from novuslens_pipeline.projection.looking_back import changes_between
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.projection.status import needs_pass, status
 from novuslens_pipeline_tests.builders import cell, chart, feed, found, handoff, incident
-from novuslens_pipeline_tests.support import ago, links
+from novuslens_pipeline_tests.support import NOW, ago, links
 
 
 def states(shown):
@@ -74,3 +77,12 @@ def test_the_diff_shows_a_link_going_stale(bench):
     bench.clock(91)
     [change] = last_changes(bench, "dependency")
     assert describe_change(change) == "stale: no -> yes"
+
+
+def test_a_diff_to_a_time_still_to_come_says_what_would_age_out(bench):
+    bench.send("org-chart", chart(("a", {"depends_on": ["b"]}), "b", "c"))
+    bench.send("telemetry", feed(handoff("a", "c")))
+    changes = changes_between(bench.org, NOW + timedelta(91), None)["changes"]
+    assert [each["before"]["kind"] for each in changes if each.get("aged_out")] == [
+        "undeclared-dependency"
+    ]

@@ -86,8 +86,11 @@ def print_impact(impact: dict[str, Any]) -> None:
     say(f"Losing {', '.join(impact['lost'])} reaches {counted(len(affected), 'cell')}", bold=True)
     rows = []
     for cell in affected:
-        *start, end = cell["route"]
-        route = " -> ".join([*start, *["..."] * cell["route_shortened"], end])
+        hows = [
+            f"({how})" if how == "owned by" else "->" if how else "..." for how in cell["route_how"]
+        ]
+        first, *rest = cell["route"]
+        route = " ".join([first, *(f"{how} {step}" for how, step in zip(hows, rest, strict=True))])
         rows.append((cell["name"], cell["kind"], cell["how"], route))
     if rows:
         print_table(("Cell", "Kind", "First step", "Route"), rows)

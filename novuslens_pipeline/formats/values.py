@@ -3,7 +3,7 @@
 import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.base.text import EMAIL_MARK, EMAIL_PATTERN, fold
+from novuslens_pipeline.base.text import EMAIL_MARK, EMAIL_PATTERN, EMAIL_SIGN, fold
 from novuslens_pipeline.formats.dates import read_times
 from novuslens_pipeline.formats.options import Options
 
@@ -36,7 +36,7 @@ def has_email(text: pl.Series) -> pl.Series:
 
 
 def scrubbed(text: pl.Series) -> pl.Series:
-    if not text.str.contains("[@\uff20]").any():
+    if not text.str.contains(EMAIL_SIGN).any():
         return text
     return text.str.replace_all(EMAIL_PATTERN, EMAIL_MARK)
 

@@ -17,6 +17,7 @@ from novuslens_pipeline.inputs.checking import check_table, raw_column
 from novuslens_pipeline.inputs.coercion import DOTTED_ID, PLACEHOLDERS, Reading, plain_ids
 from novuslens_pipeline.inputs.contract import Note, matched_columns
 from novuslens_pipeline.inputs.fields import Field, Kind, TableSpec
+from novuslens_pipeline.inputs.managers import own_names
 from novuslens_pipeline.inputs.matching import match_columns, refuse_people_column, spellings
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 
@@ -74,6 +75,7 @@ _EVENTS = TableSpec(
 def _groups(text: pl.Series) -> pl.Series:
     """As the checks will read them, so that a group is declared under the id that its steps get."""
     text = text.str.strip_chars()
+    text = text.replace(own_names([text])[0])
     return plain_ids(text, dotted=bool(text.str.contains(DOTTED_ID).any()))
 
 

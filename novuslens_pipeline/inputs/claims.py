@@ -12,7 +12,6 @@ from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import counted, listing
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.inputs.checking import Checked
-from novuslens_pipeline.inputs.claimed_people import refers_to_a_user as refers_to_a_user
 from novuslens_pipeline.inputs.claimed_people import (
     without_employees,
     without_managers,

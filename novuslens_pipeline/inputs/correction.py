@@ -10,6 +10,7 @@ import polars as pl
 from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
 from novuslens_pipeline.base.text import counted, fold, listing, scrub
 from novuslens_pipeline.formats.table import NESTED, ROW
+from novuslens_pipeline.inputs.claimed_people import known_employees, possible_ids
 from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
 from novuslens_pipeline.inputs.fields import SOURCE, Field, Kind, TableSpec
 from novuslens_pipeline.inputs.replacement import Record, claim_changes, telemetry_changes
@@ -27,6 +28,7 @@ from novuslens_pipeline.log.records import (
 from novuslens_pipeline.projection.correction_pass import Folded, among, corrections
 from novuslens_pipeline.twin.evidence import FACT
 from novuslens_pipeline.twin.versions import Amendment, settle
+from novuslens_pipeline.twin.vocabulary import OWNER
 
 _RECORD_ID = re.compile(r"([1-9][0-9]{0,8})-[0-9a-f]{14}")
 CORRECTIONS = TableSpec(
@@ -170,6 +172,13 @@ class _Draft:
             record = amended.get(identity, held)
             try:
                 changes = self._changes(record, row["replacement"])
+                owner = changes and changes.get("attribute") == OWNER and changes.get("value")
+                if (
+                    owner
+                    and owner not in ledger.known
+                    and known_employees(possible_ids(owner), self.sending.org, ledger)
+                ):
+                    raise Refusal("the owner is a person", "Name their team")
             except Refusal as refusal:
                 for fault in refusal.faults:
                     field = ": ".join(filter(None, ("replacement", fault.field)))

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.text import EMAIL_SIGN
 from novuslens_pipeline.formats.table import ROW, Content, Table, header_key
 from novuslens_pipeline.inputs import leavers
 from novuslens_pipeline.inputs.coercion import Reading
@@ -41,7 +42,7 @@ def _own_teams(people: Table, team: str, identity: str, chosen: dict[str, str]) 
     some = replace(people, frame=people.frame.gather_every(people.frame.height // _SAMPLED + 1))
     cells = stated(some, found[0])
     personal = cells.str.contains(_A_PHONE) & ("cell" not in chosen)
-    personal |= (cells == stated(some, identity)) | cells.str.contains("@")
+    personal |= (cells == stated(some, identity)) | cells.str.contains(EMAIL_SIGN)
     if personal.sum() * 2 > cells.count():
         raise Refusal(
             "its column holds people's ids, addresses or phone numbers",

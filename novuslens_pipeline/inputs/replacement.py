@@ -7,7 +7,7 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.table import table_of
 from novuslens_pipeline.formats.values import scrubbed
 from novuslens_pipeline.inputs.checking import check_table
-from novuslens_pipeline.inputs.claims import refers_to_a_user
+from novuslens_pipeline.inputs.claimed_people import refers_to_a_user
 from novuslens_pipeline.inputs.coercion import names_a_person
 from novuslens_pipeline.inputs.contract import Sending
 from novuslens_pipeline.inputs.fields import TableSpec

@@ -10,6 +10,7 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.log.store import open_log
+from novuslens_pipeline.projection.ageing import mark_aged_out
 from novuslens_pipeline.projection.changes import read_changes, record_changes
 from novuslens_pipeline.projection.project import conclude, gather
 from novuslens_pipeline.projection.publishing import write_model
@@ -53,6 +54,7 @@ def compare_with(model: ReadModel, org: Org, since: datetime, position: int | No
     """Hide the model's own last change behind what has changed since then."""
     _project_into(model.db, "earlier", org, since, position)
     record_changes(model.db, "earlier", "model", into="memory")
+    mark_aged_out(model.db, org, "earlier", "model", "memory")
     model.db.run("SET search_path = 'memory.main,model.main'")
 
 
@@ -60,6 +62,9 @@ def changes_between(
     org: Org, start: datetime | None, end: datetime | None, limit: int | None = None
 ) -> dict[str, Any]:
     """By default the end is now, and the start is just before the last batch up to the end."""
+    if not end and forecast_note(org, start):
+        # Only one stretch has a time still to come and now as its ends.
+        start, end = load_settings(org).clock(), start
     with open_log(org) as log:
         # Now has every batch, even one that a fast clock stamped with a time still to come.
         position = log.position_at(end) if end else log.position

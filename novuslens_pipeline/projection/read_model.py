@@ -13,7 +13,7 @@ from novuslens_pipeline.base.home import Org, require_known_format
 from novuslens_pipeline.twin.summary import Summary
 
 # Raise this when the read model's tables change: the next pass then writes them afresh.
-LAYOUT = 3
+LAYOUT = 4
 
 
 class NoMap(Refusal):
