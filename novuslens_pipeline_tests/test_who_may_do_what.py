@@ -98,6 +98,7 @@ COMMANDS = {
         "accounts list": "",
         "accounts remove": "absent",
         "accounts revoke": "absent --org {org}",
+        "accounts subject": "viewer --remove",
         "orgs remove": "{org} --confirm slip",
     },
     "steward of all": {"backup": "--out .", "orgs create": "acme", "restore": "absent.zip"},
