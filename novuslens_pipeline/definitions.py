@@ -1,5 +1,5 @@
 """What `workspace.yaml` loads."""
 
-from novuslens_pipeline.orchestration.building import build_definitions
+from novuslens_pipeline.orchestration.build import build_definitions
 
 defs = build_definitions()

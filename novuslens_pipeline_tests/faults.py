@@ -16,7 +16,7 @@ from pathlib import Path
 
 from novuslens_pipeline.base.home import Home
 from novuslens_pipeline.log.store import open_log
-from novuslens_pipeline.projection.publishing import verify
+from novuslens_pipeline.projection.publish import verify
 from novuslens_pipeline.projection.read_model import NoMap, open_read_model
 from novuslens_pipeline_tests import canary, warm_commands
 from novuslens_pipeline_tests.installation import PATIENCE_SECONDS

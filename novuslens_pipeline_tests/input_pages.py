@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, time
 from pathlib import Path
 
-from novuslens_pipeline.inputs.contract import Input
-from novuslens_pipeline.inputs.fields import Field, Kind
+from novuslens_pipeline.drafts.contract import Input
+from novuslens_pipeline.ingest.example import WRITTEN_ON, example_file
 from novuslens_pipeline.inputs.registry import INPUTS
-from novuslens_pipeline.intake.example import WRITTEN_ON, example_file
+from novuslens_pipeline.validation.fields import Field, Kind
 
 ROOT = Path(__file__).resolve().parent.parent
 REFRESH = ".venv/bin/python -m novuslens_pipeline_tests.input_pages"

@@ -3,14 +3,14 @@
 import json
 from datetime import datetime, timedelta
 
-from novuslens_pipeline.intake.acts import retract
-from novuslens_pipeline.intake.landing import Delivery, land
-from novuslens_pipeline.intake.readers import READERS
-from novuslens_pipeline.intake.sender import Sender
+from novuslens_pipeline.ingest.ingest import Delivery, land
+from novuslens_pipeline.ingest.operator_actions import retract
+from novuslens_pipeline.ingest.readers import READERS
+from novuslens_pipeline.ingest.sender import Sender
 from novuslens_pipeline.log.store import open_log
-from novuslens_pipeline.projection.publishing import run_pass
+from novuslens_pipeline.projection.publish import run_pass
 from novuslens_pipeline.projection.read_model import open_read_model
-from novuslens_pipeline.projection.views import whole_map
+from novuslens_pipeline.queries.views import whole_map
 
 NOW = datetime(2026, 10, 1, 9)
 TESTER = Sender("tester", "command")

@@ -8,8 +8,8 @@ import xlsxwriter
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.table import ROW
-from novuslens_pipeline.inputs.coercion import Reading
-from novuslens_pipeline.intake.readers import READERS
+from novuslens_pipeline.ingest.readers import READERS
+from novuslens_pipeline.validation.coercion import ParseContext
 from novuslens_pipeline_tests.support import NOW
 
 
@@ -36,7 +36,7 @@ def checked(bench, name, content, file="sent.csv", **flags):
     reader = READERS[name]
     options = reader.options({"source": "s"} | flags)
     ((described, found),) = reader.read(bench.write(content, file), options).parts
-    reading = Reading(options, NOW)
+    reading = ParseContext(options, NOW)
     found, _ = described.arranged(found, reading)
     tables = described.check(found, reading, {} if reader.is_import else options.columns).tables
     rows = tables[described.tables[0].name].rows.drop(ROW).to_dicts()

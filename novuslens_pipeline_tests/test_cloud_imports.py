@@ -6,7 +6,7 @@ import pytest
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.options import Options
-from novuslens_pipeline.importers.aws_config import AWS_CONFIG
+from novuslens_pipeline.importers.aws_config.importer import AWS_CONFIG
 from novuslens_pipeline_tests.canary import files_with_mark
 from novuslens_pipeline_tests.foreign_exports import (
     ACCOUNT,

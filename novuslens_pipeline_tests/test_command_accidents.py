@@ -8,8 +8,8 @@ import dagster as dg
 import pytest
 
 from novuslens_pipeline.base.home import Home
-from novuslens_pipeline.orchestration.building import build_definitions
-from novuslens_pipeline.orchestration.instance import open_instance
+from novuslens_pipeline.orchestration.build import build_definitions
+from novuslens_pipeline.orchestration.instance.config import open_instance
 
 from .builders import chart, feed, handoff
 from .customer import read, refusal, run

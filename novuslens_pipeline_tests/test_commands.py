@@ -11,10 +11,11 @@ from click.testing import CliRunner
 from novuslens_pipeline.base.home import EXAMPLES
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.cli import COMMANDS, lens
-from novuslens_pipeline.orchestration import child, input_assets
-from novuslens_pipeline.orchestration.instance import open_instance
+from novuslens_pipeline.orchestration import input_assets
+from novuslens_pipeline.orchestration.instance.config import open_instance
 from novuslens_pipeline.orchestration.resources import PARTITIONS
-from novuslens_pipeline.projection.status import note_tick
+from novuslens_pipeline.queries.status import note_tick
+from novuslens_pipeline.runtime import child
 from novuslens_pipeline_tests.support import flagged
 
 CHART = {

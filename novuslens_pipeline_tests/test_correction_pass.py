@@ -2,7 +2,7 @@
 
 import pytest
 
-from novuslens_pipeline.intake.acts import acquire
+from novuslens_pipeline.ingest.operator_actions import acquire
 from novuslens_pipeline_tests.builders import (
     TARGET,
     calibration,

@@ -2,9 +2,9 @@
 
 import pytest
 
-from novuslens_pipeline.intake.acts import resolve
-from novuslens_pipeline.projection import views
+from novuslens_pipeline.ingest.operator_actions import resolve
 from novuslens_pipeline.projection.read_model import open_read_model
+from novuslens_pipeline.queries import views
 from novuslens_pipeline_tests.builders import (
     TARGET,
     chart,

@@ -2,11 +2,11 @@
 
 import pytest
 
-from novuslens_pipeline.projection import publishing
-from novuslens_pipeline.projection.changes import describe_change, read_changes
+from novuslens_pipeline.projection import publish
+from novuslens_pipeline.projection.diff import describe_change, read_changes
 from novuslens_pipeline.projection.read_model import NoMap, open_read_model
-from novuslens_pipeline.projection.status import needs_pass, status
-from novuslens_pipeline.projection.views import whole_map
+from novuslens_pipeline.queries.status import needs_pass, status
+from novuslens_pipeline.queries.views import whole_map
 from novuslens_pipeline_tests.support import ago
 
 
@@ -89,7 +89,7 @@ def test_a_failed_pass_keeps_the_last_map_and_quotes_no_value(bench, monkeypatch
     bench.show()
     published = bench.org.read_model_file.read_bytes()
     with monkeypatch.context() as broken:
-        broken.setattr(publishing, "conclude", fail)
+        broken.setattr(publish, "conclude", fail)
         with pytest.raises(ValueError):
             bench.show()
     told = status(bench.org)
@@ -106,7 +106,7 @@ def test_an_interrupted_pass_is_no_failure(bench, monkeypatch):
         raise RuntimeError("Query interrupted")
 
     estate(bench, {"id": "a"})
-    monkeypatch.setattr(publishing, "conclude", interrupt)
+    monkeypatch.setattr(publish, "conclude", interrupt)
     with pytest.raises(RuntimeError):
         bench.show()
     assert status(bench.org)["state"] == "pending"

@@ -11,7 +11,7 @@ import yaml
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.importers.registry import IMPORTERS
-from novuslens_pipeline.intake import inbox
+from novuslens_pipeline.ingest.inbox import folders
 from novuslens_pipeline_tests.canary import files_with_mark, holds_mark
 from novuslens_pipeline_tests.foreign_exports import EXAMPLES, SECRET
 from novuslens_pipeline_tests.test_inbox import Watched
@@ -46,7 +46,7 @@ def mangled(example, chance):
 
 
 def test_each_lands_by_folder_and_leaves_no_secret(bench, monkeypatch):
-    monkeypatch.setattr(inbox, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(folders, "SETTLE_SECONDS", 0)
     for name, example in EXAMPLES.items():
         watched = Watched(bench.org, name)
         watched.drop("export.json", example)

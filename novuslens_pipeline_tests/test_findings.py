@@ -3,8 +3,8 @@
 import pytest
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.intake.acts import resolve
-from novuslens_pipeline.twin.vocabulary import FINDING_KINDS
+from novuslens_pipeline.ingest.operator_actions import resolve
+from novuslens_pipeline.model.vocabulary import FINDING_KINDS
 from novuslens_pipeline_tests.builders import (
     TARGET,
     agents,

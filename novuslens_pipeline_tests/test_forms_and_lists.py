@@ -5,12 +5,12 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from novuslens_pipeline.intake.acts import FindingChanged, OutOfDate, resolve
-from novuslens_pipeline.intake.landing import Delivery, land
-from novuslens_pipeline.intake.readers import READERS
-from novuslens_pipeline.intake.sender import Sender
+from novuslens_pipeline.ingest.ingest import Delivery, land
+from novuslens_pipeline.ingest.operator_actions import FindingChanged, OutOfDate, resolve
+from novuslens_pipeline.ingest.readers import READERS
+from novuslens_pipeline.ingest.sender import Sender
 from novuslens_pipeline.log.store import open_log
-from novuslens_pipeline.projection.correction_pass import catch_up
+from novuslens_pipeline.projection.fold import catch_up
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.web.amending import AgentRecord, amendment
 from novuslens_pipeline.web.decisions import Decisions

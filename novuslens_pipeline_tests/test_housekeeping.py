@@ -24,11 +24,12 @@ from dagster._core.scheduler.instigation import (
 from dagster._utils.error import SerializableErrorInfo
 
 from novuslens_pipeline.base.files import locked
-from novuslens_pipeline.intake import inbox
-from novuslens_pipeline.intake.readers import READERS
-from novuslens_pipeline.orchestration import input_assets, pruning, sensors, watching
+from novuslens_pipeline.ingest.inbox import folders
+from novuslens_pipeline.ingest.readers import READERS
+from novuslens_pipeline.orchestration import input_assets, sensors, watching
 from novuslens_pipeline.orchestration.housekeeping import fail_orphans
-from novuslens_pipeline.orchestration.instance import open_instance
+from novuslens_pipeline.orchestration.instance import retention
+from novuslens_pipeline.orchestration.instance.config import open_instance
 from novuslens_pipeline.orchestration.resources import (
     ORG_TAG,
     ORGANISATIONS,
@@ -38,7 +39,7 @@ from novuslens_pipeline.orchestration.resources import (
     caller_resource,
     run_lock,
 )
-from novuslens_pipeline.projection.status import needs_pass
+from novuslens_pipeline.queries.status import needs_pass
 
 Status = dg.DagsterRunStatus
 ERROR = SerializableErrorInfo("It failed.", [], None)
@@ -125,7 +126,7 @@ def test_pruning_bounds_the_history_and_keeps_statuses_and_other_projects_runs(i
     for _ in range(2):
         newest = [materialise(instance, "busy", "acme") for _ in range(3)][-2:]
         before = statuses()
-        assert pruning.prune_runs(instance, keys, kept=2)
+        assert retention.prune_runs(instance, keys, kept=2)
         assert set(instance.get_run_ids()) == {theirs, unfinished, *needed, *newest}
         for key in keys:
             instance.wipe_asset_cached_status([key])
@@ -147,7 +148,7 @@ def test_only_our_old_ticks_are_purged(instance):
                 tick = (origin.get_id(), name, InstigatorType.SENSOR, status, time.time() - age)
                 more = {"error": ERROR} if status == TickStatus.FAILURE else {"run_ids": []}
                 instance.create_tick(TickData(*tick, selector_id=state.selector_id, **more))
-    pruning.purge_ticks(instance, "twin", {"ours"})
+    retention.purge_ticks(instance, "twin", {"ours"})
     left = [len(instance.get_ticks(s.instigator_origin_id, s.selector_id)) for s in states]
     assert left == [3, 6, 6]
 
@@ -158,10 +159,10 @@ def test_what_killed_and_deleted_runs_left_is_swept(instance, home, later):
     for file in (stray, run_lock(home, "killed")):
         file.touch()
     with locked(run_lock(home, "alive")):
-        pruning.sweep_leftovers(instance, home)
+        retention.sweep_leftovers(instance, home)
         assert stray.exists()
         later(700)
-        pruning.sweep_leftovers(instance, home)
+        retention.sweep_leftovers(instance, home)
         assert list((home.path / "locks/runs").iterdir()) == [run_lock(home, "alive")]
     assert {file.name for file in kept.parent.glob("*.db")} == {"index.db", kept.name}
 
@@ -190,7 +191,7 @@ def test_a_long_run_is_not_failed_between_its_last_step_and_its_end(instance, ho
 
 @pytest.fixture
 def dropped(home, monkeypatch):
-    monkeypatch.setattr(inbox, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(folders, "SETTLE_SECONDS", 0)
     file = home.inbox / "acme/estate/sent.json"
     file.parent.mkdir(parents=True)
     file.write_text('{"source": "cmdb", "resources": [{"id": "billing"}]}')

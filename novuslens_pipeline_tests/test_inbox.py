@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.intake import inbox, taking
-from novuslens_pipeline.intake.readers import READERS
-from novuslens_pipeline.intake.strays import answer_strays
-from novuslens_pipeline.projection.batches import list_batches
+from novuslens_pipeline.ingest.inbox import claim, folders
+from novuslens_pipeline.ingest.inbox.misplaced import answer_misplaced
+from novuslens_pipeline.ingest.readers import READERS
+from novuslens_pipeline.queries.batches import list_batches
 from novuslens_pipeline_tests.installation import as_bytes
 from novuslens_pipeline_tests.support import TESTER, ago
 
@@ -27,14 +27,14 @@ class Watched:
         self.org = org
         self.path = org.inbox / name
         self.path.mkdir(parents=True)
-        self.folder = inbox.Folder(org, READERS[name], self.path)
+        self.folder = folders.Folder(org, READERS[name], self.path)
 
     def drop(self, name, content):
         (self.path / name).write_bytes(as_bytes(content))
         return self.path / name
 
     def take(self, **options):
-        return list(taking.take_waiting(self.folder, TESTER, **options))
+        return list(claim.take_waiting(self.folder, TESTER, **options))
 
     def sources(self):
         return [batch["source"] for batch in list_batches(self.org)] if self.org.exists() else []
@@ -58,7 +58,7 @@ def people(teams):
 
 @pytest.fixture(autouse=True)
 def settled_at_once(monkeypatch):
-    monkeypatch.setattr(inbox, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(folders, "SETTLE_SECONDS", 0)
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ def test_hidden_and_partial_names_are_passed_over(watched):
 
 
 def test_a_fresh_copy_waits_however_old_its_date(watched, monkeypatch):
-    monkeypatch.setattr(inbox, "SETTLE_SECONDS", 3600)
+    monkeypatch.setattr(folders, "SETTLE_SECONDS", 3600)
     os.utime(watched.drop("a.json", estate("s")), (100, 100))
     assert watched.take() == []
 
@@ -140,7 +140,7 @@ def test_a_refused_file_stays_unchanged_and_is_tried_again_only_when_it_changes(
     assert (path.read_bytes(), path.stat().st_mtime_ns) == (as_bytes(BAD), modified)
     assert "row 1, field 'id'" in (watched.path / "a.json.refused.txt").read_text()
     assert not watched.org.exists()
-    assert inbox.holds_files(watched.org)
+    assert folders.holds_files(watched.org)
     assert watched.take() == []
     assert len(watched.take(refused_too=True)) == 1
 
@@ -148,7 +148,7 @@ def test_a_refused_file_stays_unchanged_and_is_tried_again_only_when_it_changes(
     watched.take()
     assert watched.sources() == ["mended"]
     assert watched.files() == {"done/a.json", "a.json.accepted.txt"}
-    assert not inbox.holds_files(watched.org)
+    assert not folders.holds_files(watched.org)
 
 
 def test_a_refused_file_does_not_hold_up_the_next(watched):
@@ -159,7 +159,7 @@ def test_a_refused_file_does_not_hold_up_the_next(watched):
 
 
 def test_putting_back_never_overwrites_a_newer_file(watched, monkeypatch):
-    real = taking.land
+    real = claim.land
 
     def land_while_another_arrives(delivery):
         watched.drop("a.json", estate("newer"))
@@ -167,7 +167,7 @@ def test_putting_back_never_overwrites_a_newer_file(watched, monkeypatch):
 
     watched.drop("a.json", BAD)
     with monkeypatch.context() as patch:
-        patch.setattr(taking, "land", land_while_another_arrives)
+        patch.setattr(claim, "land", land_while_another_arrives)
         watched.take()
     assert (watched.path / "a.json").read_bytes() == as_bytes(estate("newer"))
     watched.take()
@@ -184,7 +184,7 @@ def test_a_full_disk_or_an_interruption_is_not_held_against_the_file(watched, mo
 
     watched.drop("a.json", estate("s"))
     with monkeypatch.context() as patch, pytest.raises(type(error)):
-        patch.setattr(taking, "land", fail)
+        patch.setattr(claim, "land", fail)
         watched.take()
     watched.take()
     assert watched.sources() == ["s"]
@@ -220,13 +220,13 @@ def test_a_read_only_folder_lands_and_is_deleted(bench, monkeypatch):
     watched = catalog(bench)
     for name in ("catalog/inner", "catalog"):
         (watched.path / name).chmod(0o555)
-    real = taking.shutil.rmtree
+    real = claim.shutil.rmtree
 
     def as_any_user_but_root(path, **options):
         assert all(Path(parent).stat().st_mode & 0o200 for parent, _, _ in os.walk(path))
         real(path, **options)
 
-    monkeypatch.setattr(taking.shutil, "rmtree", as_any_user_but_root)
+    monkeypatch.setattr(claim.shutil, "rmtree", as_any_user_but_root)
     watched.take()
     assert (watched.sources(), watched.files()) == (["backstage"], {"catalog.accepted.txt"})
 
@@ -257,8 +257,8 @@ def test_a_file_that_nothing_would_take_gets_a_receipt_and_stays(home):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
     (home.inbox / "acme/people/options.toml").write_text('teams = "tables/teams.csv"')
-    answer_strays(home)
-    answer_strays(home)
+    answer_misplaced(home)
+    answer_misplaced(home)
     receipts = {name: home.inbox / f"{name}.refused.txt" for name in told}
     assert set(home.inbox.rglob("*.txt")) == set(receipts.values())
     assert all(told[name] in receipt.read_text() for name, receipt in receipts.items())
@@ -280,7 +280,7 @@ def take_and_crash(watched, monkeypatch, step):
     with monkeypatch.context() as patch:
         for name in ("mkdir", "rename", "replace", "link", "unlink", "rmdir"):
             patch.setattr(os, name, crashing(getattr(os, name)))
-        patch.setattr(taking.shutil, "rmtree", crashing(taking.shutil.rmtree))
+        patch.setattr(claim.shutil, "rmtree", crashing(claim.shutil.rmtree))
         try:
             watched.take()
         except Crash:

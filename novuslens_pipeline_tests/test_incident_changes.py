@@ -3,8 +3,8 @@
 import pytest
 
 from novuslens_pipeline.log.store import open_log
-from novuslens_pipeline.projection.correction_pass import catch_up
-from novuslens_pipeline.projection.history import history
+from novuslens_pipeline.projection.fold import catch_up
+from novuslens_pipeline.queries.history import history
 from novuslens_pipeline_tests.foreign_exports import paged
 from novuslens_pipeline_tests.support import ago
 

@@ -2,14 +2,14 @@
 
 from xml.etree import ElementTree
 
-from novuslens_pipeline.intake.acts import resolve
-from novuslens_pipeline.projection.changes import read_changes
-from novuslens_pipeline.projection.details import cell_details
-from novuslens_pipeline.projection.groups import drawn_part
-from novuslens_pipeline.projection.impact import impact
+from novuslens_pipeline.ingest.operator_actions import resolve
+from novuslens_pipeline.model.vocabulary import FINDING_KINDS
+from novuslens_pipeline.projection.diff import read_changes
 from novuslens_pipeline.projection.read_model import open_read_model
-from novuslens_pipeline.projection.scopes import find_scope
-from novuslens_pipeline.twin.vocabulary import FINDING_KINDS
+from novuslens_pipeline.queries.details import cell_details
+from novuslens_pipeline.queries.groups import drawn_part
+from novuslens_pipeline.queries.impact import impact
+from novuslens_pipeline.queries.scopes import find_scope
 from novuslens_pipeline.web.change_wording import change_sections
 from novuslens_pipeline.web.exports import export
 from novuslens_pipeline.web.report import FINDINGS_LISTED, report

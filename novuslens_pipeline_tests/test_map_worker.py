@@ -15,9 +15,9 @@ import pytest
 from novuslens_pipeline.base.errors import Unknown
 from novuslens_pipeline.base.files import locked
 from novuslens_pipeline.orchestration import running
-from novuslens_pipeline.orchestration.instance import open_instance
-from novuslens_pipeline.orchestration.worker import Worker, WorkFailed
-from novuslens_pipeline.projection.batches import list_batches
+from novuslens_pipeline.orchestration.instance.config import open_instance
+from novuslens_pipeline.queries.batches import list_batches
+from novuslens_pipeline.runtime.worker import Worker, WorkFailed
 from novuslens_pipeline.web import agent_writes
 
 from .browser import PATIENCE_SECONDS, fetch, serving
@@ -63,7 +63,7 @@ def test_it_ends_with_a_server_that_is_killed():
     server = """
 import os
 from novuslens_pipeline.base.home import Home
-from novuslens_pipeline.orchestration.worker import Worker
+from novuslens_pipeline.runtime.worker import Worker
 worker = Worker(Home.from_environment())
 print(worker.call(os.getpid), flush=True)
 os.kill(os.getpid(), 9)"""

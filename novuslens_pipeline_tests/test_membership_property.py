@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from novuslens_pipeline.log.records import IDENTITY, halves
 from novuslens_pipeline.log.store import open_log
-from novuslens_pipeline.projection.correction_pass import catch_up, discard_derived
+from novuslens_pipeline.projection.fold import catch_up, discard_derived
 from novuslens_pipeline.sealed.salt import open_seal
 
 PEOPLE = [f"e{number}" for number in range(6)]

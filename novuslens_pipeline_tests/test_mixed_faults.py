@@ -7,8 +7,8 @@ import pytest
 
 from novuslens_pipeline.base.errors import Refusal, describe_failure
 from novuslens_pipeline.formats.table import NESTED, cell_text
-from novuslens_pipeline.inputs.fields import Kind
 from novuslens_pipeline.inputs.registry import INPUTS
+from novuslens_pipeline.validation.fields import Kind
 from novuslens_pipeline_tests.tables import delimited, refused
 
 ODD = [None, "", "canary", "x" * 600, -1, 1e300, 0.5, "2999-01-01", "03/04/2026", "1,234", "?"]

@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from novuslens_pipeline.formats import json_columns, json_lines
-from novuslens_pipeline.inputs.lists import Declared, list_entries
+from novuslens_pipeline.validation.lists import Declared, list_entries
 from novuslens_pipeline_tests.support import ago, links
 from novuslens_pipeline_tests.tables import checked, delimited, refused, workbook
 

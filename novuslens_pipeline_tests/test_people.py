@@ -7,7 +7,7 @@ import pytest
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.log.store import open_log
-from novuslens_pipeline.projection.correction_pass import catch_up
+from novuslens_pipeline.projection.fold import catch_up
 from novuslens_pipeline_tests.support import ago, flagged
 
 TEAMS = {"Bookings Desk": "bookings", "Customs Filing": "customs"}

@@ -12,7 +12,7 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.options import Options
-from novuslens_pipeline.importers.prose_document import prose_content
+from novuslens_pipeline.importers.prose.document import prose_content
 from novuslens_pipeline.log.store import open_log
 from novuslens_pipeline_tests.support import by_id, links
 

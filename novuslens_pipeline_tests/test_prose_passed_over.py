@@ -17,7 +17,7 @@ from pypdf.generic import (
 )
 
 from novuslens_pipeline.formats.options import Options
-from novuslens_pipeline.importers.prose_document import prose_content
+from novuslens_pipeline.importers.prose.document import prose_content
 from novuslens_pipeline_tests.test_prose_documents import LINES, PLAN, TARGET, found, pdf_of
 
 SHOWN = "BT /F1 11 Tf 50 780 Td " + "".join(f"({line}) Tj 0 -14 Td " for line in LINES) + "ET"

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.intake.acts import acquire
-from novuslens_pipeline.projection.looking_back import model_at
-from novuslens_pipeline.projection.status import needs_pass
-from novuslens_pipeline.projection.views import whole_map
+from novuslens_pipeline.ingest.operator_actions import acquire
+from novuslens_pipeline.projection.as_of import model_at
+from novuslens_pipeline.queries.status import needs_pass
+from novuslens_pipeline.queries.views import whole_map
 from novuslens_pipeline_tests.builders import (
     TARGET,
     calibration,

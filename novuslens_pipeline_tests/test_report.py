@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from novuslens_pipeline.intake.acts import resolve
+from novuslens_pipeline.ingest.operator_actions import resolve
 from novuslens_pipeline.web.report import report
 
 from .browser import chromium, reading, serving

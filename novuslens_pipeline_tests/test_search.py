@@ -1,7 +1,7 @@
 """Find: what a reader types, and what it must find."""
 
 from novuslens_pipeline.projection.read_model import open_read_model
-from novuslens_pipeline.projection.search import search
+from novuslens_pipeline.queries.search import search
 
 from .builders import estate
 

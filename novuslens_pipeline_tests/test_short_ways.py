@@ -11,11 +11,11 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.threads import ahead
 from novuslens_pipeline.formats.json_text import json_list
 from novuslens_pipeline.formats.options import Options
-from novuslens_pipeline.inputs import coercion
-from novuslens_pipeline.inputs.coercion import Reading, cleaned, coerce
-from novuslens_pipeline.inputs.fields import Field, Kind
 from novuslens_pipeline.log.store import open_log
-from novuslens_pipeline.projection.publishing import verify
+from novuslens_pipeline.projection.publish import verify
+from novuslens_pipeline.validation import coercion
+from novuslens_pipeline.validation.coercion import ParseContext, cleaned, coerce
+from novuslens_pipeline.validation.fields import Field, Kind
 from novuslens_pipeline_tests.support import NOW, ago
 
 IDS = ["a", "E007", "007", "7.0", "1.1", "1e+5", "1.001E+03", "v1.0", "12ab", "a@b.org", "user:x"]
@@ -28,7 +28,7 @@ VALUES |= {Kind.NUMBER: NUMBERS, Kind.TIME: TIMES}
 
 
 def outcome(way, field, values, mark, tabular):
-    reading = Reading(Options(decimal=mark, date_order="dmy"), NOW)
+    reading = ParseContext(Options(decimal=mark, date_order="dmy"), NOW)
     typed, problems = way(field, pl.Series(values, dtype=pl.String), reading, tabular)
     return typed.to_list(), [(p.cause, p.where.arg_true().to_list()) for p in problems]
 

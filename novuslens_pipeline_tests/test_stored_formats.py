@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from novuslens_pipeline.access.sessions import sign_in, signed_in
 from novuslens_pipeline.base.home import EXAMPLES, FORMAT_VERSION
 from novuslens_pipeline.cli import lens
-from novuslens_pipeline.projection.publishing import verify
+from novuslens_pipeline.projection.publish import verify
 from novuslens_pipeline_tests.stored import PASSWORD, STORES, UNNAMED
 from novuslens_pipeline_tests.support import links
 

@@ -3,9 +3,9 @@
 import pytest
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.intake import inbox
-from novuslens_pipeline.intake.readers import READERS
-from novuslens_pipeline.intake.taking import take_waiting
+from novuslens_pipeline.ingest.inbox import folders
+from novuslens_pipeline.ingest.inbox.claim import take_waiting
+from novuslens_pipeline.ingest.readers import READERS
 from novuslens_pipeline_tests.support import TESTER
 from novuslens_pipeline_tests.tables import checked, refused
 
@@ -157,8 +157,8 @@ def test_claims_from_a_side_file_join_a_document_s_own(bench):
 
 
 def test_a_side_file_in_a_watched_folder_stays_and_must_lie_inside(bench, monkeypatch):
-    monkeypatch.setattr(inbox, "SETTLE_SECONDS", 0)
-    folder = inbox.Folder(bench.org, READERS["people"], bench.org.inbox / "people")
+    monkeypatch.setattr(folders, "SETTLE_SECONDS", 0)
+    folder = folders.Folder(bench.org, READERS["people"], bench.org.inbox / "people")
     folder.path.mkdir(parents=True)
 
     def take(name, text):

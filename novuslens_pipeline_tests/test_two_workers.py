@@ -8,11 +8,11 @@ import pytest
 import sqlalchemy
 
 from novuslens_pipeline.base.files import locked
-from novuslens_pipeline.orchestration.instance import open_instance
+from novuslens_pipeline.orchestration.instance.config import open_instance
 from novuslens_pipeline.orchestration.resources import ORG_TAG, OURS_TAG, PARTITIONS
-from novuslens_pipeline.projection.publishing import verify
+from novuslens_pipeline.projection.publish import verify
 from novuslens_pipeline.projection.read_model import open_read_model
-from novuslens_pipeline.projection.status import status
+from novuslens_pipeline.queries.status import status
 from novuslens_pipeline_tests.cluster import Cluster, missing_servers
 from novuslens_pipeline_tests.installation import answers
 

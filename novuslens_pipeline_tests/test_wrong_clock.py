@@ -6,15 +6,15 @@ from datetime import timedelta
 import pytest
 
 from novuslens_pipeline.base.times import iso
-from novuslens_pipeline.intake.acts import acquire, resolve
+from novuslens_pipeline.ingest.operator_actions import acquire, resolve
 from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.log.clock import in_time_order
 from novuslens_pipeline.log.store import Log
-from novuslens_pipeline.projection.batches import list_batches
-from novuslens_pipeline.projection.looking_back import changes_between, model_at
-from novuslens_pipeline.projection.publishing import verify
-from novuslens_pipeline.projection.status import status
-from novuslens_pipeline.projection.views import whole_map
+from novuslens_pipeline.projection.as_of import changes_between, model_at
+from novuslens_pipeline.projection.publish import verify
+from novuslens_pipeline.queries.batches import list_batches
+from novuslens_pipeline.queries.status import status
+from novuslens_pipeline.queries.views import whole_map
 
 from .builders import calibration, cell, chart, estate, feed, found, gauge, mapping
 from .customer import run

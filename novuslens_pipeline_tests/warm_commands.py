@@ -10,7 +10,7 @@ import sys
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
-        "novuslens_pipeline.cli.sending",
+        "novuslens_pipeline.cli.ingest",
         "novuslens_pipeline.orchestration.running",
         "pandera.polars",
         "pandera.backends.polars.container",

@@ -7,7 +7,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def meanwhile(work: Callable[[], Item]) -> Future[Item]:
+def in_background(work: Callable[[], Item]) -> Future[Item]:
     """Start `work` on a thread of its own."""
     beside = ThreadPoolExecutor(1)
     result = beside.submit(work)

@@ -12,11 +12,11 @@ from novuslens_pipeline.cli.common import (
     to_org,
 )
 from novuslens_pipeline.cli.gate import sender
-from novuslens_pipeline.cli.reading import warn_unless_current
 from novuslens_pipeline.cli.rendering import print_findings
-from novuslens_pipeline.projection import views
+from novuslens_pipeline.cli.show import warn_unless_current
+from novuslens_pipeline.model.vocabulary import FINDING_KINDS
 from novuslens_pipeline.projection.read_model import open_read_model
-from novuslens_pipeline.twin.vocabulary import FINDING_KINDS
+from novuslens_pipeline.queries import views
 
 
 @click.group("findings", invoke_without_command=True)
@@ -49,8 +49,8 @@ def findings_command(
 @actor_option
 def resolve_command(finding: str, org: Org, note: str) -> None:
     """Record a decision. It changes no value, and lapses when the cause changes."""
-    from novuslens_pipeline.cli.tending import pass_after_a_write
-    from novuslens_pipeline.intake.acts import resolve
+    from novuslens_pipeline.cli.maintenance import pass_after_a_write
+    from novuslens_pipeline.ingest.operator_actions import resolve
 
     resolve(org, finding, note, sender())
     say(f"Recorded the decision on {finding}.")

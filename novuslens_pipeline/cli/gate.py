@@ -21,7 +21,7 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Home, user_folder
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.base.text import printable
-from novuslens_pipeline.intake.sender import COMMAND, Sender, system_user
+from novuslens_pipeline.ingest.sender import COMMAND, Sender, system_user
 
 _READS = ("show", "diff", "findings", "impact", "history", "batches", "report", "export")
 _WRITES = ("connectors", "import", "acquire", "project", "retract", "findings resolve")

@@ -5,8 +5,8 @@ from typing import Any
 from novuslens_pipeline.base.text import counted, listing
 from novuslens_pipeline.base.times import brief
 from novuslens_pipeline.cli.common import heading, print_table, say
-from novuslens_pipeline.projection import views
 from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.queries import views
 
 _SHOWN = 5
 _STATE_COLOURS = {"current": "green", "pending": "yellow", "failed": "red"}

@@ -11,12 +11,12 @@ from msgspec import Struct
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import fold, listing, scrub
+from novuslens_pipeline.drafts.contract import Note
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_documents
 from novuslens_pipeline.importers.contract import OWNER_FLAG, Imported, Importer, content_of
-from novuslens_pipeline.importers.decoding import Format, Text, plain_keys, text
+from novuslens_pipeline.importers.shared.decoding import Format, Text, plain_keys, text
 from novuslens_pipeline.inputs.agents import AGENTS
-from novuslens_pipeline.inputs.contract import Note
 
 _FORMAT = Format("an A2A agent card", "Send what the agent serves at /.well-known/agent-card.json")
 # Many things have a name and skills, a person among them. A card has some of these too.

@@ -9,11 +9,11 @@ import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import counted
+from novuslens_pipeline.drafts.contract import Input, Note
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.table import ROW, Content, Table, table_of
 from novuslens_pipeline.formats.values import switches
-from novuslens_pipeline.inputs.contract import Input, Note
-from novuslens_pipeline.inputs.fields import Field, Kind
+from novuslens_pipeline.validation.fields import Field, Kind
 
 # Flags that several formats share.
 OWNER_FLAG = Field("owner", Kind.OWNER, "The team that owns whatever names no owner.")

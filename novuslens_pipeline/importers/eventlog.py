@@ -7,19 +7,19 @@ import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import counted
+from novuslens_pipeline.drafts.contract import Note, matched_columns
+from novuslens_pipeline.drafts.managers import own_names
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_table
 from novuslens_pipeline.formats.table import EXPLICIT_NULL, ROW, Content, Table
 from novuslens_pipeline.formats.values import has_email
 from novuslens_pipeline.importers.contract import Imported, Importer, passed_over
-from novuslens_pipeline.importers.split_times import whole_times
-from novuslens_pipeline.inputs.checking import check_table, raw_column
-from novuslens_pipeline.inputs.coercion import DOTTED_ID, PLACEHOLDERS, Reading, plain_ids
-from novuslens_pipeline.inputs.contract import Note, matched_columns
-from novuslens_pipeline.inputs.fields import Field, Kind, TableSpec
-from novuslens_pipeline.inputs.managers import own_names
-from novuslens_pipeline.inputs.matching import match_columns, refuse_people_column, spellings
+from novuslens_pipeline.importers.shared.split_times import whole_times
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
+from novuslens_pipeline.validation.checks import check_table, raw_column
+from novuslens_pipeline.validation.coercion import DOTTED_ID, PLACEHOLDERS, ParseContext, plain_ids
+from novuslens_pipeline.validation.fields import Field, Kind, TableSpec
+from novuslens_pipeline.validation.headers import match_columns, refuse_people_column, spellings
 
 _NOBODY = ("", "-", "unassigned", "(none)", "(empty)", EXPLICIT_NULL, *PLACEHOLDERS)
 _EVENTS = TableSpec(
@@ -83,7 +83,9 @@ def _refuse_faulty_groups(steps: pl.DataFrame, options: Options) -> None:
     """Here, while a fault can still name the field `group`: a step calls it `cell`."""
     firsts = steps.group_by(group="cell").agg(pl.col(ROW).min()).sort(ROW)
     spec = TableSpec(_EVENTS.name, _EVENTS.fields[1:2])
-    checked = check_table(spec, Table(firsts, tabular=True), Reading(options, datetime.min), {})
+    checked = check_table(
+        spec, Table(firsts, tabular=True), ParseContext(options, datetime.min), {}
+    )
     if checked.faults:
         raise Refusal.of(checked.faults)
 

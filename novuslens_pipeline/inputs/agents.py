@@ -3,10 +3,11 @@
 import msgspec
 import polars as pl
 
+from novuslens_pipeline.drafts.claims import ClaimsDraft, cell_claims, claims, entries
+from novuslens_pipeline.drafts.contract import IngestContext, Input, Submission
 from novuslens_pipeline.formats.table import ROW
-from novuslens_pipeline.inputs.claims import ClaimsDraft, cell_claims, claims, entries
-from novuslens_pipeline.inputs.contract import Input, Sending, Submission
-from novuslens_pipeline.inputs.fields import (
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.validation.fields import (
     DEPENDS_ON,
     OWNER,
     PROVENANCE,
@@ -15,7 +16,6 @@ from novuslens_pipeline.inputs.fields import (
     TableSpec,
     id_list,
 )
-from novuslens_pipeline.twin import vocabulary as v
 
 AGENTS_TABLE = TableSpec(
     "agents",
@@ -35,7 +35,7 @@ AGENTS_TABLE = TableSpec(
 )
 
 
-def _draft(submission: Submission, sending: Sending) -> ClaimsDraft:
+def _draft(submission: Submission, sending: IngestContext) -> ClaimsDraft:
     agents = submission.tables["agents"]
     remits: dict[str, set[str]] = {agent: set() for agent in agents.rows["agent_id"]}
     for agent, action in entries(agents, "allowed", "agent_id").select("subject", "id").rows():

@@ -9,14 +9,21 @@ import polars as pl
 
 from novuslens_pipeline.base.errors import Fault, Refusal, SchemaRefusal
 from novuslens_pipeline.base.text import counted
+from novuslens_pipeline.drafts.contract import (
+    IngestContext,
+    Input,
+    LogContext,
+    Note,
+    Plan,
+    Submission,
+)
 from novuslens_pipeline.formats.table import NESTED, ROW
-from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
-from novuslens_pipeline.inputs.fields import PROVENANCE, Field, Kind, Rule, TableSpec
 from novuslens_pipeline.log.records import MAPPING, as_records
-from novuslens_pipeline.projection.gathering import gather_aliases
+from novuslens_pipeline.model.vocabulary import USER
+from novuslens_pipeline.projection.load import gather_aliases
 from novuslens_pipeline.projection.scoring import sent_mappings
 from novuslens_pipeline.twin.scores import DIMENSIONS, STATISTICS, Mapping
-from novuslens_pipeline.twin.vocabulary import USER
+from novuslens_pipeline.validation.fields import PROVENANCE, Field, Kind, Rule, TableSpec
 
 _PAIRS = [f"{figure} {name}" for figure, names in STATISTICS.items() for name in names]
 MAPPINGS = TableSpec(
@@ -94,7 +101,7 @@ class _Draft:
     def digest(self) -> str:
         return repr(list(self.mappings.values()))
 
-    def _conflicts(self, ledger: Ledger) -> list[Fault]:
+    def _conflicts(self, ledger: LogContext) -> list[Fault]:
         sent = [mapping for _, mapping in sent_mappings(ledger.folded.db, ledger.folded.live)]
         known = {(mapping.id, mapping.revision): mapping for mapping in sent}
         aliases = gather_aliases(ledger.folded)
@@ -113,7 +120,7 @@ class _Draft:
                 faults.append(_fault(row, "mapping_id", cause, "Make this a revision of that one"))
         return faults
 
-    def plan(self, ledger: Ledger) -> Plan:
+    def plan(self, ledger: LogContext) -> Plan:
         if faults := self._conflicts(ledger):
             raise Refusal.of(faults)
         mappings = list(self.mappings.values())
@@ -123,7 +130,7 @@ class _Draft:
         return Plan([as_records(records, MAPPING)] if mappings else [], notes)
 
 
-def _draft(submission: Submission, sending: Sending) -> _Draft:
+def _draft(submission: Submission, sending: IngestContext) -> _Draft:
     mappings, faults = {}, []
     for row in submission.tables["mappings"].rows.to_dicts():
         points = _points(row)

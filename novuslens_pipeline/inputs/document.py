@@ -7,12 +7,19 @@ import polars as pl
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import fold
-from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
-from novuslens_pipeline.inputs.fields import SCOPE, Field, Kind
-from novuslens_pipeline.inputs.naming import with_ids_for_names
-from novuslens_pipeline.inputs.statements import StatedDraft, statements_table
+from novuslens_pipeline.drafts.contract import (
+    IngestContext,
+    Input,
+    LogContext,
+    Note,
+    Plan,
+    Submission,
+)
+from novuslens_pipeline.drafts.naming import with_ids_for_names
+from novuslens_pipeline.drafts.statements import StatedDraft, statements_table
 from novuslens_pipeline.log.batch import Batch, unretracted
 from novuslens_pipeline.log.records import TEXT, as_records
+from novuslens_pipeline.validation.fields import SCOPE, Field, Kind
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,7 @@ class _Draft:
     def digest(self) -> str:
         return repr((self.stated.digest, self.text, self.replaces))
 
-    def _predecessor(self, ledger: Ledger) -> Batch:
+    def _predecessor(self, ledger: LogContext) -> Batch:
         kept = unretracted(ledger.folded.batches)
         for batch in kept:
             if batch.voice == "document" and fold(batch.source) == self.replaces:
@@ -46,7 +53,7 @@ class _Draft:
             field="replaces",
         )
 
-    def _successors(self, ledger: Ledger) -> list[Note]:
+    def _successors(self, ledger: LogContext) -> list[Note]:
         """A successor replaces a batch, so it does not reach a copy that is sent afresh."""
         batches = ledger.folded.batches
         return [
@@ -58,7 +65,7 @@ class _Draft:
             if later.replaces and batches[later.replaces - 1].origin == ledger.batch.origin
         ]
 
-    def plan(self, ledger: Ledger) -> Plan:
+    def plan(self, ledger: LogContext) -> Plan:
         stated = self.stated
         if self.by_name is not None:
             rows = with_ids_for_names(self.by_name, ledger)
@@ -75,7 +82,7 @@ class _Draft:
         return plan
 
 
-def _draft(submission: Submission, sending: Sending) -> _Draft:
+def _draft(submission: Submission, sending: IngestContext) -> _Draft:
     top, rows = submission.top, submission.tables["claims"].rows
     if top["replaces"] and not top["reason"]:
         raise Refusal("'replaces' needs one", "Add it, or give --reason", field="reason")

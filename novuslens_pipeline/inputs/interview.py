@@ -1,11 +1,11 @@
 """An interview: what somebody said."""
 
-from novuslens_pipeline.inputs.contract import Input, Sending, Submission
-from novuslens_pipeline.inputs.fields import SCOPE, Field, Kind
-from novuslens_pipeline.inputs.statements import StatedDraft, statements_table
+from novuslens_pipeline.drafts.contract import IngestContext, Input, Submission
+from novuslens_pipeline.drafts.statements import StatedDraft, statements_table
+from novuslens_pipeline.validation.fields import SCOPE, Field, Kind
 
 
-def _draft(submission: Submission, sending: Sending) -> StatedDraft:
+def _draft(submission: Submission, sending: IngestContext) -> StatedDraft:
     return StatedDraft.of(
         submission.tables["statements"].rows,
         {"speaker": submission.top["speaker"]},

@@ -2,12 +2,12 @@
 
 from novuslens_pipeline.inputs.agents import AGENTS
 from novuslens_pipeline.inputs.calibration import CALIBRATION
-from novuslens_pipeline.inputs.correction import CORRECTION_INPUT
+from novuslens_pipeline.inputs.correction.corrections import CORRECTION_INPUT
 from novuslens_pipeline.inputs.document import DOCUMENT
-from novuslens_pipeline.inputs.estate import ESTATE
+from novuslens_pipeline.inputs.estate.resources import ESTATE
 from novuslens_pipeline.inputs.interview import INTERVIEW
-from novuslens_pipeline.inputs.org_chart import ORG_CHART
-from novuslens_pipeline.inputs.people import PEOPLE
+from novuslens_pipeline.inputs.org_chart.units import ORG_CHART
+from novuslens_pipeline.inputs.people.export import PEOPLE
 from novuslens_pipeline.inputs.taxonomy import TAXONOMY
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 

@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from novuslens_pipeline.inputs.claims import ClaimsDraft, claims, entries, number_as_text
-from novuslens_pipeline.inputs.contract import Input, Sending, Submission
-from novuslens_pipeline.inputs.fields import PROVENANCE, Field, Kind, TableSpec, id_list
-from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.drafts.claims import ClaimsDraft, claims, entries, number_as_text
+from novuslens_pipeline.drafts.contract import IngestContext, Input, Submission
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.validation.fields import PROVENANCE, Field, Kind, TableSpec, id_list
 
 DOMAINS = TableSpec(
     "domains",
@@ -30,7 +30,7 @@ DOMAINS = TableSpec(
 )
 
 
-def _draft(submission: Submission, sending: Sending) -> ClaimsDraft:
+def _draft(submission: Submission, sending: IngestContext) -> ClaimsDraft:
     domains = submission.tables["domains"]
     served = entries(domains, "cells", "domain_id")
     parts = [

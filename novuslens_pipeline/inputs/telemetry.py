@@ -11,12 +11,18 @@ import polars_hash
 
 from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
 from novuslens_pipeline.base.text import counted, fold
-from novuslens_pipeline.base.threads import meanwhile
+from novuslens_pipeline.base.threads import in_background
 from novuslens_pipeline.base.times import window_start
+from novuslens_pipeline.drafts.contract import (
+    IngestContext,
+    Input,
+    LogContext,
+    Note,
+    Plan,
+    Submission,
+)
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.formats.values import scrubbed
-from novuslens_pipeline.inputs.contract import Input, Ledger, Note, Plan, Sending, Submission
-from novuslens_pipeline.inputs.fields import AS_OF, SCOPE, SOURCE, Field, Kind, Rule, TableSpec
 from novuslens_pipeline.log.records import (
     COLUMNS,
     IDENTITY,
@@ -26,8 +32,9 @@ from novuslens_pipeline.log.records import (
     as_records,
     halves,
 )
-from novuslens_pipeline.projection.correction_pass import among, corrections
+from novuslens_pipeline.projection.fold import among, corrections
 from novuslens_pipeline.twin.versions import content_hash, settle
+from novuslens_pipeline.validation.fields import AS_OF, SCOPE, SOURCE, Field, Kind, Rule, TableSpec
 
 _SEPARATOR = "\x1f"
 
@@ -88,7 +95,7 @@ RECORDS = TableSpec(
 )
 
 
-def log_columns(rows: pl.DataFrame, source: str, sending: Sending) -> pl.DataFrame:
+def log_columns(rows: pl.DataFrame, source: str, sending: IngestContext) -> pl.DataFrame:
     """Each kind's own fields in the log's columns. The fields of other kinds are dropped."""
     held: dict[str, list[pl.Expr]] = {}
     kinds = [kind for kind in TELEMETRY_KINDS if (rows["kind"] == kind).any()]
@@ -106,7 +113,7 @@ def log_columns(rows: pl.DataFrame, source: str, sending: Sending) -> pl.DataFra
     return frame.drop("link").with_columns(halves(cases, "link"))
 
 
-def identities(known_by: pl.Series, source: str, sending: Sending) -> list[pl.Series]:
+def identities(known_by: pl.Series, source: str, sending: IngestContext) -> list[pl.Series]:
     # The source goes in as the seed, which saves joining it to every id.
     seed = int.from_bytes(hashlib.sha256(fold(source).encode()).digest()[:7])
     hashed = polars_hash.col("text").nchash.xxh3_128(seed=seed)
@@ -161,7 +168,7 @@ class _Draft:
     digest: str
     declares = ()
 
-    def _against_held(self, ledger: Ledger) -> list[Note]:
+    def _against_held(self, ledger: LogContext) -> list[Note]:
         folded, batch = ledger.folded, ledger.batch
         feed = [b for b in folded.holding(*TELEMETRY_KINDS) if b.origin == batch.origin]
         total = counted(self.records.height, "record")
@@ -202,7 +209,7 @@ class _Draft:
         parts = [f"{count} {name}" for name, count in counts.items() if count or name == "new"]
         return [Note.open(f"{total}: {', '.join(parts)}")]
 
-    def plan(self, ledger: Ledger) -> Plan:
+    def plan(self, ledger: LogContext) -> Plan:
         for batch in ledger.folded.live:
             if (batch.origin, batch.digest) == (ledger.batch.origin, ledger.batch.digest):
                 return Plan(already=f"the same file was already accepted, as batch {batch.number}")
@@ -220,7 +227,7 @@ class _Draft:
         return Plan([self.records], notes + ledger.undeclared(named))
 
 
-def _records(rows: pl.DataFrame, top: dict[str, Any], sending: Sending) -> pl.DataFrame:
+def _records(rows: pl.DataFrame, top: dict[str, Any], sending: IngestContext) -> pl.DataFrame:
     frame = log_columns(rows, top["source"], sending)
     known_by = _known_by(frame, rows["id"])
     frame = frame.with_columns(
@@ -240,9 +247,9 @@ def _records(rows: pl.DataFrame, top: dict[str, Any], sending: Sending) -> pl.Da
     return frame.rechunk()
 
 
-def _draft(submission: Submission, sending: Sending) -> _Draft:
+def _draft(submission: Submission, sending: IngestContext) -> _Draft:
     slices = chain([submission.tables["records"]], submission.more)
-    file_digest = meanwhile(sending.file_digest)
+    file_digest = in_background(sending.file_digest)
     parts = [_records(checked.rows, submission.top, sending) for checked in slices]
     records = pl.concat(parts, how="diagonal", rechunk=False)
     records = records if records[ROW].is_sorted() else records.sort(ROW)

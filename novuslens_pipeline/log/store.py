@@ -14,7 +14,7 @@ from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import locked, move_into_place
 from novuslens_pipeline.base.home import FORMAT_VERSION, Org, require_known_format
-from novuslens_pipeline.base.threads import meanwhile
+from novuslens_pipeline.base.threads import in_background
 from novuslens_pipeline.base.times import CLOCK_SLACK
 from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.log.chain import FIRST_LINK, ROWS_AT_ONCE, batch_hash, records_digest
@@ -108,7 +108,7 @@ class Log:
             self.db.run("SET max_vacuum_tasks = 0")
         # The records are hashed while they are written, so the header, with the hash, goes last.
         with self.db.transaction():
-            hashing = meanwhile(partial(records_digest, [frame.clone() for frame in frames]))
+            hashing = in_background(partial(records_digest, [frame.clone() for frame in frames]))
             if self.expect(batch):
                 # What was derived used the old dates. Without this table it is all made afresh.
                 self.db.run("DROP TABLE IF EXISTS folded")

@@ -7,7 +7,7 @@ import dagster as dg
 
 from novuslens_pipeline.base.files import is_locked, locked
 from novuslens_pipeline.base.home import Home, Org, is_org_name
-from novuslens_pipeline.intake.inbox import holds_files, make_folders
+from novuslens_pipeline.ingest.inbox.folders import holds_files, make_folders
 from novuslens_pipeline.orchestration.resources import ORG_TAG, OURS_TAG, PARTITIONS, run_lock
 
 DEFINITIONS = "novuslens_pipeline.definitions"
@@ -83,7 +83,7 @@ def offer_organisations(instance: dg.DagsterInstance, home: Home) -> None:
         make_folders(org)
 
 
-def withdraw_if_unborn(instance: dg.DagsterInstance, org: Org) -> None:
+def drop_partition_if_unused(instance: dg.DagsterInstance, org: Org) -> None:
     """Take back the partition that a refused first file needed. Hold the `partition` lock.
 
     One with no run since it was added stays: someone in the UI is about to send its first file.
@@ -96,8 +96,8 @@ def withdraw_if_unborn(instance: dg.DagsterInstance, org: Org) -> None:
         instance.delete_dynamic_partition(PARTITIONS, org.name)
 
 
-def withdraw_unborn(instance: dg.DagsterInstance, home: Home) -> None:
+def drop_unused_partitions(instance: dg.DagsterInstance, home: Home) -> None:
     for org in map(home.org, filter(is_org_name, instance.get_dynamic_partitions(PARTITIONS))):
         if not org.exists() and not is_locked(org.lock_file("partition")):
             with locked(org.lock_file("partition")):
-                withdraw_if_unborn(instance, org)
+                drop_partition_if_unused(instance, org)

@@ -10,11 +10,12 @@ from pydantic import Field
 
 from novuslens_pipeline.base.errors import Refusal, SchemaRefusal, describe_failure
 from novuslens_pipeline.base.home import Org
-from novuslens_pipeline.intake.inbox import REFUSED, SETTLE_SECONDS, folders
-from novuslens_pipeline.intake.landing import Delivery, Receipt, land
-from novuslens_pipeline.intake.readers import Reader
-from novuslens_pipeline.intake.sender import DAGSTER_UI, FOLDER, Sender, route_sender
-from novuslens_pipeline.intake.taking import Outcome, take_waiting
+from novuslens_pipeline.ingest.inbox.claim import Outcome, take_waiting
+from novuslens_pipeline.ingest.inbox.folders import REFUSED, SETTLE_SECONDS, folders
+from novuslens_pipeline.ingest.ingest import Delivery, Receipt, land
+from novuslens_pipeline.ingest.readers import Reader
+from novuslens_pipeline.ingest.sender import DAGSTER_UI, FOLDER, Sender, route_sender
+from novuslens_pipeline.orchestration.instance.suppress_output import unrecorded
 from novuslens_pipeline.orchestration.markdown import bullets
 from novuslens_pipeline.orchestration.resources import (
     ORGANISATIONS,
@@ -24,7 +25,6 @@ from novuslens_pipeline.orchestration.resources import (
     failure,
     organisation_of,
 )
-from novuslens_pipeline.orchestration.silence import unrecorded
 
 CHECK = "pandera_schema"
 

@@ -7,13 +7,13 @@ import dagster as dg
 from novuslens_pipeline.base.errors import Refusal, describe_failure
 from novuslens_pipeline.base.files import locked
 from novuslens_pipeline.base.home import Org
-from novuslens_pipeline.inputs.contract import Note
-from novuslens_pipeline.intake.inbox import make_folders
-from novuslens_pipeline.intake.landing import Delivery, Receipt
-from novuslens_pipeline.intake.readers import READERS
-from novuslens_pipeline.orchestration.housekeeping import withdraw_if_unborn
+from novuslens_pipeline.drafts.contract import Note
+from novuslens_pipeline.ingest.inbox.folders import make_folders
+from novuslens_pipeline.ingest.ingest import Delivery, Receipt
+from novuslens_pipeline.ingest.readers import READERS
+from novuslens_pipeline.orchestration.housekeeping import drop_partition_if_unused
 from novuslens_pipeline.orchestration.input_assets import asset_name, input_asset
-from novuslens_pipeline.orchestration.instance import open_instance
+from novuslens_pipeline.orchestration.instance.config import open_instance
 from novuslens_pipeline.orchestration.pass_assets import pass_assets
 from novuslens_pipeline.orchestration.resources import OURS_TAG, PARTITIONS, Caller, caller_resource
 
@@ -45,7 +45,7 @@ def _materialise(org: Org, assets: dg.AssetsDefinition, caller: Caller) -> None:
             raise_on_error=False,
         )
         if is_first:
-            withdraw_if_unborn(instance, org)
+            drop_partition_if_unused(instance, org)
     if caller.error:
         raise caller.error
     if not (result.success or caller.receipt):

@@ -10,18 +10,18 @@ import msgspec
 from novuslens_pipeline.base.errors import describe_failure
 from novuslens_pipeline.base.home import Home, Org
 from novuslens_pipeline.base.settings import load_settings
-from novuslens_pipeline.intake.readers import Reader
-from novuslens_pipeline.intake.sender import FOLDER, route_sender
-from novuslens_pipeline.intake.strays import answer_strays
-from novuslens_pipeline.intake.taking import take_waiting
-from novuslens_pipeline.orchestration import pruning
+from novuslens_pipeline.ingest.inbox.claim import take_waiting
+from novuslens_pipeline.ingest.inbox.misplaced import answer_misplaced
+from novuslens_pipeline.ingest.readers import Reader
+from novuslens_pipeline.ingest.sender import FOLDER, route_sender
 from novuslens_pipeline.orchestration.housekeeping import (
+    drop_unused_partitions,
     fail_orphans,
     offer_organisations,
     unfinished_runs,
-    withdraw_unborn,
 )
 from novuslens_pipeline.orchestration.input_assets import asset_name
+from novuslens_pipeline.orchestration.instance import retention
 from novuslens_pipeline.orchestration.resources import ORG_TAG, OURS_TAG, PARTITIONS, SENSOR_TAG
 from novuslens_pipeline.orchestration.watching import (
     SeenMaps,
@@ -29,7 +29,7 @@ from novuslens_pipeline.orchestration.watching import (
     occupied_folders,
     waiting_work,
 )
-from novuslens_pipeline.projection.status import needs_pass, note_tick
+from novuslens_pipeline.queries.status import needs_pass, note_tick
 
 # For each organisation that has work, something that changes when the work does.
 Work = dict[str, str]
@@ -181,8 +181,8 @@ def pass_sensors(projection: dg.AssetsDefinition, seconds: int) -> list[dg.Senso
         note_tick(home, load_settings(home))
         fail_orphans(context.instance, home)
         offer_organisations(context.instance, home)
-        withdraw_unborn(context.instance, home)
-        answer_strays(home)
+        drop_unused_partitions(context.instance, home)
+        answer_misplaced(home)
         maps.forget_all_but(home.orgs())
 
         def look() -> Work:
@@ -230,9 +230,9 @@ def history_sensor(
     def prune(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         home, instance = Home.from_environment(), context.instance
         if context.code_location_origin:
-            pruning.purge_ticks(instance, context.code_location_origin.location_name, names)
-        deleted = pruning.prune_runs(instance, keys, load_settings(home).runs_kept)
-        pruning.sweep_leftovers(instance, home)
+            retention.purge_ticks(instance, context.code_location_origin.location_name, names)
+        deleted = retention.prune_runs(instance, keys, load_settings(home).runs_kept)
+        retention.sweep_leftovers(instance, home)
         return dg.SkipReason(f"Old runs deleted: {deleted}.")
 
     return prune

@@ -6,11 +6,18 @@ import time
 from collections.abc import Iterable
 
 from novuslens_pipeline.base.home import Home, Org, is_org_name
-from novuslens_pipeline.intake.inbox import ACCEPTED, CLAIMS, DONE, OPTIONS_FILE, REFUSED, Folder
-from novuslens_pipeline.intake.readers import Reader
+from novuslens_pipeline.ingest.inbox.folders import (
+    ACCEPTED,
+    CLAIMS,
+    DONE,
+    OPTIONS_FILE,
+    REFUSED,
+    Folder,
+)
+from novuslens_pipeline.ingest.readers import Reader
 from novuslens_pipeline.log.head import read_head
-from novuslens_pipeline.projection.status import sound_summary
-from novuslens_pipeline.twin.summary import Summary
+from novuslens_pipeline.model.summary import Summary
+from novuslens_pipeline.queries.status import sound_summary
 
 
 def _names(folder: str) -> list[str]:

@@ -5,7 +5,7 @@ import msgspec
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.log.store import open_log
-from novuslens_pipeline.projection.project import conclude, gather
+from novuslens_pipeline.projection.build import conclude, gather
 from novuslens_pipeline.projection.read_model import read_summary
 
 _WINDOWS = ("window_days", "incident_window_days", "retention_days")

@@ -10,7 +10,7 @@ import msgspec
 from novuslens_pipeline.base.database import Database, is_damage
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org, require_known_format
-from novuslens_pipeline.twin.summary import Summary
+from novuslens_pipeline.model.summary import Summary
 
 # Raise this when the read model's tables change: the next pass then writes them afresh.
 LAYOUT = 4

@@ -10,7 +10,7 @@ from novuslens_pipeline.base.settings import MapSettings
 from novuslens_pipeline.base.times import window_start
 from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.log.records import MAPPING, SCORE
-from novuslens_pipeline.projection.correction_pass import Folded, among
+from novuslens_pipeline.projection.fold import LogState, among
 from novuslens_pipeline.twin.scores import STATISTICS, Adoption, Mapping, Score, adoptions, score
 
 
@@ -23,14 +23,14 @@ def sent_mappings(db: Database, batches: Sequence[Batch]) -> list[tuple[Batch, M
     return [(holding[number], msgspec.json.decode(text, type=Mapping)) for number, text in rows]
 
 
-def adopted(folded: Folded, aliases: dict[str, str], *also: Batch) -> list[Adoption]:
+def adopted(folded: LogState, aliases: dict[str, str], *also: Batch) -> list[Adoption]:
     """`also` is an acquisition that is about to be made."""
     sent = sent_mappings(folded.db, folded.live)
     return adoptions(sent, [*folded.holding(SCORE), *also], aliases)
 
 
 def gather_scores(
-    folded: Folded,
+    folded: LogState,
     wanted: Sequence[Adoption],
     aliases: dict[str, str],
     now: datetime,

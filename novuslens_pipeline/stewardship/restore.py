@@ -13,7 +13,7 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import locked, move_into_place
 from novuslens_pipeline.base.home import Home, require_known_format
 from novuslens_pipeline.log.head import write_head
-from novuslens_pipeline.projection.publishing import verify
+from novuslens_pipeline.projection.publish import verify
 from novuslens_pipeline.stewardship.backup import MANIFEST, Manifest, member
 
 

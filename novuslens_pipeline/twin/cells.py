@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.twin.evidence import Evidence
 
 

@@ -5,11 +5,11 @@ from itertools import pairwise
 import msgspec
 import polars as pl
 
-from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.summary import CriticalPath
 from novuslens_pipeline.twin.critical_path import heaviest_chain
 from novuslens_pipeline.twin.evidence import Evidence
 from novuslens_pipeline.twin.measures import Measures
-from novuslens_pipeline.twin.summary import CriticalPath
 
 LINK = ["from_cell", "to_cell"]
 # Weights are compared as whole millionths, so that ties are ties.

@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.twin.nesting import loops_of_parents
 
 FACT = ["cell", "attribute", "other"]

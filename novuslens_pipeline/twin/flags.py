@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import polars as pl
 
-from novuslens_pipeline.twin import vocabulary as v
-from novuslens_pipeline.twin.summary import CriticalPath, Flag
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.summary import CriticalPath, Flag
 
 PHRASE = "small team on a load-bearing path"
 

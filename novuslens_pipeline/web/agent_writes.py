@@ -13,15 +13,15 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.base.times import iso
+from novuslens_pipeline.drafts.kind_changes import CHANGES_KIND
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.importers.agent_card import AGENT_CARD
+from novuslens_pipeline.ingest.ingest import Delivery, Receipt, land
+from novuslens_pipeline.ingest.readers import READERS, Reader
+from novuslens_pipeline.ingest.sender import Sender
 from novuslens_pipeline.inputs.agents import AGENTS
-from novuslens_pipeline.inputs.kind_changes import CHANGES_KIND
-from novuslens_pipeline.intake.landing import Delivery, Receipt, land
-from novuslens_pipeline.intake.readers import READERS, Reader
-from novuslens_pipeline.intake.sender import Sender
 from novuslens_pipeline.log.store import open_log
-from novuslens_pipeline.projection.correction_pass import catch_up
+from novuslens_pipeline.projection.fold import catch_up
 from novuslens_pipeline.web.amending import AgentRecord, amendment
 from novuslens_pipeline.web.outcomes import Outcome, Upload
 

@@ -15,18 +15,18 @@ from starlette.responses import Response
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import is_locked
 from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.ingest.operator_actions import OutOfDate
+from novuslens_pipeline.ingest.readers import READERS
 from novuslens_pipeline.inputs.agents import AGENTS
-from novuslens_pipeline.intake.acts import OutOfDate
-from novuslens_pipeline.intake.readers import READERS
-from novuslens_pipeline.orchestration.worker import WorkFailed
-from novuslens_pipeline.projection.batches import list_batches
-from novuslens_pipeline.projection.details import agents
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.projection.views import Row, query
+from novuslens_pipeline.queries.batches import list_batches
+from novuslens_pipeline.queries.details import agents
+from novuslens_pipeline.queries.views import Row, query
+from novuslens_pipeline.runtime.worker import WorkFailed
 from novuslens_pipeline.web.agent_writes import Write, change_agent, send_upload
 from novuslens_pipeline.web.amending import RECORD, SCOPE, record_mark
 from novuslens_pipeline.web.outcomes import Outcome, Upload
-from novuslens_pipeline.web.visit import Visit
+from novuslens_pipeline.web.request_context import RequestContext
 from novuslens_pipeline.web.writing import await_pass
 
 AGENTS_SHOWN = 200
@@ -56,7 +56,7 @@ def _records(org: Org, model: ReadModel, ids: list[str]) -> dict[str, Row]:
     return {row["cell"]: row for row in rows}
 
 
-def agents_page(visit: Visit) -> Response:
+def agents_page(visit: RequestContext) -> Response:
     with visit.model_if_any() as model:
         listed = agents(model) if model else []
         sought = (visit.asked("q") or "").lower()
@@ -92,7 +92,7 @@ def _flags(typed: str) -> dict[str, Any]:
     return {name: each if name in _REPEATABLE else each[-1] for name, each in given.items()}
 
 
-def _in_the_worker(visit: Visit, job: Callable[..., Outcome], *arguments: Any) -> Outcome:
+def _in_the_worker(visit: RequestContext, job: Callable[..., Outcome], *arguments: Any) -> Outcome:
     write = Write(visit.org, visit.sender, uuid4().hex)
     try:
         return visit.worker.call(partial(job, write, *arguments))
@@ -103,7 +103,7 @@ def _in_the_worker(visit: Visit, job: Callable[..., Outcome], *arguments: Any) -
         return Outcome([f"Nothing was changed. {failure}"], 500)
 
 
-def _chosen_file(visit: Visit) -> Upload | None:
+def _chosen_file(visit: RequestContext) -> Upload | None:
     """The one that came with the form, or else the one kept from the last try."""
     file = visit.form.get("file")
     if not (isinstance(file, UploadFile) and file.filename):
@@ -112,7 +112,7 @@ def _chosen_file(visit: Visit) -> Upload | None:
     return Upload(f"upload{suffix[0] if suffix else ''}", file.file.read())
 
 
-def _upload(visit: Visit, upload: Upload | None) -> Outcome:
+def _upload(visit: RequestContext, upload: Upload | None) -> Outcome:
     reader = visit.posted("format") or AGENTS.name
     if not (upload and reader in _FORMATS):
         raise Refusal("No file was chosen", "Choose one, and its format")
@@ -121,13 +121,13 @@ def _upload(visit: Visit, upload: Upload | None) -> Outcome:
     return _in_the_worker(visit, send_upload, reader, upload, _flags(visit.posted("flags")), agreed)
 
 
-def _change(visit: Visit) -> Outcome:
+def _change(visit: RequestContext) -> Outcome:
     status = visit.posted("status")
     change = {"status": status} if status else {"allowed": visit.posted("allowed").splitlines()}
     return _in_the_worker(visit, change_agent, visit.posted("agent"), change, visit.posted("saw"))
 
 
-def change_agents(visit: Visit) -> Response:
+def change_agents(visit: RequestContext) -> Response:
     upload = _chosen_file(visit)
     try:
         outcome = _change(visit) if visit.posted("agent") else _upload(visit, upload)

@@ -9,17 +9,17 @@ import msgspec
 
 from novuslens_pipeline.base.errors import Unknown
 from novuslens_pipeline.base.times import brief, iso
+from novuslens_pipeline.drafts.contract import IngestContext, LogContext, Plan, Submission
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.importers.contract import Imported
+from novuslens_pipeline.ingest.operator_actions import OutOfDate
+from novuslens_pipeline.ingest.readers import READERS, Reader
 from novuslens_pipeline.inputs.agents import AGENTS
-from novuslens_pipeline.inputs.contract import Ledger, Plan, Sending, Submission
-from novuslens_pipeline.intake.acts import OutOfDate
-from novuslens_pipeline.intake.readers import READERS, Reader
 from novuslens_pipeline.log.batch import Batch
-from novuslens_pipeline.projection.correction_pass import Folded
-from novuslens_pipeline.projection.gathering import gather_evidence
-from novuslens_pipeline.twin import vocabulary as v
-from novuslens_pipeline.twin.findings.finding import short_hash
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.projection.fold import LogState
+from novuslens_pipeline.projection.load import gather_evidence
+from novuslens_pipeline.twin.findings.context import short_hash
 
 RECORD = (v.NAME, v.OWNER, v.STATUS, v.ALLOWED)
 SCOPE = "Changed on the Agents page"
@@ -40,7 +40,7 @@ class AgentRecord:
     last: Batch
 
     @classmethod
-    def read(cls, folded: Folded, agent: str) -> "AgentRecord":
+    def read(cls, folded: LogState, agent: str) -> "AgentRecord":
         """As the log now has it, which may be ahead of the map."""
         evidence = gather_evidence(folded, only=(*RECORD, v.ALIAS, v.LISTED))
         claims = evidence.about(*RECORD).filter("stands", cell=agent)
@@ -77,12 +77,12 @@ class AgentRecord:
 
 
 class _Amendment:
-    def __init__(self, seen: AgentRecord, submission: Submission, sending: Sending) -> None:
+    def __init__(self, seen: AgentRecord, submission: Submission, sending: IngestContext) -> None:
         self._seen = seen
         self._draft = AGENTS.draft(submission, sending)
         self.digest, self.declares = self._draft.digest, self._draft.declares
 
-    def plan(self, ledger: Ledger) -> Plan:
+    def plan(self, ledger: LogContext) -> Plan:
         # A plan is made under the same lock as its write.
         now = AgentRecord.read(ledger.folded, self._seen.id)
         now.require_as_seen(record_mark(self._seen.values))

@@ -19,15 +19,15 @@ from novuslens_pipeline.access.sessions import SignInRefused, signed_in
 from novuslens_pipeline.base.errors import Refusal, Unknown, describe_failure
 from novuslens_pipeline.base.home import Home, is_org_name
 from novuslens_pipeline.base.settings import Settings, load_settings
-from novuslens_pipeline.intake.sender import system_user
-from novuslens_pipeline.orchestration.worker import Worker
+from novuslens_pipeline.ingest.sender import system_user
 from novuslens_pipeline.projection.read_model import NoMap
+from novuslens_pipeline.runtime.worker import Worker
 from novuslens_pipeline.web.guards import Guards
 from novuslens_pipeline.web.outcomes import Outcome, Outcomes
+from novuslens_pipeline.web.request_context import RequestContext, json_response
 from novuslens_pipeline.web.routes import ENDPOINTS, Endpoint
 from novuslens_pipeline.web.signing_in import refuse_sign_in, to_sign_in
 from novuslens_pipeline.web.templating import STATIC
-from novuslens_pipeline.web.visit import Visit, json_response
 
 LARGEST_UPLOAD_BYTES = 10_000_000
 _NOT_FOUND = "There is no such organisation or page."
@@ -36,13 +36,13 @@ _SHUT = Settings(profile="customer")
 _CODES = {NoMap: 503, Unknown: 404, Forbidden: 403, NotSignedIn: 401}
 
 
-def _problem(visit: Visit, code: int, text: str) -> Response:
+def _problem(visit: RequestContext, code: int, text: str) -> Response:
     if visit.request.url.path.startswith("/api/"):
         return json_response({"error": text}, code)
     return visit.page("problem.html", code, text=text)
 
 
-def _not_done(endpoint: Endpoint, visit: Visit, code: int, text: str) -> Response:
+def _not_done(endpoint: Endpoint, visit: RequestContext, code: int, text: str) -> Response:
     """After a POST, the reader goes back to the form's page and is told there."""
     if endpoint.method != "POST":
         return _problem(visit, code, text)
@@ -53,7 +53,7 @@ def _not_done(endpoint: Endpoint, visit: Visit, code: int, text: str) -> Respons
     return visit.answer(outcome, address, lambda visit: _problem(visit, code, text))
 
 
-def _identify(visit: Visit) -> None:
+def _identify(visit: RequestContext) -> None:
     # Read for each request, so that a home which has turned customer is at once shut.
     visit.settings = load_settings(visit.home)
     if visit.settings.is_customer:
@@ -63,7 +63,7 @@ def _identify(visit: Visit) -> None:
         visit.identity = developer(system_user())
 
 
-def _admit(endpoint: Endpoint, visit: Visit) -> None:
+def _admit(endpoint: Endpoint, visit: RequestContext) -> None:
     """The one place where a request is let through."""
     _identify(visit)
     name = visit.request.path_params.get("org")
@@ -76,7 +76,7 @@ def _admit(endpoint: Endpoint, visit: Visit) -> None:
     require(visit.identity, endpoint.need, visit.org)
 
 
-def _refused(endpoint: Endpoint, visit: Visit, refusal: Refusal) -> Response:
+def _refused(endpoint: Endpoint, visit: RequestContext, refusal: Refusal) -> Response:
     is_page = endpoint.method == "GET" and not endpoint.path.startswith("/api/")
     if isinstance(refusal, SignInRefused):
         return refuse_sign_in(visit, refusal)
@@ -91,7 +91,7 @@ def _refused(endpoint: Endpoint, visit: Visit, refusal: Refusal) -> Response:
     return _not_done(endpoint, visit, _CODES.get(type(refusal), 400), str(refusal))
 
 
-async def _read_form(visit: Visit) -> None:
+async def _read_form(visit: RequestContext) -> None:
     length = visit.request.headers.get("content-length", "0")
     chunked = "transfer-encoding" in visit.request.headers
     if chunked or not length.isdecimal() or int(length) > LARGEST_UPLOAD_BYTES:
@@ -101,7 +101,7 @@ async def _read_form(visit: Visit) -> None:
 
 def _route(home: Home, endpoint: Endpoint) -> Route:
     async def handle(request: Request) -> Response:
-        visit = Visit(request, home, _SHUT)
+        visit = RequestContext(request, home, _SHUT)
         try:
             await run_in_threadpool(_admit, endpoint, visit)
             if request.method == "POST":
@@ -130,7 +130,7 @@ def build_app(home: Home) -> Starlette:
         if code == 404 and path.startswith(("/orgs/", "/api/")) and path.endswith("/"):
             return RedirectResponse(path.rstrip("/") + f"?{query}" * bool(query), 307)
         text = _NOT_FOUND if code == 404 else "That request cannot be answered."
-        visit = Visit(request, home, _SHUT)
+        visit = RequestContext(request, home, _SHUT)
         with suppress(Refusal):
             _identify(visit)
         return _problem(visit, code, text)

@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 
 from novuslens_pipeline.base.text import hours, listing
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.summary import CriticalPath
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.projection.views import Row
-from novuslens_pipeline.twin import vocabulary as v
-from novuslens_pipeline.twin.summary import CriticalPath
+from novuslens_pipeline.queries.views import Row
 
 # Past this many changes, the rest are counted and not read.
 CHANGES_READ = 20_000

@@ -2,9 +2,9 @@
 
 from functools import cached_property
 
-from novuslens_pipeline.intake.acts import finding_mark
-from novuslens_pipeline.projection import views
+from novuslens_pipeline.ingest.operator_actions import finding_mark
 from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.queries import views
 
 
 class Decisions:

@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from novuslens_pipeline.projection.groups import GROUP
-from novuslens_pipeline.projection.scopes import Part
-from novuslens_pipeline.projection.views import Row
-from novuslens_pipeline.twin.summary import Summary
+from novuslens_pipeline.model.summary import Summary
+from novuslens_pipeline.queries.groups import GROUP
+from novuslens_pipeline.queries.scopes import Part
+from novuslens_pipeline.queries.views import Row
 from novuslens_pipeline.web.layout import (
     LONGEST_STRAIGHT_PATH,
     LONGEST_STRAIGHT_PATH_PRINTED,

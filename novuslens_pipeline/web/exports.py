@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import printable
-from novuslens_pipeline.projection import views
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.projection.scopes import find_scope
+from novuslens_pipeline.queries import views
+from novuslens_pipeline.queries.scopes import find_scope
 from novuslens_pipeline.web.map_view import KINDS, MOST_LOST, MapView
 from novuslens_pipeline.web.templating import render, styles, xml_text
 

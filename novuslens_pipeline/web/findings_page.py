@@ -3,13 +3,13 @@
 from starlette.responses import RedirectResponse, Response
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.intake.acts import FindingChanged, OutOfDate, resolve
-from novuslens_pipeline.projection import views
+from novuslens_pipeline.ingest.operator_actions import FindingChanged, OutOfDate, resolve
+from novuslens_pipeline.model.vocabulary import FINDING_KINDS
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.twin.vocabulary import FINDING_KINDS
+from novuslens_pipeline.queries import views
 from novuslens_pipeline.web.decisions import Decisions
 from novuslens_pipeline.web.outcomes import Outcome
-from novuslens_pipeline.web.visit import Visit
+from novuslens_pipeline.web.request_context import RequestContext
 from novuslens_pipeline.web.writing import await_pass
 
 FINDINGS_A_PAGE = 100
@@ -23,7 +23,7 @@ def _rows(model: ReadModel, shown: str, kind: str | None, offset: int) -> list[v
     return views.findings(model, kind=kind, status=status, limit=FINDINGS_A_PAGE + 1, offset=offset)
 
 
-def findings_page(visit: Visit) -> Response:
+def findings_page(visit: RequestContext) -> Response:
     kind = visit.asked("kind") if visit.asked("kind") in FINDING_KINDS else None
     asked, page = visit.asked("status") or "", visit.page_number()
     shown = asked if asked in ("resolved", "all", "gone") else "open"
@@ -55,7 +55,7 @@ def _unrecorded(refusal: Refusal, finding: str, note: str, saw: str) -> Outcome:
     return Outcome([str(refusal)], 409 if isinstance(refusal, OutOfDate) else 400, kept)
 
 
-def resolve_finding(visit: Visit) -> Response:
+def resolve_finding(visit: RequestContext) -> Response:
     finding, link = visit.request.path_params["finding"], visit.linker()
     note, saw = visit.posted("note"), visit.posted("saw")
     try:

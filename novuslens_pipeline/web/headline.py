@@ -2,8 +2,8 @@
 
 from itertools import zip_longest
 
-from novuslens_pipeline.projection import views
 from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.queries import views
 
 
 def path_steps(model: ReadModel) -> list[views.Row]:

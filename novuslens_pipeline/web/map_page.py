@@ -2,14 +2,14 @@
 
 from starlette.responses import Response
 
-from novuslens_pipeline.projection import details, scopes, views
-from novuslens_pipeline.projection.impact import find_cell
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.projection.search import search
+from novuslens_pipeline.queries import details, scopes, views
+from novuslens_pipeline.queries.impact import find_cell
+from novuslens_pipeline.queries.search import search
 from novuslens_pipeline.web.headline import count_findings, path_steps, varied_findings
 from novuslens_pipeline.web.map_view import KINDS, MOST_LOST, MapView
 from novuslens_pipeline.web.open_incidents import open_incidents
-from novuslens_pipeline.web.visit import Visit
+from novuslens_pipeline.web.request_context import RequestContext
 
 FINDINGS_SHOWN = 6
 REACHED_LISTED = 40
@@ -21,12 +21,12 @@ def _named(model: ReadModel, loss: views.Row) -> views.Row:
     return loss | {"listed": listed, "names": views.names(model, [*on_routes, *loss["lost"]])}
 
 
-def _selected_link(visit: Visit, model: ReadModel) -> views.Row | None:
+def _selected_link(visit: RequestContext, model: ReadModel) -> views.Row | None:
     start, end = (find_cell(model, visit.asked(name) or "") for name in ("from", "to"))
     return details.link_details(model, start, end) if start and end else None
 
 
-def map_page(visit: Visit) -> Response:
+def map_page(visit: RequestContext) -> Response:
     with visit.model() as model:
         asked_lost = visit.request.query_params.getlist("lose")[:MOST_LOST]
         found_lost = [find_cell(model, name) for name in asked_lost]

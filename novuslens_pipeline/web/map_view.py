@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from novuslens_pipeline.projection import scopes
-from novuslens_pipeline.projection.groups import drawn_part
-from novuslens_pipeline.projection.impact import OWNED_BY, impact
 from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.queries import scopes
+from novuslens_pipeline.queries.groups import drawn_part
+from novuslens_pipeline.queries.impact import OWNED_BY, impact
 from novuslens_pipeline.web.drawing import Drawing, draw
 
 KINDS = ("team", "service", "supplier", "agent", "unknown")

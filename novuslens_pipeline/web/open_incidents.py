@@ -5,9 +5,9 @@ from datetime import datetime
 
 from novuslens_pipeline.base.text import counted, hours
 from novuslens_pipeline.base.times import brief
-from novuslens_pipeline.projection import views
+from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.queries import views
 
 # For each cell, the shortest target among the other cells and the domains that rely on it.
 _TARGETS_ABOVE = f"""

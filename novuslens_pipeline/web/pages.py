@@ -6,18 +6,18 @@ from starlette.responses import HTMLResponse, Response
 
 from novuslens_pipeline.base.errors import Unknown
 from novuslens_pipeline.base.times import iso
-from novuslens_pipeline.projection import views
-from novuslens_pipeline.projection.batches import list_batches
-from novuslens_pipeline.projection.changes import read_changes
-from novuslens_pipeline.projection.doubts import not_covered, verify_next
-from novuslens_pipeline.projection.history import history
-from novuslens_pipeline.projection.impact import most_relied_on
-from novuslens_pipeline.projection.looking_back import changes_between
+from novuslens_pipeline.projection.as_of import changes_between
+from novuslens_pipeline.projection.diff import read_changes
 from novuslens_pipeline.projection.read_model import published_summary
-from novuslens_pipeline.projection.status import status
+from novuslens_pipeline.queries import views
+from novuslens_pipeline.queries.batches import list_batches
+from novuslens_pipeline.queries.coverage import not_covered, verify_next
+from novuslens_pipeline.queries.history import history
+from novuslens_pipeline.queries.impact import most_relied_on
+from novuslens_pipeline.queries.status import status
 from novuslens_pipeline.web.exports import MEDIA_TYPES, export
 from novuslens_pipeline.web.report import report, report_policy
-from novuslens_pipeline.web.visit import Visit
+from novuslens_pipeline.web.request_context import RequestContext
 from novuslens_pipeline.web.wording import CHANGES_READ, change_sections
 
 BATCHES_A_PAGE = 100
@@ -26,12 +26,12 @@ RECORDS_SHOWN = 40
 RANKED_SHOWN = 15
 
 
-def index(visit: Visit) -> Response:
+def index(visit: RequestContext) -> Response:
     orgs = [status(org) | {"summary": published_summary(org)} for org in visit.orgs()]
     return visit.page("index.html", orgs=orgs)
 
 
-def changes(visit: Visit) -> Response:
+def changes(visit: RequestContext) -> Response:
     start, end = visit.time("from"), visit.time("to") or visit.time("as_of")
     with visit.model() as model:
         if start or end:
@@ -46,7 +46,7 @@ def changes(visit: Visit) -> Response:
         )
 
 
-def questions(visit: Visit) -> Response:
+def questions(visit: RequestContext) -> Response:
     with visit.model() as model:
         return visit.org_page(
             "questions.html",
@@ -58,7 +58,7 @@ def questions(visit: Visit) -> Response:
         )
 
 
-def history_page(visit: Visit) -> Response:
+def history_page(visit: RequestContext) -> Response:
     as_of, page, found = visit.time("as_of"), visit.page_number(), None
     with suppress(Unknown):
         name = visit.asked("id") or ""
@@ -68,7 +68,7 @@ def history_page(visit: Visit) -> Response:
         return visit.org_page("history.html", model, found=found, records=records[::-1], page=page)
 
 
-def batches_page(visit: Visit) -> Response:
+def batches_page(visit: RequestContext) -> Response:
     """Who sent each file or made each decision, newest first."""
     page, as_of = visit.page_number(), visit.time("as_of")
     with visit.model_if_any() as model:
@@ -82,13 +82,13 @@ def batches_page(visit: Visit) -> Response:
         )
 
 
-def report_page(visit: Visit) -> Response:
+def report_page(visit: RequestContext) -> Response:
     text = report(visit.org, visit.time("as_of"), visit.time("since"))
     policy = f"{report_policy()}; frame-ancestors 'none'"
     return HTMLResponse(text, headers={"Content-Security-Policy": policy})
 
 
-def export_file(visit: Visit) -> Response:
+def export_file(visit: RequestContext) -> Response:
     kind, table = visit.request.path_params["format"], visit.asked("table")
     with visit.model() as model:
         lose = visit.request.query_params.getlist("lose")

@@ -3,7 +3,7 @@
 import math
 
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.projection.scopes import (
+from novuslens_pipeline.queries.scopes import (
     AROUND_THE_PATH,
     DRAWN_CELLS,
     PATH,

@@ -10,14 +10,14 @@ from novuslens_pipeline.web import api, pages, signing_in
 from novuslens_pipeline.web.agents_page import agents_page, change_agents
 from novuslens_pipeline.web.findings_page import findings_page, resolve_finding
 from novuslens_pipeline.web.map_page import map_page
-from novuslens_pipeline.web.visit import Visit
+from novuslens_pipeline.web.request_context import RequestContext
 
 
 @dataclass(frozen=True)
 class Endpoint:
     method: str
     path: str
-    handle: Callable[[Visit], Response]
+    handle: Callable[[RequestContext], Response]
     need: Need
     # Of a POST: the page that says why it was refused.
     form_page: str = "/"

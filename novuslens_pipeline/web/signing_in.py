@@ -9,9 +9,9 @@ from starlette.responses import RedirectResponse, Response
 from novuslens_pipeline.access import accounts, sessions
 from novuslens_pipeline.access.openid import Provider
 from novuslens_pipeline.base.errors import Refusal, Unknown
-from novuslens_pipeline.intake.sender import MAP
+from novuslens_pipeline.ingest.sender import MAP
 from novuslens_pipeline.web.outcomes import Outcome
-from novuslens_pipeline.web.visit import SESSION_COOKIE, Visit
+from novuslens_pipeline.web.request_context import SESSION_COOKIE, RequestContext
 
 CALLBACK = "/login/openid/callback"
 _BEGUN_COOKIE = "novuslens_sign_in"
@@ -31,33 +31,33 @@ def _within_the_map(address: str | None) -> str:
     return f"{path}?{kept}" if 0 < len(kept) <= _LONGEST_QUERY else path
 
 
-def to_sign_in(visit: Visit) -> Response:
+def to_sign_in(visit: RequestContext) -> Response:
     asked = visit.request.url
     query = urlencode({"next": _within_the_map(f"{asked.path}?{asked.query}")})
     return RedirectResponse(f"/login?{query}", 303)
 
 
 def _set_cookie(
-    visit: Visit, response: Response, name: str, value: str, seconds: float
+    visit: RequestContext, response: Response, name: str, value: str, seconds: float
 ) -> Response:
     secure = visit.settings.map_url.startswith("https:")
     response.set_cookie(name, value, int(seconds), httponly=True, samesite="lax", secure=secure)
     return response
 
 
-def _with_session(visit: Visit, response: Response, token: str) -> Response:
+def _with_session(visit: RequestContext, response: Response, token: str) -> Response:
     seconds = visit.settings.session_hours * 3600 + 1
     return _set_cookie(visit, response, SESSION_COOKIE, token, seconds)
 
 
-def _entered(visit: Visit, token: str, address: str | None) -> Response:
+def _entered(visit: RequestContext, token: str, address: str | None) -> Response:
     sessions.sign_out(visit.home, visit.token)
     response = RedirectResponse(_within_the_map(address), 303)
     response.delete_cookie(_BEGUN_COOKIE)
     return _with_session(visit, response, token)
 
 
-def _sign_in_form(visit: Visit, then: str | None) -> Response:
+def _sign_in_form(visit: RequestContext, then: str | None) -> Response:
     if not visit.settings.is_customer:
         return RedirectResponse("/", 303)
     return visit.page(
@@ -67,11 +67,11 @@ def _sign_in_form(visit: Visit, then: str | None) -> Response:
     )
 
 
-def sign_in_page(visit: Visit) -> Response:
+def sign_in_page(visit: RequestContext) -> Response:
     return _sign_in_form(visit, visit.asked("next"))
 
 
-def refuse_sign_in(visit: Visit, refusal: Refusal, then: str | None = None) -> Response:
+def refuse_sign_in(visit: RequestContext, refusal: Refusal, then: str | None = None) -> Response:
     """Back to the form, with why. The name is not kept: it may be a password in the wrong box."""
     then = _within_the_map(then or visit.asked("next") or visit.posted("next"))
     outcome = Outcome([str(refusal)], 429 if isinstance(refusal, sessions.TooManyTries) else 401)
@@ -79,24 +79,24 @@ def refuse_sign_in(visit: Visit, refusal: Refusal, then: str | None = None) -> R
     return visit.answer(outcome, address, lambda visit: _sign_in_form(visit, then))
 
 
-def sign_in(visit: Visit) -> Response:
+def sign_in(visit: RequestContext) -> Response:
     token = sessions.sign_in(visit.home, visit.posted("name"), visit.posted("password"), MAP)
     return _entered(visit, token, visit.posted("next"))
 
 
-def _provider(visit: Visit) -> Provider:
+def _provider(visit: RequestContext) -> Provider:
     if not (visit.settings.is_customer and visit.settings.oidc_issuer):
         raise Unknown("OpenID Connect is not set up here", "Use a local account")
     return Provider(visit.settings, visit.settings.map_url + CALLBACK)
 
 
-def begin_openid(visit: Visit) -> Response:
+def begin_openid(visit: RequestContext) -> Response:
     address, kept = _provider(visit).begin()
     kept += "~" + _within_the_map(visit.asked("next")).encode().hex()
     return _set_cookie(visit, RedirectResponse(address, 303), _BEGUN_COOKIE, kept, _BEGUN_SECONDS)
 
 
-def finish_openid(visit: Visit) -> Response:
+def finish_openid(visit: RequestContext) -> Response:
     kept, _, address = visit.request.cookies.get(_BEGUN_COOKIE, "").partition("~")
     subject = _provider(visit).subject(kept, visit.asked("state") or "", visit.asked("code") or "")
     token = sessions.sign_in_subject(visit.home, subject)
@@ -105,14 +105,14 @@ def finish_openid(visit: Visit) -> Response:
     return _entered(visit, token, address)
 
 
-def password_page(visit: Visit) -> Response:
+def password_page(visit: RequestContext) -> Response:
     if not (visit.settings.is_customer and visit.identity):
         return RedirectResponse("/", 303)
     has_password = accounts.has_password(visit.home, visit.identity.name)
     return visit.page("password.html", has_password=has_password)
 
 
-def change_password(visit: Visit) -> Response:
+def change_password(visit: RequestContext) -> Response:
     """For those who have the map but no shell. Every other session of theirs ends."""
     if not (visit.settings.is_customer and visit.identity):
         return RedirectResponse("/", 303)
@@ -129,7 +129,7 @@ def change_password(visit: Visit) -> Response:
     return _with_session(visit, visit.answer(done, "/password", password_page), token)
 
 
-def sign_out(visit: Visit) -> Response:
+def sign_out(visit: RequestContext) -> Response:
     sessions.sign_out(visit.home, visit.token)
     response = RedirectResponse("/login", 303)
     response.delete_cookie(SESSION_COOKIE)

@@ -4,13 +4,13 @@ import sys
 from concurrent.futures import CancelledError
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.orchestration.worker import WorkFailed
-from novuslens_pipeline.web.visit import Visit
+from novuslens_pipeline.runtime.worker import WorkFailed
+from novuslens_pipeline.web.request_context import RequestContext
 
 PASS_AWAITED_SECONDS = 20
 
 
-def await_pass(visit: Visit) -> None:
+def await_pass(visit: RequestContext) -> None:
     """The write has landed either way: the top line says if the pass failed or is still to come."""
     try:
         visit.worker.ask_for_pass(visit.org).result(PASS_AWAITED_SECONDS)

@@ -8,9 +8,9 @@ from typing import Any
 import polars as pl
 
 from novuslens_pipeline.base.text import counted, fold, listing
-from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.twin.evidence import FACT
-from novuslens_pipeline.twin.findings.finding import Finding, Survey
+from novuslens_pipeline.twin.findings.context import Finding, FindingContext
 
 KIND = "disputed-fact"
 SOURCES_QUOTED = 5
@@ -18,7 +18,7 @@ LONGEST_VALUE = 200
 Claim = dict[str, Any]
 
 
-def _question(survey: Survey, cell: str, attribute: str, other: str) -> str:
+def _question(survey: FindingContext, cell: str, attribute: str, other: str) -> str:
     name = survey.name(cell)
     return {
         v.DEPENDS_ON: f"whether {name} depends on {survey.name(other)}",
@@ -29,7 +29,7 @@ def _question(survey: Survey, cell: str, attribute: str, other: str) -> str:
     }.get(attribute, f"the {attribute.lstrip(':')} of {name}")
 
 
-def _value(survey: Survey, claim: Claim) -> str:
+def _value(survey: FindingContext, claim: Claim) -> str:
     value: str = claim["value"]
     if claim["attribute"] in (v.DEPENDS_ON, v.DOMAIN):
         return "yes" if value == v.HOLDS else "no"
@@ -40,12 +40,12 @@ def _value(survey: Survey, claim: Claim) -> str:
     return value if len(value) <= LONGEST_VALUE else f"{value[:LONGEST_VALUE]}..."
 
 
-def _word(survey: Survey, claim: Claim) -> str:
+def _word(survey: FindingContext, claim: Claim) -> str:
     evidence = f"told by {claim['speaker']}" if claim["speaker"] else "shown"
     return f"{claim['source']} says {_value(survey, claim)} ({evidence})"
 
 
-def _words(survey: Survey, claims: list[Claim]) -> str:
+def _words(survey: FindingContext, claims: list[Claim]) -> str:
     """Who says what. Among many sources, the first speaks for all that agree with it."""
     if len(claims) <= SOURCES_QUOTED:
         return "; ".join(_word(survey, claim) for claim in claims)
@@ -62,7 +62,9 @@ def _words(survey: Survey, claims: list[Claim]) -> str:
     return "; ".join(words)
 
 
-def _finding(survey: Survey, fact: tuple[str, ...], claims: list[Claim], verdict: str) -> Finding:
+def _finding(
+    survey: FindingContext, fact: tuple[str, ...], claims: list[Claim], verdict: str
+) -> Finding:
     cell, attribute, other = fact
     of_domain = attribute in v.ABOUT_A_DOMAIN
     linked = [other] if attribute in (v.DEPENDS_ON, v.WEIGHT) else []
@@ -79,7 +81,7 @@ def _finding(survey: Survey, fact: tuple[str, ...], claims: list[Claim], verdict
     )
 
 
-def _between_claims(survey: Survey, claims: pl.DataFrame) -> Iterator[Finding]:
+def _between_claims(survey: FindingContext, claims: pl.DataFrame) -> Iterator[Finding]:
     ends = {"from_cell": "cell", "to_cell": "other"}
     links = survey.measures.links.rename(ends).group_by("cell", "other").agg(measured_by="source")
     ended = claims.filter(
@@ -103,7 +105,7 @@ def _between_claims(survey: Survey, claims: pl.DataFrame) -> Iterator[Finding]:
         yield finding
 
 
-def _over_aliases(survey: Survey) -> Iterator[Finding]:
+def _over_aliases(survey: FindingContext) -> Iterator[Finding]:
     stated = survey.evidence.about(v.ALIAS).filter(
         pl.col("other").is_in(list(survey.evidence.aliases))
     )
@@ -122,7 +124,7 @@ def _over_aliases(survey: Survey) -> Iterator[Finding]:
         yield Finding(KIND, (alias,), cells, summary, [c["source"] for c in said], cause=cells)
 
 
-def _over_nesting(survey: Survey) -> Iterator[Finding]:
+def _over_nesting(survey: FindingContext) -> Iterator[Finding]:
     for loop in survey.evidence.parent_loops:
         said = survey.evidence.standing(v.PARENT).filter(pl.col("cell").is_in(loop))
         sources = dict(said.select("cell", "source").rows())
@@ -138,7 +140,7 @@ def _over_nesting(survey: Survey) -> Iterator[Finding]:
         yield Finding(KIND, ("loop", min(loop)), loop, summary, [*sources.values()], cause)
 
 
-def disputed_facts(survey: Survey) -> Iterator[Finding]:
+def disputed_facts(survey: FindingContext) -> Iterator[Finding]:
     yield from _between_claims(survey, survey.evidence.claims)
     yield from _over_aliases(survey)
     yield from _over_nesting(survey)

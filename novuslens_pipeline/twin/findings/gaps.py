@@ -5,21 +5,27 @@ from collections.abc import Iterator
 import polars as pl
 
 from novuslens_pipeline.base.text import counted, hours, listing
-from novuslens_pipeline.twin import vocabulary as v
+from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.twin.evidence import FACT
 from novuslens_pipeline.twin.feeds import STOPPED
-from novuslens_pipeline.twin.findings.finding import Fact, Finding, Survey, chain_facts, statuses
+from novuslens_pipeline.twin.findings.context import (
+    Fact,
+    Finding,
+    FindingContext,
+    chain_facts,
+    statuses,
+)
 
 FEWEST_WAITS = 5
 
 
-def _between_active(survey: Survey, links: pl.DataFrame) -> pl.DataFrame:
+def _between_active(survey: FindingContext, links: pl.DataFrame) -> pl.DataFrame:
     return links.filter(
         ~pl.col("from_cell").is_in(list(survey.ended)) & (pl.col("from_cell") != pl.col("to_cell"))
     )
 
 
-def missing_owners(survey: Survey) -> Iterator[Finding]:
+def missing_owners(survey: FindingContext) -> Iterator[Finding]:
     cells = survey.cells
     standing = cells.filter(pl.col("declared") & (pl.col("status") == v.ACTIVE))["id"].implode()
     unowned = cells.filter(
@@ -43,7 +49,7 @@ def missing_owners(survey: Survey) -> Iterator[Finding]:
         )
 
 
-def slow_handoffs(survey: Survey) -> Iterator[Finding]:
+def slow_handoffs(survey: FindingContext) -> Iterator[Finding]:
     limit = survey.settings.slow_handoff_hours
     slow = survey.links.filter(
         (pl.col("waits") >= FEWEST_WAITS) & (pl.col("median_wait_seconds") > limit * 3600)
@@ -59,7 +65,7 @@ def slow_handoffs(survey: Survey) -> Iterator[Finding]:
         )
 
 
-def undeclared_dependencies(survey: Survey) -> Iterator[Finding]:
+def undeclared_dependencies(survey: FindingContext) -> Iterator[Finding]:
     """Only of a cell that has stated dependencies: one with none has left nothing out."""
     stating = survey.evidence.standing(v.DEPENDS_ON).filter(pl.col("value") == v.HOLDS)
     unstated = _between_active(survey, survey.links.filter(~pl.col("stated")))
@@ -84,7 +90,7 @@ def undeclared_dependencies(survey: Survey) -> Iterator[Finding]:
         )
 
 
-def dependencies_on_closed(survey: Survey) -> Iterator[Finding]:
+def dependencies_on_closed(survey: FindingContext) -> Iterator[Finding]:
     links = _between_active(
         survey, survey.links.filter(pl.col("to_cell").is_in(list(survey.ended)))
     )
@@ -105,7 +111,7 @@ def dependencies_on_closed(survey: Survey) -> Iterator[Finding]:
         )
 
 
-def _facts_naming(survey: Survey, cells: pl.Series) -> dict[str, list[Fact]]:
+def _facts_naming(survey: FindingContext, cells: pl.Series) -> dict[str, list[Fact]]:
     named = pl.when(pl.col("other") == "").then("value").otherwise("other")
     said = survey.evidence.about(v.OWNER, v.PARENT, v.DEPENDS_ON).select(*FACT, named=named)
     facts: dict[str, list[Fact]] = {}
@@ -114,7 +120,7 @@ def _facts_naming(survey: Survey, cells: pl.Series) -> dict[str, list[Fact]]:
     return facts
 
 
-def unknown_cells(survey: Survey) -> Iterator[Finding]:
+def unknown_cells(survey: FindingContext) -> Iterator[Finding]:
     evidence = survey.evidence
     said = evidence.claims.filter(
         ~pl.col("attribute").is_in(v.ABOUT_A_DOMAIN)
@@ -157,7 +163,7 @@ def unknown_cells(survey: Survey) -> Iterator[Finding]:
         )
 
 
-def stopped_feeds(survey: Survey) -> Iterator[Finding]:
+def stopped_feeds(survey: FindingContext) -> Iterator[Finding]:
     for feed in survey.feeds:
         if feed.state in STOPPED and feed.since:
             effect = "What it declared stays" if feed.state == "stale" else "It no longer counts"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from novuslens_pipeline.base.text import counted
-from novuslens_pipeline.twin import vocabulary as v
-from novuslens_pipeline.twin.findings.finding import Finding, Survey
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.twin.findings.context import Finding, FindingContext
 
 
 def _at_the_time(acts: pl.DataFrame, said: pl.DataFrame, attribute: str, name: str) -> pl.DataFrame:
@@ -19,7 +19,7 @@ def _at_the_time(acts: pl.DataFrame, said: pl.DataFrame, attribute: str, name: s
     ).drop("as_of")
 
 
-def activity(survey: Survey, said: pl.DataFrame) -> pl.DataFrame:
+def activity(survey: FindingContext, said: pl.DataFrame) -> pl.DataFrame:
     """A row for each agent and action. `said` is every shown remit and status, not only the newest.
 
     An act from before an agent's first record is held against that record.
@@ -59,7 +59,7 @@ def activity(survey: Survey, said: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def outside_remit(survey: Survey, acts: pl.DataFrame) -> Iterator[Finding]:
+def outside_remit(survey: FindingContext, acts: pl.DataFrame) -> Iterator[Finding]:
     for row in acts.filter(pl.col("outside") > 0).to_dicts():
         late, unallowed = row["after_retirement"], row["outside"] - row["after_retirement"]
         whys = [f"{counted(unallowed, 'time')} when its record did not allow it"] * bool(unallowed)

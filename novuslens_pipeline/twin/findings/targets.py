@@ -7,8 +7,8 @@ from itertools import pairwise
 import polars as pl
 
 from novuslens_pipeline.base.text import hours
-from novuslens_pipeline.twin import vocabulary as v
-from novuslens_pipeline.twin.findings.finding import Finding, Survey, chain_facts, statuses
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.twin.findings.context import Finding, FindingContext, chain_facts, statuses
 from novuslens_pipeline.twin.reach import dependents_of, route, worst_relied_on
 
 
@@ -22,7 +22,7 @@ class _Time:
     began: str | None = None
 
 
-def _targets(survey: Survey, attribute: str) -> dict[str, _Time]:
+def _targets(survey: FindingContext, attribute: str) -> dict[str, _Time]:
     rows = survey.evidence.standing(attribute).join(
         survey.sources.select("batch", "speaker"), "batch"
     )
@@ -36,7 +36,7 @@ def _targets(survey: Survey, attribute: str) -> dict[str, _Time]:
     }
 
 
-def _achieved(survey: Survey) -> dict[str, _Time]:
+def _achieved(survey: FindingContext) -> dict[str, _Time]:
     rows = survey.measures.recoveries.join(survey.sources.select("batch", "source"), on="batch")
     return {
         cell: _Time(took, source, f"took {hours(took)}", at.isoformat())
@@ -45,7 +45,7 @@ def _achieved(survey: Survey) -> dict[str, _Time]:
 
 
 def _unsupported(
-    survey: Survey, ids: list[str], live: pl.DataFrame, targets: dict[str, _Time]
+    survey: FindingContext, ids: list[str], live: pl.DataFrame, targets: dict[str, _Time]
 ) -> Iterator[Finding]:
     """One finding for each target, naming the slowest thing that it relies on."""
     domain_targets = _targets(survey, v.DOMAIN_TARGET)
@@ -93,7 +93,7 @@ def _unsupported(
                 yield finding(f"The domain {name}", domain_targets[domain], start, culprit, domain)
 
 
-def _citing_routes(survey: Survey, findings: list[Finding]) -> list[Finding]:
+def _citing_routes(survey: FindingContext, findings: list[Finding]) -> list[Finding]:
     """A route rests on its links, so their sources are cited too."""
     steps = {step for finding in findings for step in pairwise(finding.cells)}
     ends = {"from_cell": pl.String, "to_cell": pl.String}
@@ -105,7 +105,9 @@ def _citing_routes(survey: Survey, findings: list[Finding]) -> list[Finding]:
     return findings
 
 
-def recovery_targets(survey: Survey, ids: list[str], live: pl.DataFrame) -> Iterator[Finding]:
+def recovery_targets(
+    survey: FindingContext, ids: list[str], live: pl.DataFrame
+) -> Iterator[Finding]:
     targets = _targets(survey, v.TARGET)
     for cell, took in _achieved(survey).items():
         if cell in targets and cell not in survey.ended and took.hours > targets[cell].hours:

@@ -1,0 +1,58 @@
+"""`demo` and `up`."""
+
+import click
+
+from novuslens_pipeline.base.home import EXAMPLES, Home
+from novuslens_pipeline.base.settings import load_settings, require_settings_in_place
+from novuslens_pipeline.cli.common import heading, say
+from novuslens_pipeline.cli.gate import sender
+from novuslens_pipeline.cli.ingest import deliver
+from novuslens_pipeline.cli.maintenance import run_pass
+from novuslens_pipeline.cli.show import show_now
+from novuslens_pipeline.ingest.example import EXAMPLE_ORG, example_deliveries
+from novuslens_pipeline.ingest.operator_actions import acquire
+
+
+def _load_example(home: Home) -> None:
+    org = home.org(EXAMPLE_ORG)
+    say(f"Loading the example organisation '{org.name}' into {home.path}", bold=True)
+    for delivery in example_deliveries(home, sender()):
+        deliver(delivery)
+    acquire(org, sender())
+    run_pass(org, quiet=True)
+    click.echo()
+    show_now(org)
+    heading("Next: run `lens up`, drop in next month's people export, and watch the flag move")
+    say(f"  cp {EXAMPLES / org.name / 'people-october.json'} {org.inbox / 'people'}/")
+
+
+@click.command("demo")
+def demo_command() -> None:
+    """Load the example organisation, run a pass, and print the result."""
+    _load_example(Home.from_environment())
+
+
+@click.command("up")
+@click.option("--demo", is_flag=True, help="Load the example organisation first.")
+@click.option("--dagster-ui", is_flag=True, help="Start it in the customer profile too.")
+@click.option("--map-only", is_flag=True, help="Beside a Dagster deployment of your own.")
+def up_command(demo: bool, dagster_ui: bool, map_only: bool) -> None:
+    """Run the map, the Dagster UI and the daemon until interrupted."""
+    from novuslens_pipeline.runtime import supervisor
+
+    home = Home.from_environment()
+    require_settings_in_place(home)
+    supervisor.require_not_running(home)
+    if map_only and dagster_ui:
+        raise click.UsageError("--map-only starts no Dagster UI: leave one of the two out.")
+    with_ui = dagster_ui or not load_settings(home).is_customer
+    servers = [] if map_only else supervisor.dagster_servers(home, with_ui=with_ui)
+    port = load_settings(home).map_port
+    supervisor.require_free(port, "map_port")
+    servers.insert(0, supervisor.Server("Map", ["novuslens_pipeline.web.app:serve"], port))
+    if demo:
+        _load_example(home)
+        click.echo()
+    click.echo("Starting...")
+    supervisor.supervise(home, servers, click.echo)
+    click.echo("Stopped.")

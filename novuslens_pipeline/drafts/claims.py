@@ -1,0 +1,233 @@
+"""Claims: the one vocabulary that exports, documents and interviews all become."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
+from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.base.text import counted, listing
+from novuslens_pipeline.drafts.claimed_people import (
+    without_employees,
+    without_managers,
+    without_users,
+)
+from novuslens_pipeline.drafts.contract import LogContext, Note, Plan
+from novuslens_pipeline.drafts.kind_changes import kind_clashes
+from novuslens_pipeline.drafts.managers import shown, without_manager
+from novuslens_pipeline.formats.table import ROW
+from novuslens_pipeline.log.chain import records_digest
+from novuslens_pipeline.log.records import CLAIM, as_records
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.projection.fold import among
+from novuslens_pipeline.projection.load import level_of
+from novuslens_pipeline.twin.evidence import FACT
+from novuslens_pipeline.validation.checks import Checked
+
+
+def claims(
+    rows: pl.DataFrame,
+    cell: str | pl.Expr,
+    attribute: str | pl.Expr,
+    value: pl.Expr,
+    other: pl.Expr | None = None,
+    weight: pl.Expr | None = None,
+    quote: pl.Expr | None = None,
+) -> pl.DataFrame:
+    """A claim for each row that has a value: what is left out says nothing."""
+    return rows.select(
+        pl.col(ROW).cast(pl.Int64),
+        cell=cell,
+        attribute=pl.lit(attribute) if isinstance(attribute, str) else attribute,
+        other=pl.lit("") if other is None else other,
+        value=value.cast(pl.String),
+        number=pl.lit(None, pl.Float64) if weight is None else weight,
+        detail=pl.lit(None, pl.String) if quote is None else quote,
+    ).drop_nulls("value")
+
+
+def number_as_text(column: str) -> pl.Expr:
+    return pl.col(column).cast(pl.String).str.strip_suffix(".0")
+
+
+def entries(table: Checked, name: str, id_field: str) -> pl.DataFrame:
+    """A list field's entries, each beside its row's id as `subject`."""
+    return table.lists[name].join(table.rows.select(ROW, subject=id_field), on=ROW)
+
+
+def cell_claims(table: Checked, id_field: str, facts: Sequence[str]) -> list[pl.DataFrame]:
+    """The claims common to every export of cells: that it lists them, their facts, their links."""
+    holds = pl.lit(v.HOLDS)
+    made = [claims(table.rows, id_field, v.LISTED, holds)]
+    made += [claims(table.rows, id_field, name, pl.col(name)) for name in facts]
+    links = entries(table, v.DEPENDS_ON, id_field)
+    made.append(claims(links, "subject", v.DEPENDS_ON, holds, pl.col("cell"), pl.col("weight")))
+    if "aliases" in table.lists:
+        aliases = entries(table, "aliases", id_field).filter(pl.col("id") != pl.col("subject"))
+        made.append(claims(aliases, "subject", v.ALIAS, holds, pl.col("id")))
+    return made
+
+
+def _refuse_contradictions(stated: pl.DataFrame) -> None:
+    repeated = stated.filter(pl.struct(FACT).is_duplicated())
+    word = pl.col("value").str.to_lowercase()
+    first = word.first().over(FACT), pl.col("number").drop_nulls().first().over(FACT)
+    against = repeated.with_columns(first_row=pl.col(ROW).first().over(FACT)).filter(
+        (word != first[0]) | (pl.col("number") != first[1])
+    )
+    faults = [
+        Fault(
+            f"it contradicts row {row['first_row']}, which has the same id",
+            "Keep one of the two",
+            row["attribute"].lstrip(":"),
+            row[ROW],
+        )
+        for row in against.sort(ROW).head(FAULTS_SHOWN + 1).to_dicts()
+    ]
+    aliases = stated.filter(pl.col("attribute") == v.ALIAS).unique(FACT).sort(ROW)
+    faults += [
+        Fault("another row has the same alias", "Give it to one cell", "aliases", row)
+        for row in aliases.filter(~pl.col("other").is_first_distinct())[ROW]
+    ]
+    if faults:
+        raise Refusal.of(faults)
+
+
+def _distinct(stated: pl.DataFrame) -> pl.DataFrame:
+    stated = stated.sort(*FACT, "number", nulls_last=True, maintain_order=True)
+    return stated.filter(pl.struct(FACT).is_first_distinct())
+
+
+@dataclass
+class ClaimsDraft:
+    stated: pl.DataFrame
+    # What the file lists, in the singular, and the attribute that says a row was listed.
+    noun: str
+    listed_by: str | None = v.LISTED
+    notes: list[Note] = field(default_factory=list)
+    # Whose employees to look for among its owners. None where the input has no owners.
+    org: Org | None = None
+
+    @classmethod
+    def of(
+        cls,
+        parts: Sequence[pl.DataFrame],
+        noun: str,
+        listed_by: str | None = v.LISTED,
+        org: Org | None = None,
+    ) -> Self:
+        stated, notes = without_users(pl.concat(parts).sort(ROW, maintain_order=True))
+        _refuse_contradictions(stated)
+        return cls(_distinct(stated), noun, listed_by, notes, org)
+
+    def without_people(self, ledger: LogContext) -> Self:
+        """Without the people whom it takes the log to recognise."""
+        if self.org is None:
+            return self
+        stated, dropped = without_managers(self.stated, ledger)
+        stated, left_out = without_employees(stated, self.org, ledger)
+        if not (dropped or left_out):
+            return self
+        return replace(self, stated=_distinct(stated), notes=self.notes + dropped + left_out)
+
+    @cached_property
+    def records(self) -> pl.DataFrame:
+        return as_records(self.stated, CLAIM)
+
+    @cached_property
+    def digest(self) -> str:
+        return records_digest([self.records])
+
+    def column(self, name: str, *attributes: str) -> list[str]:
+        return self.stated.filter(pl.col("attribute").is_in(attributes))[name].unique().to_list()
+
+    @property
+    def declares(self) -> list[str]:
+        return self.column("cell", v.LISTED, v.SEEN) + self.column("other", v.ALIAS)
+
+    def references(self) -> list[str]:
+        subjects = self.stated.filter(~pl.col("attribute").is_in(v.ABOUT_A_DOMAIN))["cell"].unique()
+        named = self.column("other", v.DEPENDS_ON) + self.column("value", v.OWNER, v.PARENT)
+        return [cell for cell in (*subjects, *named) if cell != v.CLEARED]
+
+    def _against_before(self, ledger: LogContext, listed_by: str) -> list[Note]:
+        batch, db = ledger.batch, ledger.folded.db
+        own = [b for b in ledger.folded.live if (b.origin, b.input) == (batch.origin, batch.input)]
+        before = db.frame(
+            f"""SELECT cell, attribute, other, value, as_of > $as_of AS is_newer
+                FROM source_claims JOIN live USING (batch) WHERE {among(own)}""",
+            as_of=batch.as_of,
+        )
+        listed_before = set(before.filter(pl.col("attribute") == listed_by)["cell"])
+        listed = set(self.column("cell", listed_by))
+        weights = before.filter(attribute=v.WEIGHT).select(
+            "cell", "other", number=pl.col("value").cast(pl.Float64)
+        )
+        differing = pl.concat(
+            [
+                self.stated.join(before, on=[*FACT, "value"], how="anti"),
+                self.stated.drop_nulls("number").join(weights, on=weights.columns, how="anti"),
+            ]
+        )
+        newer = before.filter("is_newer")
+        outdated = differing.join(newer, on=FACT, how="semi")
+        clashes = kind_clashes(self.as_landed(ledger), ledger)
+        groups = {
+            "new": listed - listed_before - clashes.cells if own else set(),
+            "changed": set(differing.join(newer, on=FACT, how="anti")["cell"])
+            & listed
+            & listed_before,
+            "not applied where this source has sent a later date": set(outdated["cell"]),
+            "sent before by this source and now left out (they stay)": {
+                shown(cell) if without_manager(cell, bare=True) in listed else without_manager(cell)
+                for cell in listed_before - listed
+            },
+        }
+        notes = [Note.open(counted(len(listed), self.noun)), *clashes.notes]
+        return notes + [
+            Note.open(f"{k}: {listing(sorted(ids))}") for k, ids in groups.items() if ids
+        ]
+
+    def as_landed(self, ledger: LogContext) -> pl.DataFrame:
+        """Its claims as the evidence rule would see them, were they this source's first word."""
+        batch, number = ledger.batch, len(ledger.folded.batches) + 1
+        return self.stated.select(
+            *FACT,
+            "value",
+            origin=pl.lit(batch.origin),
+            batch=number,
+            since_batch=number,
+            as_of=batch.as_of,
+            since=batch.as_of,
+            changed=False,
+            voice=pl.lit(batch.voice),
+            level=level_of(batch),
+        )
+
+    def _idle_aliases(self, ledger: LogContext) -> list[Note]:
+        db, listed, own = (
+            ledger.folded.db,
+            self.column("cell", v.LISTED),
+            self.column("other", v.ALIAS),
+        )
+        held = db.column(f"SELECT other FROM source_claims WHERE attribute = '{v.ALIAS}'")
+        idle = {*held, *own}.intersection(listed).union(
+            db.column(
+                f"""SELECT cell FROM source_claims WHERE attribute = '{v.LISTED}'
+                    AND cell IN (SELECT unnest($own::VARCHAR[]))""",
+                own=own,
+            )
+        )
+        text = f"both an alias and a cell's own id (it means that cell): {listing(sorted(idle))}"
+        return [Note.open(text)] if idle else []
+
+    def plan(self, ledger: LogContext) -> Plan:
+        return self.without_people(ledger)._plan(ledger)
+
+    def _plan(self, ledger: LogContext) -> Plan:
+        notes = self._against_before(ledger, self.listed_by) if self.listed_by else []
+        notes += self._idle_aliases(ledger)
+        return Plan([self.records], notes + self.notes + ledger.undeclared(self.references()))

@@ -1,0 +1,229 @@
+"""What every input provides, and what it is given."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Protocol
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import Fault, Refusal, SchemaRefusal
+from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.base.settings import Settings
+from novuslens_pipeline.base.text import listing
+from novuslens_pipeline.base.threads import ahead
+from novuslens_pipeline.formats.table import Content, Table, header_key, table_of
+from novuslens_pipeline.log.batch import Batch, Voice
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.projection.fold import LogState
+from novuslens_pipeline.sealed.salt import Seal, open_seal
+from novuslens_pipeline.validation.checks import Checked, check_table
+from novuslens_pipeline.validation.coercion import ParseContext
+from novuslens_pipeline.validation.fields import Field, TableSpec
+from novuslens_pipeline.validation.headers import with_one_spelling
+from novuslens_pipeline.validation.note import Note as Note
+from novuslens_pipeline.validation.passed_over import PassedOver
+from novuslens_pipeline.validation.slices import checked_slices
+from novuslens_pipeline.validation.unread import note_columns, note_top_keys
+
+
+def matched_columns(table: str, headers: dict[str, str]) -> list[Note]:
+    """Safe to show: a matched header is a spelling that we know, or one that the sender gave."""
+    shown = ", ".join(f"{name} from '{header.strip()}'" for name, header in headers.items())
+    return [Note.open(f"columns of {table}: {shown}")] if headers else []
+
+
+@dataclass
+class IngestContext:
+    """What an input knows before the log is opened."""
+
+    org: Org
+    reading: ParseContext
+    dry_run: bool
+    file_digest: Callable[[], str]
+    # Set once the input has asked for the seal.
+    seal: Seal | None = None
+
+    def sealed(self) -> Seal:
+        self.seal = self.seal or open_seal(self.org, keep=not self.dry_run)
+        return self.seal
+
+
+@dataclass
+class LogContext:
+    """What an input sees once it holds the log: the past, and the header of its batch."""
+
+    folded: LogState
+    batch: Batch
+    settings: Settings
+    now: datetime
+    # Cells that this same batch declares.
+    arriving: set[str]
+
+    @cached_property
+    def known(self) -> set[str]:
+        """Every id that a reference can land on."""
+        return self.arriving.union(
+            self.folded.db.column(
+                f"""SELECT CASE attribute WHEN '{v.ALIAS}' THEN other ELSE cell END
+                    FROM source_claims WHERE attribute IN ('{v.LISTED}', '{v.SEEN}', '{v.ALIAS}')"""
+            )
+        )
+
+    def undeclared(self, references: Iterable[str]) -> list[Note]:
+        missing = sorted(set(references) - self.known)
+        text = f"not declared by any input yet (each takes effect when it is): {listing(missing)}"
+        return [Note.open(text)] if missing else []
+
+
+@dataclass
+class Plan:
+    records: list[pl.DataFrame] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    header: dict[str, Any] = field(default_factory=dict)
+    # Why there is nothing to write, if the file was accepted before.
+    already: str | None = None
+
+
+class Draft(Protocol):
+    """A checked file, with all the work done that needs no log."""
+
+    @property
+    def digest(self) -> str: ...
+
+    @property
+    def declares(self) -> Iterable[str]: ...
+
+    def plan(self, ledger: LogContext) -> Plan: ...
+
+
+@dataclass(frozen=True)
+class Submission:
+    top: dict[str, Any]
+    tables: dict[str, Checked]
+    # The rest of the main table, for an input that takes it in slices. Each is checked as it comes.
+    more: Iterable[Checked] = ()
+
+
+Arrange = Callable[[TableSpec, Content, dict[str, Any], ParseContext], tuple[Content, list[Note]]]
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    about: str
+    voice: Voice
+    fields: tuple[Field, ...]
+    tables: tuple[TableSpec, ...]
+    draft: Callable[[Submission, IngestContext], Draft]
+    # What a re-run does: (case, result).
+    rerun: tuple[tuple[str, str], ...]
+    example: dict[str, Any]
+    # The fields that give the batch its source and date.
+    source_field: str = "source"
+    date_field: str = "as_of"
+    # The table whose faulty rows `skip_invalid` passes over.
+    skippable: str | None = None
+    # Brings a table as its owner has it to the input's own shape, and the columns that it reads.
+    arrange: Arrange | None = None
+    more_columns: tuple[Field, ...] = ()
+    # Its draft reads `Submission.more`, so a large file need never be held whole as text.
+    in_slices: bool = False
+
+    def arranged(self, content: Content, reading: ParseContext) -> tuple[Content, list[Note]]:
+        """The file in the input's own shape, and notes that include what is passed over."""
+        main, notes = self.tables[0], list[Note]()
+        if self.arrange and main.name in content.tables:
+            table = with_one_spelling(main, content.tables[main.name], reading.options.columns)
+            content = replace(content, tables=content.tables | {main.name: table})
+            # `check` reports the top level's faults, beside those of the rows.
+            top, of_top = self._top(content, reading)
+            try:
+                content, notes = self.arrange(main, content, top, reading)
+            except Refusal as refusal:
+                of_rows = [replace(fault, table=main.name) for fault in refusal.faults]
+                raise SchemaRefusal.of(of_top + of_rows) from None
+        passed = PassedOver()
+        note_top_keys(
+            passed, content.top, [f.name for f in self.fields] + [s.name for s in self.tables]
+        )
+        for spec in (spec for spec in self.tables if spec.name in content.tables):
+            table = content.tables[spec.name]
+            note_columns(passed, spec, table, reading.options, self.more_columns)
+        return content, notes + passed.notes()
+
+    def _top(self, content: Content, reading: ParseContext) -> tuple[dict[str, Any], list[Fault]]:
+        own = {described.name for described in self.fields}
+        flags = {name: text for name, text in reading.options.fields.items() if name in own}
+        overridden = set(map(header_key, flags))
+        stated = {k: value for k, value in content.top.items() if header_key(k) not in overridden}
+        try:
+            checked = check_table(
+                TableSpec(self.name, self.fields), table_of([stated | flags]), reading, {}
+            )
+            top, faults = checked.rows.row(0, named=True), checked.faults
+        except Refusal as refusal:
+            top, faults = dict.fromkeys(own), refusal.faults
+        flag = {described.name: f", or give {described.flag}" for described in self.fields}
+        return top, [
+            replace(f, row=None, mend=f.mend + flag.get(f.field or "", "")) for f in faults
+        ]
+
+    def check_top(self, content: Content, reading: ParseContext) -> dict[str, Any]:
+        """The top-level fields, from the file and the flags."""
+        top, faults = self._top(content, reading)
+        if faults:
+            raise SchemaRefusal.of(faults)
+        return top
+
+    def _missing_tables(self, content: Content) -> list[Fault]:
+        stray = [key for key, value in content.top.items() if value is not None]
+        return [
+            Fault(
+                "it is missing, or is not a list",
+                f"Give `{self.name}` a list '{spec.name}', or send the file as another input",
+                spec.name,
+            )
+            for spec in self.tables
+            if spec.name not in content.tables and (spec.required or spec.name in stray)
+        ]
+
+    def check(self, content: Content, reading: ParseContext, columns: dict[str, str]) -> Submission:
+        """Refuses, with the faults of its top level and every table, unless the whole file fits."""
+        top, of_top = self._top(content, reading)
+        of_file = self._missing_tables(content) + of_top
+        main = self.tables[0]
+
+        def check_all(table: Table, reading: ParseContext) -> dict[str, Checked]:
+            given = content.tables | {main.name: table}
+            tables, of_rows = self._check_tables(given, top, reading, columns)
+            if of_file or of_rows:
+                raise SchemaRefusal.of(of_file + of_rows)
+            return tables
+
+        first = content.tables.get(main.name, table_of([]))
+        slices = checked_slices(first, content.more, reading, check_all)
+        return Submission(top, next(slices), (tables[main.name] for tables in ahead(slices)))
+
+    def _check_tables(
+        self,
+        given: dict[str, Table],
+        top: dict[str, Any],
+        reading: ParseContext,
+        columns: dict[str, str],
+    ) -> tuple[dict[str, Checked], list[Fault]]:
+        tables: dict[str, Checked] = {}
+        faults: list[Fault] = []
+        for spec in self.tables:
+            table = given.get(spec.name, table_of([]))
+            try:
+                tables[spec.name] = check_table(spec, table, reading, columns)
+                skipped = spec.name == self.skippable and top["skip_invalid"]
+                found = [] if skipped else tables[spec.name].faults
+                if spec.name == self.skippable:
+                    found = [replace(f, mend=f"{f.mend}, or use --skip-invalid") for f in found]
+            except Refusal as refusal:
+                found = refusal.faults
+            faults += [replace(fault, table=spec.name, inner_file=table.file) for fault in found]
+        return tables, faults

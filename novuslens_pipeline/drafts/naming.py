@@ -1,0 +1,52 @@
+"""Prose names a cell as people do. This finds the cell that such a name means."""
+
+import re
+
+import polars as pl
+
+from novuslens_pipeline.base.text import EMAIL_MARK, fold
+from novuslens_pipeline.drafts.contract import LogContext
+from novuslens_pipeline.model import vocabulary as v
+
+_NAMING = (v.OWNER, v.DEPENDS_ON, "maintainer")
+_PERSONAL_NAME = re.compile(r"[^\W\d_a-z][^\W\d_A-Z]*\.?( [^\W\d_a-z][\w'.-]*){1,2}")
+_OF_A_TEAM = re.compile(
+    r"\b(team|squad|group|unit|desk|office|department|division|board|ops|it|sre|data|security"
+    r"|platform|finance|support|infrastructure|\w+ics|\w+ions?|\w+ments?|\w{3,}ings?"
+    r"|services?|systems?|cent(er|re)|ltd|inc)\b",
+    re.IGNORECASE,
+)
+
+
+def _key(name: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", fold(name))).removesuffix("-team")
+
+
+def with_ids_for_names(rows: pl.DataFrame, ledger: LogContext) -> pl.DataFrame:
+    """An id always wins, and a name that two cells share means neither.
+
+    An owner or maintainer that is no cell, and reads like a person's name, becomes a person.
+    """
+    named = ledger.folded.db.rows(
+        f"SELECT value, cell FROM source_claims WHERE attribute IN ('{v.NAME}', '{v.SEEN}')"
+    )
+    cells: dict[str, set[str]] = {}
+    for name, cell in (*named, *((cell, cell) for cell in ledger.known)):
+        if cell in ledger.known:
+            cells.setdefault(_key(name), set()).add(cell)
+
+    def meant(name: str) -> str:
+        found = cells.get(_key(name), set())
+        return next(iter(found)) if len(found) == 1 and fold(name) not in ledger.known else name
+
+    claims = rows.to_dicts()
+    for claim in claims:
+        claim["cell"] = meant(claim["cell"])
+        if claim["attribute"] in _NAMING:
+            name = claim["value"]
+            may_be_person = _PERSONAL_NAME.fullmatch(name) and not _OF_A_TEAM.search(name)
+            if claim["attribute"] != v.DEPENDS_ON and may_be_person and _key(name) not in cells:
+                claim.update(attribute=v.OWNER, value=EMAIL_MARK)
+            elif claim["attribute"] != "maintainer":
+                claim["value"] = meant(name)
+    return pl.DataFrame(claims, schema=rows.schema)

@@ -1,0 +1,78 @@
+"""The headers and keys that lists of incidents have, and those that are not read."""
+
+from collections.abc import Collection
+
+from novuslens_pipeline.formats.table import header_key
+from novuslens_pipeline.validation.fields import Field, Kind, TableSpec
+from novuslens_pipeline.validation.passed_over import PassedOver
+
+
+def _field(name: str, kind: Kind, about: str, headers: str) -> Field:
+    return Field(name, kind, about, required=name == "at", headers=tuple(headers.split(", ")))
+
+
+COLUMNS = TableSpec(
+    "incidents",
+    (
+        _field(
+            "id",
+            Kind.ID,
+            "The incident.",
+            "incident id, incident number, number, issue key, key, ref",
+        ),
+        _field(
+            "service",
+            Kind.LIST,
+            "What it affected.",
+            "service name, services, components, component, affected services, affected service, "
+            "affected components, impacted services, business service, cell, system, application, "
+            "cmdb ci, configuration item",
+        ),
+        _field(
+            "at",
+            Kind.TIME,
+            "When it began.",
+            "started at, started, start, start time, start date, downtime start, outage start, "
+            "impact start date, begin, opened at, opened, created at, created on, created, date",
+        ),
+        _field(
+            "resolved_at",
+            Kind.TIME,
+            "When it was over.",
+            "resolved, resolved on, resolved time, resolved date, ended at, ended, end, end time, "
+            "end date, downtime end, outage end, impact end date, closed at, closed",
+        ),
+    ),
+)
+# When an incident last changed, and the group that its service belongs to, as `header_key`s.
+CHANGED = (
+    "updatedat",
+    "sysupdatedon",
+    "sysupdatedat",
+    "updated",
+    "updatedon",
+    "lastupdated",
+    "lastmodified",
+    "laststatuschangeat",
+    "laststatuschangeon",
+)
+GROUPS = ("componentgroup", "servicegroup", "servicenamespace", "namespace")
+# Only these words are ever shown: a header that we do not know could be somebody's name.
+_UNREAD = {
+    "of grade, so minor incidents count like major ones (--where KEY=VALUE chooses)": (
+        "priority, priority name, severity, sev, impact, urgency, criticality, "
+        "major incident, major incident state"
+    ),
+    "that may matter": (
+        "status, state, incident state, active, resolution, close code, environment, region, "
+        "assignment group, team, teams, parent, parent incident, duplicate of, caused by, "
+        "duration, duration minutes, duration seconds, downtime, downtime minutes, outage, "
+        "exercise, reopened at"
+    ),
+}
+
+
+def pass_over_unread(keys: Collection[str], noun: str, passed: PassedOver) -> None:
+    """Record those of the unread `header_key`s that look as if they should change the result."""
+    for why, names in _UNREAD.items():
+        passed.name(noun, why, (name for name in names.split(", ") if header_key(name) in keys))

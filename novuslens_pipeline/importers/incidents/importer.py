@@ -1,0 +1,194 @@
+"""Incidents as telemetry: one record for each service that each one affected."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.text import counted, fold
+from novuslens_pipeline.drafts.contract import Note
+from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.formats.reading import read_documents, read_table, suffix_of
+from novuslens_pipeline.formats.table import Content
+from novuslens_pipeline.formats.values import times
+from novuslens_pipeline.importers.contract import (
+    CELL_FLAG,
+    ONE_PAGE,
+    Imported,
+    Importer,
+    numbered,
+)
+from novuslens_pipeline.importers.incidents.columns import COLUMNS
+from novuslens_pipeline.importers.incidents.later_changes import (
+    MERGED,
+    PLANNED,
+    Stated,
+    telemetry_with_changes,
+)
+from novuslens_pipeline.importers.incidents.lists import Incident, from_documents, from_table
+from novuslens_pipeline.importers.shared.namesakes import KEEP_APART, Namespaces
+from novuslens_pipeline.inputs.telemetry import TELEMETRY
+from novuslens_pipeline.validation.headers import spellings
+from novuslens_pipeline.validation.passed_over import PassedOver
+
+
+def _documents(path: Path, options: Options) -> list[Any]:
+    """Nothing for a table. JSON is not read as one, since its envelope tells of other pages."""
+    # `from_documents` applies --where, to the incidents inside the envelope.
+    options = replace(options, where={})
+    if suffix_of(path) in (".json", ".jsonl", ".ndjson", ".yaml", ".yml"):
+        return read_documents(path, options)
+    if suffix_of(path) not in (".csv", ".tsv", ".xlsx"):
+        with suppress(Refusal):
+            return [found for found in read_documents(path, options) if not isinstance(found, str)]
+    return []
+
+
+def _incidents(
+    path: Path, options: Options, passed: PassedOver
+) -> tuple[list[Incident], list[Note]]:
+    groups = Namespaces(options, "group")
+    if documents := _documents(path, options):
+        incidents, has_more = from_documents(documents, options, groups, passed)
+        return incidents, groups.notes() + [ONE_PAGE] * has_more
+    table = read_table(path, options, spellings(COLUMNS.fields))
+    incidents, notes = from_table(table, options, groups, passed)
+    return incidents, groups.notes() + notes
+
+
+def _moments(listed: list[Incident], options: Options) -> dict[str, datetime]:
+    """The times that can be read. The telemetry input refuses a start or an end that cannot."""
+    texts = sorted({text for i in listed for text in (i.at, i.resolved_at, i.changed_at) if text})
+    with suppress(Refusal):
+        read = times(pl.Series(texts, dtype=pl.String), options)
+        return {text: at for text, at in zip(texts, read, strict=True) if at}
+    return {}
+
+
+def _last_versions(listed: list[Incident], moments: dict[str, datetime]) -> list[Incident]:
+    """Pages fetched at different times may hold an incident before and after it changed."""
+
+    def age(incident: Incident) -> tuple[bool, datetime, bool]:
+        changed = moments.get(incident.changed_at, datetime.min)
+        return incident.is_merged, changed, bool(incident.resolved_at)
+
+    last = {(i.id, i.at): age(i) for i in sorted(listed, key=age)}
+    return [i for i in listed if not (i.id and i.is_whole) or age(i) == last[i.id, i.at]]
+
+
+def _stated(listed: list[Incident], moments: dict[str, datetime], options: Options) -> Stated:
+    changes = [moments[i.changed_at] for i in listed if i.changed_at in moments]
+    stated = Stated(last_change=max(changes, default=None))
+    known = [incident for incident in listed if fold(incident.id)]
+    services = defaultdict[str, set[frozenset[str]]](set)
+    for incident in known:
+        services[incident.id].add(frozenset(incident.services))
+    # With a row for each of an incident's services, another export may hold its other rows.
+    may_be_part = bool(options.where) or any(len(sets) > 1 for sets in services.values())
+    for incident in known:
+        own_id = fold(incident.id)
+        keys = [f"{own_id}/{fold(service)}" for service in incident.services]
+        if incident.is_merged or incident.is_planned:
+            reason = MERGED if incident.is_merged else PLANNED
+            stated.dismissed[own_id, moments.get(incident.at)] = reason
+            stated.merged += keys * incident.is_merged
+        elif incident.is_whole or not may_be_part:
+            stated.incident_of |= dict.fromkeys(keys, own_id)
+    return stated
+
+
+def _distinct(incidents: Iterable[Incident]) -> int:
+    """A history has a row for each change to an incident."""
+    return len({fold(incident.id) or incident.row for incident in incidents})
+
+
+def _by_service(incidents: list[Incident], options: Options) -> list[tuple[str, str, Incident]]:
+    """Each record's id, its cell, and its incident."""
+    starts = times(pl.Series([i.at or None for i in incidents], dtype=pl.String), options)
+    repeats: Counter[tuple[object, str]] = Counter()
+    records = []
+    for incident, start in zip(incidents, starts, strict=True):
+        for cell in dict.fromkeys(map(fold, incident.services)):
+            own_id = fold(incident.id)
+            if not own_id:
+                # Known by its start, so that it is still the same one once it is resolved.
+                repeats[start, cell] += 1
+                own_id = f"{start}#{repeats[start, cell]}"
+            records.append((f"{own_id}/{cell}", cell, incident))
+    # Pages fetched at different times may hold an incident both open and resolved.
+    resolved = {key for key, _, incident in records if incident.resolved_at}
+    return [record for record in records if record[2].resolved_at or record[0] not in resolved]
+
+
+def _without_backfilled(incidents: list[Incident], options: Options) -> list[Incident]:
+    """One that ends before it starts has no true start. In a table, that is a slip to mend."""
+    spans = [(i.at, i.resolved_at) if i.may_be_backfilled else ("", "") for i in incidents]
+    starts, ends = (
+        times(pl.Series([span[end] or None for span in spans], dtype=pl.String), options)
+        for end in (0, 1)
+    )
+    return [i for i, backwards in zip(incidents, ends < starts, strict=True) if not backwards]
+
+
+def _read(path: Path, options: Options) -> Imported:
+    passed = PassedOver()
+    listed, reading_notes = _incidents(path, options, passed)
+    moments = _moments(listed, options)
+    listed = _last_versions(listed, moments)
+    unplanned = [incident for incident in listed if not incident.is_planned]
+    unmerged = [incident for incident in unplanned if not incident.is_merged]
+    real = _without_backfilled(unmerged, options)
+    # An export of merges alone still withdraws what an earlier one brought.
+    if not real and len(unmerged) == len(unplanned):
+        cause = "it holds only planned maintenance" if listed and not unplanned else None
+        raise Refusal(cause or "it holds no incidents", "Export a period that had some")
+    fallback = options.fields.get("cell", "").strip()
+    taken = [
+        incident if incident.services else replace(incident, services=[fallback])
+        for incident in real
+        if incident.services or fallback
+    ]
+    if real and not taken:
+        raise Refusal(
+            "no incident in it names a service",
+            "Give them all to one cell with --cell CELL, or use --column service=HEADER",
+            field="service",
+        )
+    records = _by_service(taken, options)
+    cells = counted(len({cell for _, cell, _ in records}), "service")
+    notes = [Note.open(f"{counted(_distinct(taken), 'incident')} in {cells}")]
+    if still_open := _distinct(i for _, _, i in records if not i.resolved_at):
+        why = "no recovery time is known. If the file gives one, use --column resolved_at=HEADER"
+        notes.append(Note.open(f"{still_open} not resolved, so {why}"))
+    if (unnamed := _distinct(i for i in real if not i.services)) and fallback:
+        notes.append(Note.open(f"given to --cell: {counted(unnamed, 'incident')} with no service"))
+    passed.count("incident", "with no service (see --cell)", _distinct(real) - _distinct(taken))
+    passed.count("period", "of planned maintenance", len(listed) - len(unplanned))
+    passed.count("incident", "merged into another", len(unplanned) - len(unmerged))
+    passed.count("incident", "entered after it was resolved", len(unmerged) - len(real))
+    rows = [
+        {"id": key, "kind": "incident", "cell": cell, "at": i.at, "resolved_at": i.resolved_at}
+        for key, cell, i in records
+    ]
+    table = replace(
+        numbered(rows, [incident.row for _, _, incident in records]), tabular=bool(rows)
+    )
+    telemetry = telemetry_with_changes(_stated(listed, moments, options))
+    notes += passed.notes() + reading_notes
+    return Imported([(telemetry, Content(tables={"records": table}))], notes)
+
+
+INCIDENTS = Importer(
+    name="incidents",
+    about="Incidents from PagerDuty, Statuspage or a table, but not planned maintenance.",
+    becomes=(TELEMETRY,),
+    read=_read,
+    fields=(CELL_FLAG, KEEP_APART),
+    columns=tuple(described.name for described in COLUMNS.fields),
+)

@@ -1,0 +1,272 @@
+"""Reading incidents from a table, or from the JSON of PagerDuty, Statuspage and their like."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.text import fold
+from novuslens_pipeline.drafts.contract import Note, matched_columns
+from novuslens_pipeline.formats.options import NO_COLUMN, Options
+from novuslens_pipeline.formats.table import ROW, Content, Table, cell_text, header_key
+from novuslens_pipeline.importers.incidents.columns import (
+    CHANGED,
+    COLUMNS,
+    GROUPS,
+    pass_over_unread,
+)
+from novuslens_pipeline.importers.incidents.paging import has_others
+from novuslens_pipeline.importers.shared.decoding import Format, plain_keys
+from novuslens_pipeline.importers.shared.namesakes import Namespaces
+from novuslens_pipeline.importers.shared.split_times import whole_times
+from novuslens_pipeline.validation.checks import raw_column
+from novuslens_pipeline.validation.coercion import DOTTED_ID, PLACEHOLDERS, plain_ids
+from novuslens_pipeline.validation.fields import Field
+from novuslens_pipeline.validation.headers import (
+    match_columns,
+    refuse_people,
+    refuse_people_column,
+    spellings,
+)
+from novuslens_pipeline.validation.passed_over import PassedOver
+
+_FORMAT = Format(
+    "a list of incidents",
+    "Send PagerDuty's or Statuspage's JSON, or a table with a row for each incident",
+)
+
+
+_LISTS = ("incidents", "scheduledmaintenances", "data", "result")
+_KINDS: tuple[str, ...] = (
+    "impact",
+    "type",
+    "kind",
+    "category",
+    "severity",
+    "status",
+    "classification",
+)
+_KINDS += ("incidenttype", "outagetype", "eventtype", "issuetype")
+_PLANNED = re.compile(
+    r"(planned|scheduled|under)?maintenance(window)?"
+    r"|(planned|scheduled)(outage|downtime|work|change)?"
+)
+_SWITCHES = ("planned", "maintenance", "ismaintenance", "plannedmaintenance")
+_MARKS = (*_KINDS, *_SWITCHES, "scheduledfor", *CHANGED, *GROUPS)
+_LABELS = ("name", "summary", "display_value", "title", "id")
+_NOTHING = ("", "-", "none", *PLACEHOLDERS)
+
+
+@dataclass(frozen=True)
+class Incident:
+    row: int
+    id: str
+    services: list[str]
+    # Times are still text: the telemetry input reads them.
+    at: str
+    resolved_at: str
+    is_planned: bool
+    is_merged: bool = False
+    # Statuspage dates an incident that is entered afterwards by when it was typed in.
+    may_be_backfilled: bool = False
+    changed_at: str = ""
+    # Its services came as objects, so another entry with its id is another version of it.
+    is_whole: bool = False
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else cell_text(value).strip()
+
+
+def _is_planned(entry: dict[str, Any]) -> bool:
+    return (
+        bool(_text(entry.get("scheduledfor")))
+        or any(_PLANNED.fullmatch(header_key(_text(entry.get(key)))) for key in _KINDS)
+        or any(_text(entry.get(key)).lower() in ("true", "yes", "y", "1") for key in _SWITCHES)
+    )
+
+
+def _labels(held: Any) -> Iterator[str]:
+    for entry in held if isinstance(held, list) else [held]:
+        if isinstance(entry, dict):
+            entry = next(filter(None, map(entry.get, _LABELS)), None)
+        if isinstance(entry, str | int):
+            yield _text(entry)
+
+
+def _names(held: Any) -> list[str]:
+    return [label for label in _labels(held) if label.lower() not in _NOTHING]
+
+
+def _first(entry: dict[str, Any], keys: tuple[str, ...]) -> str:
+    return next((name for key in keys for name in _names(entry.get(key))), "")
+
+
+def _services(held: Any, group: str, groups: Namespaces) -> list[str]:
+    """Statuspage gives each component its own group."""
+    return [
+        groups.named(name, (isinstance(entry, dict) and _text(entry.get("group_id"))) or group)
+        for entry in (held if isinstance(held, list) else [held])
+        for name in _names([entry])
+    ]
+
+
+def _is_merged(entry: dict[str, Any]) -> bool:
+    reason = entry.get("resolvereason")
+    by_pagerduty = isinstance(reason, dict) and reason.get("type") == "merge_resolve_reason"
+    return by_pagerduty or _text(entry.get("status")).lower() == "merged"
+
+
+def _affected(updates: Any) -> Iterator[str]:
+    """Statuspage may name components only in an incident's updates."""
+    for update in updates if isinstance(updates, list) else ():
+        if isinstance(update, dict):
+            yield from _names(update.get("affected_components"))
+
+
+def _from_object(
+    entry: dict[str, Any], row: int, keys: dict[str, list[str]], groups: Namespaces
+) -> Incident:
+    own_id, services, at, resolved_at = (
+        next((entry[key] for key in known if entry.get(key) not in (None, "", [], {})), None)
+        for known in keys.values()
+    )
+    if not resolved_at and entry.get("status") == "resolved":
+        # Older PagerDuty exports have no resolved_at.
+        resolved_at = entry.get("laststatuschangeat") or entry.get("laststatuschangeon")
+    first = services[0] if isinstance(services, list) else services
+    return Incident(
+        row,
+        _text(own_id),
+        _services(services, _first(entry, GROUPS), groups)
+        or list(_affected(entry.get("incidentupdates"))),
+        _text(at),
+        _text(resolved_at),
+        _is_planned(entry),
+        _is_merged(entry),
+        "incidentupdates" in entry,
+        _first(entry, CHANGED),
+        isinstance(first, dict),
+    )
+
+
+def _keys(described: Field, entries: list[dict[str, Any]], options: Options) -> list[str]:
+    chosen = options.columns.get(described.name)
+    if chosen is None:
+        return [header_key(spelling) for spelling in spellings([described])]
+    if chosen == NO_COLUMN:
+        return []
+    refuse_people_column(chosen, described.name)
+    if not any(header_key(chosen) in entry for entry in entries):
+        mend = f"Check --column {described.name}=KEY"
+        raise Refusal("no incident has the key given", mend, field=described.name)
+    return [header_key(chosen)]
+
+
+def _is_wanted(entry: dict[str, Any], options: Options) -> bool:
+    return all(
+        set(map(fold, wanted)) & set(map(fold, list(_labels(entry.get(header_key(key)))) or [""]))
+        for key, wanted in options.where.items()
+    )
+
+
+def _flat(entry: dict[str, Any]) -> dict[str, Any]:
+    """JSON:API keeps all but an id under `attributes`."""
+    inner = entry.get("attributes")
+    return plain_keys(entry) | (plain_keys(inner) if isinstance(inner, dict) else {})
+
+
+def from_documents(
+    documents: list[Any], options: Options, groups: Namespaces, passed: PassedOver
+) -> tuple[list[Incident], bool]:
+    """The incidents, and whether the pages say that there are others."""
+    entries, pages = [], []
+    for document in map(plain_keys, _FORMAT.objects(documents)):
+        lists = {key: document[key] for key in _LISTS if isinstance(document.get(key), list)}
+        if lists:
+            pages.append(document)
+        elif isinstance(document.get("incident"), dict):
+            entries.append(plain_keys(document["incident"]))
+        else:
+            entries.append(document)
+        for key, listed in lists.items():
+            mark = {"planned": True} if key == "scheduledmaintenances" else {}
+            entries += [_flat(entry) | mark for entry in _FORMAT.objects([listed])]
+    refuse_people(Content({"people": entries}))
+    keys = {described.name: _keys(described, entries, options) for described in COLUMNS.fields}
+    incidents = [
+        _from_object(entry, row, keys, groups)
+        for row, entry in enumerate(entries, 1)
+        if _is_wanted(entry, options)
+    ]
+    if options.where and not incidents:
+        raise Refusal("no incident has the value given", "Check --where KEY=VALUE")
+    if incidents and not any(incident.at or incident.is_planned for incident in incidents):
+        raise Refusal(
+            "nothing in it has a start time, as an incident does",
+            f"{_FORMAT.mend}; or name the key that holds it with --column at=KEY",
+        )
+    passed.count("incident", "that --where leaves out", len(entries) - len(incidents))
+    read = {key for known in keys.values() for key in known} | set(map(header_key, options.where))
+    stated = {key for entry in entries for key, value in entry.items() if value}
+    pass_over_unread(stated - read - {"status"}, "key", passed)
+    return incidents, has_others(pages, len(entries))
+
+
+def _column(raw: pl.Series) -> pl.Series:
+    """As text that says the same whether or not a spreadsheet has saved it."""
+    text = raw.fill_null("").str.strip_chars()
+    text = plain_ids(text, dotted=bool(text.str.contains(DOTTED_ID).any()))
+    return text.set(text.str.to_lowercase().is_in(_NOTHING), "")
+
+
+def _with_one_list(table: Table) -> Table:
+    """Jira gives each of an issue's components a column, all under the one header."""
+    headers = [header for header in table.headers if header_key(header) == "components"]
+    if len(headers) < 2:
+        return table
+    joined = pl.concat_str(headers, separator=";", ignore_nulls=True)
+    return replace(table, frame=table.frame.with_columns(joined).drop(headers[1:]))
+
+
+def from_table(
+    table: Table, options: Options, groups: Namespaces, passed: PassedOver
+) -> tuple[list[Incident], list[Note]]:
+    """An incident for each row, and the summary's lines on how the table was read."""
+    refuse_people(Content(tables={"incidents": table}))
+    table = _with_one_list(table)
+    matched = match_columns(COLUMNS, table, options.columns)
+    headers = {name: found[0] for name, found in matched.items() if found}
+    refuse_people_column(headers.get("service", ""), "service")
+    # One service's name may have a comma in it, as PagerDuty's often do.
+    lists_several = header_key(headers.get("service", "")).endswith("s")
+    separator = re.compile(r"[;,|\n]" if lists_several else r"[;|\n]")
+    marks = {header_key(h): [h] for h in table.headers if header_key(h) in _MARKS}
+    columns = {
+        name: _column((whole_times if name in ("at", "resolved_at") else raw_column)(table, found))
+        for name, found in (marks | matched).items()
+    }
+    incidents = [
+        Incident(
+            row[ROW],
+            row["id"],
+            _services(
+                [name.strip(" []'\"") for name in separator.split(row["service"])],
+                _first(row, GROUPS),
+                groups,
+            ),
+            row["at"],
+            row["resolved_at"],
+            _is_planned(row),
+            _is_merged(row),
+            changed_at=_first(row, CHANGED),
+        )
+        for row in table.frame.select(ROW, **columns).iter_rows(named=True)
+    ]
+    read = {header_key(h) for found in (*matched.values(), options.where) for h in found}
+    stated = {header_key(h) for h in table.headers if table.frame[h].count()}
+    pass_over_unread(stated - read, "column", passed)
+    return incidents, [*matched_columns("incidents", headers), *map(Note.open, table.notes)]

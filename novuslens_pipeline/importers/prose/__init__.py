@@ -1,0 +1,1 @@
+"""Documents in Markdown, text, PDF and DOCX."""

@@ -1,0 +1,75 @@
+"""Files dropped where nothing takes them. Each gets a receipt, so that its sender knows."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.files import write_atomically
+from novuslens_pipeline.base.home import Home
+from novuslens_pipeline.ingest.inbox.folders import (
+    REFUSED,
+    Folder,
+    has_settled,
+    is_offered,
+    receipt_file,
+)
+from novuslens_pipeline.ingest.readers import READERS
+
+Strays = Iterator[tuple[Path, Refusal]]
+
+
+def _offered(folder: Path) -> list[Path]:
+    try:
+        return sorted(filter(is_offered, folder.iterdir()))
+    except OSError:
+        return []
+
+
+def _unwatched() -> Refusal:
+    return Refusal(
+        "this folder is not watched",
+        f"Move it to inbox/<organisation>/<name>/, with one of these names: {', '.join(READERS)}",
+    )
+
+
+def _all_in(place: Path, refusal: Refusal) -> Strays:
+    for path in _offered(place) if place.is_dir() else [place]:
+        yield path, refusal
+
+
+def _subfolders(folder: Folder) -> Strays:
+    for path in filter(Path.is_dir, _offered(folder.path)):
+        if not any(path.resolve() in side.parents for side in folder.side_files()):
+            cause = f"it is a folder, and `{folder.reader.name}` takes files"
+            yield path, Refusal(cause, "Move its files up beside it")
+
+
+def _strays(home: Home, top: Path) -> Strays:
+    if not top.is_dir():
+        yield top, _unwatched()
+        return
+    try:
+        org = home.org(top.name)
+    except Refusal as refusal:
+        mend = refusal.faults[0].mend
+        misnamed = Refusal("its folder in inbox/ is not named as an organisation can be", mend)
+        for place in _offered(top):
+            yield from _all_in(place, misnamed)
+        return
+    for place in _offered(top):
+        reader = READERS.get(place.name)
+        if not (reader and place.is_dir()):
+            yield from _all_in(place, _unwatched())
+        elif not reader.takes_folders:
+            yield from _subfolders(Folder(org, reader, place))
+
+
+def answer_misplaced(home: Home) -> None:
+    for top in _offered(home.inbox):
+        with suppress(OSError):
+            for path, refusal in _strays(home, top):
+                receipt = receipt_file(path, REFUSED)
+                if not receipt.exists() and has_settled(path):
+                    refusal.file = path.name
+                    write_atomically(receipt, f"{refusal.describe(rows=True)}\n".encode())

@@ -1,0 +1,147 @@
+"""Inputs and import formats alike: everything that has a folder, an asset and a sensor."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.drafts.contract import Input, Note
+from novuslens_pipeline.formats.encoding import encodings_noted
+from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.formats.prose_files import is_prose
+from novuslens_pipeline.formats.reading import read_content
+from novuslens_pipeline.formats.table import Content, Table
+from novuslens_pipeline.importers.contract import Imported, Importer
+from novuslens_pipeline.importers.prose.document import prose_content
+from novuslens_pipeline.importers.registry import IMPORTERS
+from novuslens_pipeline.ingest.flags import (
+    FOR_ANY_FILE,
+    FOR_INPUT,
+    FOR_TABLES,
+    flag_name,
+    pairs,
+    reading_option,
+)
+from novuslens_pipeline.ingest.side_files import with_side_file
+from novuslens_pipeline.inputs.document import DOCUMENT
+from novuslens_pipeline.inputs.people.export import PEOPLE
+from novuslens_pipeline.inputs.registry import INPUTS
+from novuslens_pipeline.validation.fields import Field
+from novuslens_pipeline.validation.headers import refuse_people, spellings
+from novuslens_pipeline.validation.passed_over import PassedOver
+from novuslens_pipeline.validation.unread import note_columns
+
+
+@dataclass(frozen=True)
+class Reader(Importer):
+    is_import: bool = True
+
+    @property
+    def may_hold_people(self) -> bool:
+        """Such a file is deleted from its folder once it has landed."""
+        return self.is_import or PEOPLE in self.becomes
+
+    @property
+    def flags(self) -> dict[str, Field]:
+        inherited = [described for target in self.becomes for described in target.fields]
+        return {described.name: described for described in (*inherited, *self.fields)}
+
+    @property
+    def reading_flags(self) -> dict[str, Field]:
+        """Those that say how to read the file, and not what it states."""
+        for_tables = FOR_TABLES if self.columns else ()
+        own = (*FOR_ANY_FILE, *for_tables, *FOR_INPUT.get(self.name, ()))
+        return {described.name: described for described in own if described.name not in self.flags}
+
+    def options(self, given: Mapping[str, Any], folder: Path | None = None) -> Options:
+        """Options from flags by name. With a `folder`, any side file must lie inside it."""
+        stated = {flag_name(name): value for name, value in given.items()}
+        columns = self._columns(stated.pop("column", None) or stated.pop("columns", None) or [])
+        taken = self.flags | self.reading_flags
+        for name in stated.keys() - taken.keys():
+            known = ", ".join(described.flag for described in taken.values())
+            raise Refusal(f"`{self.name}` has no option '{name}'", f"Use {known} or --column")
+        reading = {
+            name: reading_option(described, stated.pop(name), folder)
+            for name, described in self.reading_flags.items()
+            if name in stated
+        }
+        fields = {
+            name: str(value).lower() if isinstance(value, bool) else str(value)
+            for name, value in stated.items()
+        }
+        return Options(fields, columns, **reading)
+
+    def _columns(self, given: Any) -> dict[str, str]:
+        columns = {flag_name(name): header or "" for name, header in pairs(given)}
+        if not all(columns.values()) or columns.keys() - set(self.columns):
+            raise Refusal(
+                "--column takes FIELD=HEADER",
+                f"For `{self.name}`, FIELD is one of: {', '.join(self.columns) or '(none)'}",
+            )
+        return columns
+
+
+def _read_input(described: Input, path: Path, options: Options) -> Imported:
+    notes: list[Note] = []
+    if described is DOCUMENT and is_prose(path):
+        content, notes = prose_content(path, options)
+    else:
+        expected = spellings(described.tables[0].fields)
+        tables = [spec.name for spec in described.tables]
+        content = read_content(path, options, tables, expected, in_slices=described.in_slices)
+        if described is not PEOPLE:
+            refuse_people(content)
+    content = with_side_file(described, content, options)
+    assumed = dict.fromkeys(note for table in content.tables.values() for note in table.notes)
+    notes[:0] = map(Note.open, assumed)
+    first = content.tables.get(described.tables[0].name)
+    more = _later_slices(described, content.more, first.headers if first else [], options, notes)
+    return Imported([(described, replace(content, more=more))], notes)
+
+
+def _later_slices(
+    described: Input, slices: Iterable[Table], seen: list[str], options: Options, notes: list[Note]
+) -> Iterator[Table]:
+    """Adds to `notes` what the first slice did not show."""
+    for table in slices:
+        refuse_people(Content(tables={"more": table}))
+        passed = PassedOver()
+        if set(table.headers) - set(seen):
+            note_columns(passed, described.tables[0], table, options)
+            seen += table.headers
+        notes += [n for n in (*map(Note.open, table.notes), *passed.notes()) if n not in notes]
+        yield table
+
+
+def _naming_the_encoding(
+    read: Callable[[Path, Options], Imported], path: Path, options: Options
+) -> Imported:
+    with encodings_noted() as lines:
+        imported = read(path, options)
+    imported.notes.extend(map(Note.open, lines))
+    return imported
+
+
+def _for_import(importer: Importer) -> Reader:
+    return replace(Reader(**vars(importer)), read=partial(_naming_the_encoding, importer.read))
+
+
+def _for_input(described: Input) -> Reader:
+    names = [field.name for spec in described.tables for field in spec.fields]
+    names += [field.name for field in described.more_columns]
+    return Reader(
+        name=described.name,
+        about=described.about,
+        becomes=(described,),
+        read=partial(_naming_the_encoding, partial(_read_input, described)),
+        columns=tuple(dict.fromkeys(names)),
+        is_import=False,
+    )
+
+
+READERS = {name: _for_input(described) for name, described in INPUTS.items()} | {
+    name: _for_import(importer) for name, importer in IMPORTERS.items()
+}

@@ -1,0 +1,253 @@
+"""Corrections by hand. No message repeats a target: somebody may have typed an employee id."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
+from novuslens_pipeline.base.text import counted, fold, listing, scrub
+from novuslens_pipeline.drafts.claimed_people import known_employees, possible_ids
+from novuslens_pipeline.drafts.contract import (
+    IngestContext,
+    Input,
+    LogContext,
+    Note,
+    Plan,
+    Submission,
+)
+from novuslens_pipeline.formats.table import NESTED, ROW
+from novuslens_pipeline.inputs.correction.replacement import (
+    Record,
+    claim_changes,
+    telemetry_changes,
+)
+from novuslens_pipeline.inputs.telemetry import identities
+from novuslens_pipeline.log.records import (
+    CLAIM,
+    COLUMNS,
+    CORRECTION,
+    IDENTITY,
+    IS_TELEMETRY,
+    RECORD_ID_SQL,
+    TELEMETRY_KINDS,
+    as_records,
+)
+from novuslens_pipeline.model.vocabulary import OWNER
+from novuslens_pipeline.projection.fold import LogState, among, corrections
+from novuslens_pipeline.twin.evidence import FACT
+from novuslens_pipeline.twin.versions import Amendment, settle
+from novuslens_pipeline.validation.fields import SOURCE, Field, Kind, TableSpec
+
+_RECORD_ID = re.compile(r"([1-9][0-9]{0,8})-[0-9a-f]{14}")
+CORRECTIONS = TableSpec(
+    "corrections",
+    (
+        Field("target", Kind.HASHED_ID, "A telemetry id, or a record id from `history`.", True),
+        Field("reason", Kind.TEXT, "Why. It stays in the history.", required=True),
+        Field("replacement", Kind.ANY, "The fields that change. Without it, it is withdrawn."),
+    ),
+)
+
+
+def _by_record_id(folded: LogState, target: str, source: str) -> Record | None:
+    match = _RECORD_ID.fullmatch(target)
+    for batch in (b for b in folded.live if match and b.number == int(match[1])):
+        for record in folded.db.dicts(
+            f"""FROM canonical_log WHERE {among([batch])} AND (kind = '{CLAIM}' OR {IS_TELEMETRY})
+                AND {RECORD_ID_SQL} = $target""",
+            hash=batch.hash,
+            target=target,
+        ):
+            if fold(batch.source) != fold(source):
+                raise _other_source(batch.source)
+            if record["kind"] == CLAIM:
+                record.update(id_high=record["batch"], id_low=record["seq"])
+            return record
+    return None
+
+
+def _other_source(source: str) -> Refusal:
+    return Refusal(
+        f"it is a record of another source, '{source}'", "Correct it in a file with that source"
+    )
+
+
+def _unknown(folded: LogState, target: str) -> Refusal:
+    elsewhere = folded.db.value(
+        f"SELECT min(source) FROM counted WHERE {IS_TELEMETRY} AND key = $target", target=target
+    )
+    if elsewhere:
+        return _other_source(elsewhere)
+    return Refusal(
+        "it is unknown: no record in force has that id",
+        "Find the id with `lens history`. A person is never a target: send a people export",
+    )
+
+
+def _held(folded: LogState, origin: str, wanted: list[Record]) -> dict[tuple[int, int], Record]:
+    """Each wanted record as it stands or, for withdrawn telemetry, as it would come back."""
+    ids = pl.DataFrame(wanted, schema={name: COLUMNS[name] for name in IDENTITY})
+    folded.db.keep("wanted", ids)
+    feed = among([b for b in folded.holding(*TELEMETRY_KINDS) if b.origin == origin])
+    versions = folded.db.frame(
+        f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN live USING (batch)
+            SEMI JOIN wanted USING (id_high, id_low) WHERE {feed}"""
+    )
+    by_hand = corrections(folded, of_claims=False)
+    rows = settle(versions, by_hand, withdrawn_too=True).counted.to_dicts()
+    rows += folded.db.dicts(
+        f"""FROM amended SEMI JOIN live USING (batch) SEMI JOIN wanted USING (id_high, id_low)
+            WHERE kind = '{CLAIM}'"""
+    )
+    return {(row["id_high"], row["id_low"]): row for row in rows}
+
+
+def _said_elsewhere(folded: LogState, fixed: list[tuple[str, Record, bool]]) -> list[Note]:
+    """An export repeats its claims each month, and a correction reaches only one of them.
+
+    `fixed` has each claim's target, its record, and whether it is withdrawn.
+    """
+    if not fixed:
+        return []
+    said: dict[tuple[str, ...], list[Record]] = {}
+    places = {(record["batch"], record["seq"]) for _, record, _ in fixed}
+    for claim in folded.db.dicts(
+        f"""FROM counted WHERE {among(folded.holding(CLAIM))} AND kind = '{CLAIM}'
+            AND cell IN (SELECT unnest($cells)) ORDER BY batch""",
+        cells=[record["cell"] for _, record, _ in fixed],
+    ):
+        if (claim["batch"], claim["seq"]) not in places:
+            said.setdefault((claim["origin"], *(claim[name] for name in FACT)), []).append(claim)
+    notes = []
+    for target, record, withdrawn in fixed:
+        own = folded.batches[record["batch"] - 1]
+        counting = [
+            str(claim["batch"])
+            for claim in said.get((own.origin, *(record[name] for name in FACT)), [])
+            if (claim["as_of"], claim["batch"]) > (own.as_of, own.number)
+            or (withdrawn and claim["value"] == record["value"])
+        ]
+        if counting:
+            text = f"this source also states it in batch {listing(counting)}, which still counts"
+            notes.append(Note.open(f"{target}: {text}"))
+    return notes[:FAULTS_SHOWN]
+
+
+@dataclass(frozen=True)
+class _Draft:
+    rows: pl.DataFrame
+    source: str
+    sending: IngestContext
+    declares = ()
+
+    @property
+    def digest(self) -> str:
+        return repr(self.rows.select(*IDENTITY, "reason", "replacement").rows())
+
+    def _changes(self, record: Record, text: str | None) -> Record | None:
+        if text is None:
+            return None
+        try:
+            replacement = msgspec.json.decode(text.removeprefix(NESTED), type=dict[str, Any])
+        except msgspec.DecodeError:
+            raise Refusal("it is not an object", 'Write it as {"field": value}') from None
+        if record["kind"] == CLAIM:
+            return claim_changes(record, replacement, self.sending)
+        return telemetry_changes(record, replacement, self.source, self.sending)
+
+    def _targets(self, ledger: LogContext, faults: list[Fault]) -> list[tuple[Record, Record]]:
+        folded, rows, found = ledger.folded, self.rows.to_dicts(), []
+        by_id = _held(folded, ledger.batch.origin, rows)
+        for row in rows:
+            try:
+                record = by_id.get((row["id_high"], row["id_low"]))
+                record = record or _by_record_id(folded, row["target"], self.source)
+                if not record:
+                    raise _unknown(folded, row["target"])
+                found.append((row, record))
+            except Refusal as refusal:
+                faults += [replace(f, field="target", row=row[ROW]) for f in refusal.faults]
+        held = _held(folded, ledger.batch.origin, [record for _, record in found])
+        return [(row, held.get((r["id_high"], r["id_low"]), r)) for row, r in found]
+
+    def plan(self, ledger: LogContext) -> Plan:
+        faults: list[Fault] = []
+        records, fixed_claims, withdrawn = [], [], 0
+        # A second row about one record is checked against what the first made of it.
+        amended: dict[tuple[int, int], Record] = {}
+        for row, held in self._targets(ledger, faults):
+            identity = (held["id_high"], held["id_low"])
+            record = amended.get(identity, held)
+            try:
+                changes = self._changes(record, row["replacement"])
+                owner = changes and changes.get("attribute") == OWNER and changes.get("value")
+                if (
+                    owner
+                    and owner not in ledger.known
+                    and known_employees(possible_ids(owner), self.sending.org, ledger)
+                ):
+                    raise Refusal("the owner is a person", "Name their team")
+            except Refusal as refusal:
+                for fault in refusal.faults:
+                    field = ": ".join(filter(None, ("replacement", fault.field)))
+                    faults.append(replace(fault, field=field, row=row[ROW]))
+                continue
+            amended[identity] = record | (changes or {})
+            withdrawn += changes is None
+            if record["kind"] == CLAIM:
+                fixed_claims.append((row["target"], record, changes is None))
+            records.append(
+                {name: record[name] for name in IDENTITY}
+                | {
+                    "attribute": CLAIM if record["kind"] == CLAIM else "telemetry",
+                    "key": scrub(row["target"]),
+                    "detail": msgspec.json.encode(Amendment(row["reason"], changes)).decode(),
+                }
+            )
+        if faults:
+            ordered = sorted(faults, key=lambda fault: fault.row or 0)
+            raise Refusal.of([replace(fault, table="corrections") for fault in ordered])
+        note = f"{counted(len(records) - withdrawn, 'record')} corrected, {withdrawn} withdrawn"
+        seal = self.sending.seal
+        frame = as_records(pl.DataFrame(records, schema=COLUMNS), CORRECTION)
+        notes = [Note.open(note), *_said_elsewhere(ledger.folded, fixed_claims)]
+        return Plan([frame], notes, {"seal": seal.name} if seal else {})
+
+
+def _draft(submission: Submission, sending: IngestContext) -> _Draft:
+    rows, source = submission.tables["corrections"].rows, submission.top["source"]
+    return _Draft(rows.with_columns(identities(rows["target"], source, sending)), source, sending)
+
+
+CORRECTION_INPUT = Input(
+    name="correction",
+    about="Corrects or withdraws single records of one source. The originals stay in history.",
+    voice="rule",
+    fields=(replace(SOURCE, about="The source whose records these are.", required=True),),
+    tables=(CORRECTIONS,),
+    draft=_draft,
+    rerun=(
+        ("With `replacement`", "Those fields change, and every conclusion is checked again"),
+        ("Without `replacement`", "The record is withdrawn"),
+        (
+            "The record was corrected before",
+            "This one applies on top; it brings a withdrawn one back",
+        ),
+        ("The target is unknown, from another source, or a person", "Refused"),
+        ("The same file as this source's last", "Nothing is written"),
+    ),
+    example={
+        "source": "tickets",
+        "corrections": [
+            {
+                "target": "t-1",
+                "reason": "the clock was wrong",
+                "replacement": {"wait_seconds": 600},
+            },
+            {"target": "t-2", "reason": "it was a load test"},
+        ],
+    },
+)

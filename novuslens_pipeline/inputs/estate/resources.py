@@ -1,0 +1,95 @@
+"""The estate: services, suppliers, and the accounts that group them."""
+
+from typing import Any
+
+import polars as pl
+
+from novuslens_pipeline.drafts.claims import ClaimsDraft, cell_claims, claims
+from novuslens_pipeline.drafts.contract import IngestContext, Input, Note, Submission
+from novuslens_pipeline.formats.table import Content
+from novuslens_pipeline.inputs.estate.status import reported_retired
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.validation.coercion import ParseContext
+from novuslens_pipeline.validation.fields import (
+    ALIASES,
+    DEPENDS_ON,
+    OWNER,
+    PROVENANCE,
+    Field,
+    Kind,
+    TableSpec,
+)
+from novuslens_pipeline.validation.headers import every_header_for
+
+RESOURCES = TableSpec(
+    "resources",
+    (
+        Field(
+            "id",
+            Kind.OWN_ID,
+            "Its id on the map.",
+            required=True,
+            headers=("resource id", "service id", "supplier id", "asset id", "ci id", "key"),
+        ),
+        Field(
+            "kind",
+            Kind.CHOICE,
+            "Default: service. An account groups services and is not a cell.",
+            choices=("service", "supplier", "account"),
+        ),
+        Field(
+            "name",
+            Kind.TEXT,
+            "What it is called. Default: its id.",
+            headers=("resource name", "service name", "supplier name", "display name"),
+        ),
+        OWNER,
+        Field("account", Kind.ID, "The account that it runs in.", headers=("account id",)),
+        DEPENDS_ON,
+        ALIASES,
+    ),
+)
+
+
+def _arrange(
+    spec: TableSpec, content: Content, top: dict[str, Any], reading: ParseContext
+) -> tuple[Content, list[Note]]:
+    resources = content.tables[spec.name]
+    ids = every_header_for(spec.fields[0], resources, reading.options.columns)
+    return content, reported_retired(resources, ids[0]) if ids else []
+
+
+def _draft(submission: Submission, sending: IngestContext) -> ClaimsDraft:
+    resources = submission.tables["resources"]
+    facts = cell_claims(resources, "id", (v.NAME, v.OWNER, v.ACCOUNT))
+    kinds = claims(resources.rows, "id", v.KIND, pl.col("kind"))
+    return ClaimsDraft.of([*facts, kinds], "resource", org=sending.org)
+
+
+ESTATE = Input(
+    name="estate",
+    about="Services and suppliers, their owners, and what they rely on.",
+    voice="export",
+    fields=PROVENANCE,
+    tables=(RESOURCES,),
+    draft=_draft,
+    arrange=_arrange,
+    rerun=(
+        ("A resource is new", "It lands"),
+        ("A field has a new value", "It updates"),
+        ("A resource, field or dependency is left out", "It stays: nothing is ever removed"),
+        ("A status column calls it retired", "It stays active, and the summary names it"),
+        ("`owner` is `null` (`-` in a table)", "This source's earlier owner is cleared"),
+    ),
+    example={
+        "resources": [
+            {
+                "id": "filing-gateway",
+                "name": "Filing Gateway",
+                "owner": "customs",
+                "depends_on": ["broker-link"],
+            },
+            {"id": "broker-link", "kind": "supplier", "name": "Broker Link", "owner": "customs"},
+        ]
+    },
+)

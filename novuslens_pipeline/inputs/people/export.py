@@ -1,0 +1,378 @@
+"""The people export. Ids and emails are sealed here, before anything is compared or written."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+import polars_hash
+
+from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
+from novuslens_pipeline.base.text import listing
+from novuslens_pipeline.base.times import iso
+from novuslens_pipeline.drafts.contract import (
+    IngestContext,
+    Input,
+    LogContext,
+    Note,
+    Plan,
+    Submission,
+)
+from novuslens_pipeline.drafts.managers import MANAGERS_IN_NAMES
+from novuslens_pipeline.formats.table import ROW
+from novuslens_pipeline.formats.values import folded
+from novuslens_pipeline.inputs.people.summary import conflict_notes, owner_notes, skipped_notes
+from novuslens_pipeline.inputs.people.table import MORE_COLUMNS, arrange
+from novuslens_pipeline.inputs.people.teams import (
+    earlier_names,
+    shown_name,
+    stored_names,
+    with_stand_ins,
+    without_managers,
+)
+from novuslens_pipeline.log.chain import records_digest
+from novuslens_pipeline.log.records import IDENTITY, MEMBER, TEAM, WITHDRAWAL, as_records, halves
+from novuslens_pipeline.model.vocabulary import USER, WITHHELD
+from novuslens_pipeline.projection.fold import among
+from novuslens_pipeline.sealed.membership import Change, compare_export
+from novuslens_pipeline.sealed.salt import Seal
+from novuslens_pipeline.validation.checks import Checked
+from novuslens_pipeline.validation.fields import PROVENANCE, Field, Kind, TableSpec
+
+MASS_WITHDRAWAL = 20
+INCREMENTAL = "incremental (adds and moves only — nobody removed)"
+_TEAM_HEADERS: tuple[str, ...] = ("team name", "department", "department name", "dept", "dept name")
+_TEAM_HEADERS += ("org unit", "organisational unit", "organizational unit")
+_TEAM_HEADERS += (
+    "supervisory organization",
+    "department id",
+    "department code",
+    "dept id",
+    "team id",
+)
+_TEAM_PATTERN = "homedepartment(description|name)?|abteilung"
+EMPLOYEE_ID = Field(
+    "employee_id",
+    Kind.HASHED_ID,
+    "The person's identity. Stored only as a fingerprint.",
+    required=True,
+    headers=(
+        "worker id",
+        "employee number",
+        "employee no",
+        "emp id",
+        "staff id",
+        "person id",
+        "emp no",
+        "staff number",
+        "personnel number",
+        "person number",
+        "associate id",
+        "id",
+    ),
+    header_pattern="emplid|employeecode|personalnummer|pernr",
+)
+PEOPLE_TABLE = TableSpec(
+    "people",
+    (
+        EMPLOYEE_ID,
+        Field(
+            "email",
+            Kind.HASHED_ID,
+            "Stored only as a fingerprint. A new email is the same person.",
+            required=True,
+            headers=(
+                "work email",
+                "email address",
+                "primary email",
+                "work email address",
+                "primary work email",
+                "business email",
+                "employee email",
+                "mail",
+                "user principal name",
+            ),
+            header_pattern="emailaddr|emailprimarywork|workcontactworkemail",
+        ),
+        Field(
+            "team",
+            Kind.LABEL,
+            "Their team, as HR names it.",
+            True,
+            headers=_TEAM_HEADERS,
+            header_pattern=_TEAM_PATTERN,
+        ),
+    ),
+)
+TEAMS_TABLE = TableSpec(
+    "teams",
+    (
+        Field(
+            "team",
+            Kind.ID,
+            "A team, as HR names it.",
+            required=True,
+            headers=_TEAM_HEADERS,
+            header_pattern=_TEAM_PATTERN,
+        ),
+        Field(
+            "cell", Kind.ID, "Its cell. Teams may share one.", True, headers=("cell id", "unit id")
+        ),
+    ),
+)
+
+
+def _refuse_rows(rows: pl.Series, table: str, field: str, cause: str, mend: str) -> None:
+    if len(rows):
+        first = rows.sort().head(FAULTS_SHOWN + 1)
+        raise Refusal.of([Fault(cause, mend, field, row, table) for row in first])
+
+
+def _teams(table: Checked) -> pl.DataFrame:
+    teams = table.rows.unique(["team", "cell"], keep="first", maintain_order=True)
+    again = teams.filter(~pl.col("team").is_first_distinct())[ROW]
+    _refuse_rows(again, "teams", "cell", "an earlier row gives this team another cell", "Keep one")
+    return teams.select("team", "cell", ROW).sort("team")
+
+
+def _sealed(table: Checked, seal: Seal) -> pl.DataFrame:
+    """From here on there is no clear id or email."""
+    rows = table.rows
+    team = folded(rows["team"], stripped=True)
+    # Two kinds of id may well share a short number, as with employee 100 in department 100.
+    is_own_id = (team == rows["employee_id"]).fill_null(False)
+    if rows.height > 1 and is_own_id.sum() * 2 > rows.height:
+        raise Refusal(
+            "it holds the employee ids",
+            "Name the right column with --column team=HEADER",
+            field="team",
+        )
+    return pl.DataFrame(
+        [
+            rows[ROW],
+            *halves(seal.fingerprints(rows["employee_id"], "employee id"), "id"),
+            *halves(seal.fingerprints(rows["email"], "email"), "link"),
+            team,
+        ]
+    )
+
+
+def _in_two_teams(people: pl.DataFrame) -> pl.DataFrame:
+    return people.filter(pl.col("team").n_unique().over(IDENTITY) > 1)
+
+
+def _one_row_each(people: pl.DataFrame) -> pl.DataFrame:
+    if people["id_high"].n_unique() == people.height:
+        return people
+    first_team = pl.col("team").first().over(IDENTITY)
+    _refuse_rows(
+        people.filter(pl.col("team") != first_team)[ROW],
+        "people",
+        "team",
+        "an earlier row has the same employee id and another team",
+        "Keep one row for each person, or pass over such people with --skip-conflicts",
+    )
+    return people.filter(pl.struct(IDENTITY).is_first_distinct())
+
+
+def _spelt(unknown: pl.DataFrame, table: Checked) -> pl.DataFrame:
+    """With each team's name as the file has it, unless that is somebody's id or has a manager."""
+    ids = table.rows.select(team="employee_id").join(unknown, on="team", how="semi")["team"]
+    named = unknown.join(table.rows.select(ROW, spelt="team"), on=ROW, maintain_order="left")
+    withheld = pl.when(pl.col("team").is_in(ids.implode())).then(pl.lit(WITHHELD))
+    spelt = withheld.when(pl.col("team") != pl.col("sent")).then("team").otherwise("spelt")
+    return named.with_columns(spelt=spelt)
+
+
+@dataclass(frozen=True)
+class PeopleDraft:
+    top: dict[str, Any]
+    teams: pl.DataFrame
+    members: pl.DataFrame
+    skipped: pl.DataFrame
+    notes: list[Note]
+    digest: str
+    seal: Seal
+    declares = ()
+
+    def _refuse_older(self, ledger: LogContext, teams: list[str]) -> None:
+        later = [
+            batch
+            for batch in ledger.folded.holding(TEAM)
+            if batch.as_of_stated and batch.as_of > ledger.batch.as_of
+        ]
+        newer = ledger.folded.db.value(
+            f"""SELECT max(batch) FROM canonical_log WHERE {among(later)} AND kind = '{TEAM}'
+                AND other IN (SELECT unnest($teams::VARCHAR[]))""",
+            teams=teams,
+        )
+        if newer:
+            dated = iso(ledger.folded.batches[newer - 1].as_of)
+            raise Refusal(
+                f"it is older than batch {newer} (as of {dated}), which has a team in common",
+                "Send the newer export, or apply this one with --again",
+                field="as_of",
+            )
+
+    def _summary(self, change: Change) -> list[Note]:
+        counts = f"{change.placed} placed, {change.moved} moved, {change.stayed} stayed"
+        case = Note.open(INCREMENTAL)
+        if self.top["complete"]:
+            name = f"complete snapshot '{self.top['export_id']}'"
+            case = Note(f"{name}: {change.withdrawn.height} withdrawn", name, name)
+        notes = [Note(counts, None, None), case]
+        if self.top["complete"] and change.unlisted_teams:
+            teams = listing(
+                [f"'{shown_name(t)}' (in {shown_name(cell)})" for t, cell in change.unlisted_teams]
+            )
+            warning = (
+                f"warning: this file leaves out {teams}, which still places people in its cells. "
+                "If HR renamed a team, list the old name too, and its leavers are withdrawn"
+            )
+            notes.append(Note.open(warning))
+        return notes
+
+    def _refuse_people_as_cells(self, ledger: LogContext) -> None:
+        suspect = self.teams.filter(pl.col("cell_is_id") | pl.col("cell").str.starts_with(USER))
+        _refuse_rows(
+            suspect.filter(~pl.col("cell").is_in(list(ledger.known & set(suspect["cell"]))))[ROW],
+            "teams",
+            "cell",
+            "it is an employee id of this file, or a `user:` reference",
+            "Give the id of the team's cell. If this is one, declare it first",
+        )
+
+    def _as_stored(self, ledger: LogContext) -> tuple[pl.DataFrame, pl.DataFrame]:
+        teams = self.teams.select("team", "cell", "sent")
+        if not (names := stored_names(self.teams, ledger.folded.db)):
+            return teams, self.members
+        renamed = pl.col("team").replace(names)
+        return teams.with_columns(renamed), self.members.with_columns(renamed)
+
+    def plan(self, ledger: LogContext) -> Plan:
+        export_id, batch = self.top["export_id"], ledger.batch
+        self._refuse_people_as_cells(ledger)
+        teams, members = self._as_stored(ledger)
+        renamed = earlier_names(teams, ledger.folded.db)
+        teams = teams.select("team", "cell").unique(maintain_order=True)
+        same = [b for b in ledger.folded.live if b.digest == batch.digest and b.export_id]
+        if not self.top["again"]:
+            if same:
+                return Plan(
+                    already=f"export '{export_id}' was already accepted, as batch "
+                    f"{same[-1].number}; --again applies it again"
+                )
+            self._refuse_older(ledger, [*teams["team"], *renamed])
+        complete = bool(self.top["complete"])
+        change = compare_export(ledger.folded.db, teams, members, self.skipped, complete, renamed)
+        withdrawn = change.withdrawn.height
+        is_mass = withdrawn >= MASS_WITHDRAWAL and withdrawn * 4 > change.held_by_listed_teams
+        if is_mass and not self.top["allow_mass_withdrawal"]:
+            raise Refusal(
+                "it would withdraw a large share of the people in its teams, and looks cut short",
+                "Export it again, whole; or if it is right, use --allow-mass-withdrawal",
+                field="complete",
+            )
+        records = [
+            as_records(teams.rename({"team": "other"}), TEAM),
+            as_records(members.rename({"team": "other"}), MEMBER),
+            as_records(change.withdrawn, WITHDRAWAL),
+        ]
+        notes = self._summary(change) + self.notes + ledger.undeclared(self.teams["cell"])
+        notes += owner_notes(members, self.seal, ledger)
+        return Plan(records, notes, {"export_id": export_id, "complete": complete})
+
+
+def _digest(top: dict[str, Any], teams: pl.DataFrame, people: pl.DataFrame, seal: Seal) -> str:
+    """The same whatever the order of the rows: sums of keyed hashes tell the content apart."""
+    # Multiplied, so that two people who swap teams or emails change the sums.
+    team = polars_hash.col("sent").nchash.xxh3_64()
+    sums = people.select((pl.col(IDENTITY) * team.xor(pl.col("link_low"))).sum()).row(0)
+    listed = records_digest([teams.select("cell", other="team")])
+    return seal.digest(repr((top["export_id"], bool(top["complete"]), listed, sums)))
+
+
+def _draft(submission: Submission, sending: IngestContext) -> PeopleDraft:
+    top, table = submission.top, submission.tables["people"]
+    if top["complete"] and not top["export_id"]:
+        raise Refusal(
+            "a complete export needs one", "Add it, or give --export-id", field="export_id"
+        )
+    if top["complete"]:
+        _refuse_rows(
+            table.rows.filter(pl.col("employee_id").is_null())[ROW],
+            "people",
+            "employee_id",
+            "it is missing, so a complete export cannot tell who is left out",
+            "Fill it in, or send the file as not complete",
+        )
+    listed, people = _teams(submission.tables["teams"]), _sealed(table, sending.sealed())
+    ids, headers = table.rows["employee_id"], [table.headers.get("team", "")]
+    named = without_managers(listed, people["team"], ids, headers, top[MANAGERS_IN_NAMES.name])
+    teams, people = named.teams, people.with_columns(sent="team")
+    if named.renamed:
+        people = people.with_columns(pl.col("team").replace(named.renamed))
+    invalid = pl.col(ROW).is_in(table.invalid)
+    torn = _in_two_teams(people.filter(~invalid))[ROW] if top["skip_conflicts"] else None
+    notes = conflict_notes(torn) if torn is not None and len(torn) else []
+    if torn is not None:
+        invalid |= pl.col(ROW).is_in(torn.implode())
+    valid = _one_row_each(people.filter(~invalid))
+    is_listed = valid["team"].is_in(teams["team"].implode())
+    unknown = _spelt(valid.filter(~is_listed), table)
+    return PeopleDraft(
+        top=top,
+        teams=with_stand_ins(teams, ids, sending.sealed()),
+        members=valid.filter(is_listed).drop(ROW, "sent"),
+        skipped=pl.concat([unknown.select(IDENTITY), people.filter(invalid).select(IDENTITY)]),
+        notes=skipped_notes(unknown, table) + notes + named.notes,
+        digest=_digest(top, listed, valid, sending.sealed()),
+        seal=sending.sealed(),
+    )
+
+
+PEOPLE = Input(
+    name="people",
+    about="Who is in which team. Only the key-person check ever reads it.",
+    voice="export",
+    fields=(
+        *PROVENANCE,
+        Field("export_id", Kind.LABEL, "Names this export. Required when it is complete."),
+        Field("complete", Kind.SWITCH, "It names everyone in its teams: the rest are withdrawn."),
+        Field("allow_mass_withdrawal", Kind.SWITCH, "Accept a file that looks cut short."),
+        Field("again", Kind.SWITCH, "Apply an export that was accepted before, or an older one."),
+        Field("skip_invalid", Kind.SWITCH, "Report and skip rows that lack a field."),
+        Field("skip_conflicts", Kind.SWITCH, "Report and skip people listed in two teams."),
+        MANAGERS_IN_NAMES,
+    ),
+    tables=(PEOPLE_TABLE, TEAMS_TABLE),
+    draft=_draft,
+    skippable="people",
+    arrange=arrange,
+    more_columns=MORE_COLUMNS,
+    rerun=(
+        ("A person is new, or was withdrawn", "Placed"),
+        ("A person is in the same team", "Stays, and retention starts again"),
+        ("A person is in another team", "Moved, even if the old team is not listed"),
+        ("A person's team is not in `teams`", "Reported as `unknown-team`; their place stands"),
+        ("Not named, `complete`, and their team is listed", "Withdrawn"),
+        ("Not named, and their team is not listed", "Untouched"),
+        ("Not named, and not `complete`", "Untouched, until retention ends"),
+        ("The same `export_id` and content", "Nothing is written, unless `--again`"),
+        ("`as_of` is before that of an export with a team in common", "Refused, unless `--again`"),
+        (
+            "It would withdraw 20 or more, and over a quarter of its teams' people",
+            "Refused, unless `--allow-mass-withdrawal`",
+        ),
+    ),
+    example={
+        "export_id": "hr-1",
+        "teams": [
+            {"team": "Bookings Desk", "cell": "bookings"},
+            {"team": "Customs Filing", "cell": "customs"},
+        ],
+        "people": [
+            {"employee_id": "X1", "email": "x1@example.org", "team": "Bookings Desk"},
+            {"employee_id": "X2", "email": "x2@example.org", "team": "Customs Filing"},
+        ],
+    },
+)

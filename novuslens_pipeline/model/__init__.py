@@ -1,0 +1,1 @@
+"""What a map is made of. Each thing is declared once, here."""

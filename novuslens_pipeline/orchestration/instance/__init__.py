@@ -1,0 +1,1 @@
+"""The Dagster instance. Only this package touches Dagster's private modules."""

@@ -1,0 +1,1 @@
+"""Every read of the read model and the log, as types from `model`."""

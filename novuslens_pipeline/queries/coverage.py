@@ -1,0 +1,87 @@
+"""Where the twin is least sure, and what it does not cover."""
+
+from novuslens_pipeline.base.text import counted
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.queries.views import Row, feeds, names, path_links
+
+
+def verify_next(model: ReadModel) -> Row:
+    """Links on the critical path, and recovery targets, that rest on told or stale evidence."""
+    told_weights = set(
+        model.db.rows(
+            f"""SELECT cell, other FROM claims
+                WHERE attribute = '{v.WEIGHT}' AND stands AND evidence = 'told'"""
+        )
+    )
+    named = names(model, model.summary.critical_path.cells)
+    links = []
+    for link in path_links(model):
+        start, end = link["from_cell"], link["to_cell"]
+        whys = {
+            "it was only told": link["evidence"] == "told",
+            "its source is stale": link["stale"],
+            "its weight was only told": (start, end) in told_weights,
+        }
+        if why := next((why for why, applies in whys.items() if applies), None):
+            ends = {"from": start, "to": end, "from_name": named[start], "to_name": named[end]}
+            links.append(ends | {"why": why})
+    targets = model.db.dicts(
+        f"""WITH stated AS (
+                SELECT *, bool_or(evidence != 'told' AND NOT stale AND NOT disputes)
+                          OVER (PARTITION BY cell, attribute) AS is_backed
+                FROM claims JOIN sources USING (batch)
+                WHERE attribute IN ('{v.TARGET}', '{v.DOMAIN_TARGET}')),
+            subjects AS (
+                SELECT id, name, '{v.TARGET}' AS attribute, kind FROM cells WHERE status = 'active'
+                UNION ALL SELECT id, name, '{v.DOMAIN_TARGET}', 'domain' FROM domains)
+            SELECT id, name, kind, value::DOUBLE AS hours, source,
+                   if(evidence = 'told', 'it was only told, by ' || speaker, 'its source is stale')
+                       AS why
+            FROM stated JOIN subjects ON id = cell AND subjects.attribute = stated.attribute
+            WHERE stands AND NOT is_backed ORDER BY hours, id, kind"""
+    )
+    return {"org": model.summary.org, "links": links, "targets": targets}
+
+
+def disputed_targets(model: ReadModel) -> int:
+    """How many recovery targets the sources disagree on."""
+    count: int = model.db.value(
+        f"""SELECT count(DISTINCT (cell, attribute)) FROM claims
+            WHERE disputes AND attribute IN ('{v.TARGET}', '{v.DOMAIN_TARGET}')"""
+    )
+    return count
+
+
+def not_covered(model: ReadModel) -> list[str]:
+    links, unmeasured = model.db.rows(
+        "SELECT count(*), count(*) FILTER (evidence != 'measured') FROM dependencies"
+    )[0]
+    active, undeclared, untargeted, unexercised, unlinked = model.db.rows(
+        f"""WITH targeted AS (SELECT cell FROM facts WHERE attribute = '{v.TARGET}')
+            SELECT count(*), count(*) FILTER (NOT declared),
+                   count(*) FILTER (id NOT IN (FROM targeted)),
+                   count(*) FILTER (id IN (FROM targeted) AND id NOT IN (
+                       SELECT cell FROM facts WHERE attribute = '{v.ACHIEVED}')),
+                   count(*) FILTER (id NOT IN (
+                       SELECT unnest([from_cell, to_cell]) FROM dependencies))
+            FROM cells WHERE status = 'active'"""
+    )[0]
+    gaps = [
+        (unmeasured, f"Dependencies that are stated but not measured: {unmeasured} of {links}."),
+        (untargeted, f"Cells with no recovery target of their own: {untargeted} of {active}."),
+        (unexercised, f"Cells with a target, but no recovery measured against it: {unexercised}."),
+        (unlinked, f"Cells with no known dependency in either direction: {unlinked}."),
+        (undeclared, f"Named, but declared by no input: {counted(undeclared, 'cell')}."),
+    ]
+    stopped = [
+        f"The feed {feed['source']} is {feed['state']} since {feed['since'][:10]}."
+        for feed in feeds(model)
+        if feed["state"] != "current"
+    ]
+    return [
+        *(text for count, text in gaps if count),
+        *stopped,
+        *model.summary.key_person_notes,
+        "The twin knows only what its files say. A dependency that none records is not on it.",
+    ]

@@ -1,0 +1,102 @@
+"""A row of the log in the fields that it was sent with, and in words. No hash is given out."""
+
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from novuslens_pipeline.base.text import number_text
+from novuslens_pipeline.base.times import iso
+from novuslens_pipeline.log import records as r
+from novuslens_pipeline.log.batch import Batch
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.queries.views import typed
+from novuslens_pipeline.twin.versions import Amendment
+
+Fields = dict[str, Any]
+_QUOTED_CHARACTERS = 160
+
+
+def _telemetry(kind: str, columns: Fields) -> Fields:
+    names = {"happened_at": "at"} | {c: n.rstrip("?") for n, c in r.TELEMETRY_LAYOUT[kind].items()}
+    fields = {name: columns[column] for column, name in names.items() if column in columns}
+    return {name: iso(x) if isinstance(x, datetime) else x for name, x in fields.items()}
+
+
+def _claim(row: Fields) -> Fields:
+    attribute = row["attribute"].lstrip(":")
+    fields = {"cell": row["cell"], "attribute": attribute, "quote": row["detail"]}
+    if row["attribute"] == v.SEEN:
+        return fields | {"value": row["other"]}
+    if row["other"]:
+        holds = row["value"] == v.HOLDS
+        return fields | {"value": row["other"], "holds": holds, "weight": row["number"]}
+    return fields | {"value": typed(attribute, row["value"]) if row["value"] else None}
+
+
+def _correction(row: Fields, target: Fields) -> Fields:
+    amendment = msgspec.json.decode(row["detail"], type=Amendment)
+    changes = amendment.changes
+    if changes is not None and target["kind"] == r.CLAIM:
+        was = _claim(target)
+        changes = {k: x for k, x in _claim(target | changes).items() if was.get(k) != x}
+    elif changes is not None:
+        case = {"case": v.WITHHELD} if "link_high" in changes else {}
+        changes = _telemetry(target["kind"], changes) | case
+    return {"target": row["key"], "reason": amendment.reason, "replacement": changes}
+
+
+def record_fields(row: Fields, batch: Batch, target: Fields | None) -> Fields:
+    """`target` is the record that a correction is about."""
+    kind = row["kind"]
+    if kind in r.TELEMETRY_KINDS:
+        return {"kind": kind, "evidence": "measured", "id": row["key"], **_telemetry(kind, row)}
+    if kind == r.CLAIM:
+        return {"kind": kind, "evidence": "told" if batch.speaker else "shown", **_claim(row)}
+    if kind == r.CORRECTION and target:
+        return {"kind": kind, **_correction(row, target)}
+    if kind == r.TEXT:
+        return {"kind": "document", "title": batch.title, "text": row["detail"]}
+    if kind == r.DECISION:
+        return {
+            "kind": kind,
+            "finding": row["key"],
+            "about": row["attribute"],
+            "note": row["detail"],
+        }
+    mapping = msgspec.json.decode(row["detail"])
+    scored = {"value": row["number"]} if kind == r.SCORE else {}
+    return {"kind": kind, "mapping": mapping.pop("id"), **mapping, **scored}
+
+
+def _words(fields: Fields) -> str:
+    shown = {k: number_text(x) if isinstance(x, float) else x for k, x in fields.items()}
+    return ", ".join(f"{name} {value}" for name, value in shown.items() if value is not None)
+
+
+def record_summary(fields: Fields) -> str:
+    kind = fields["kind"]
+    if kind == r.CLAIM:
+        if fields["attribute"] == v.LISTED.lstrip(":"):
+            return f"{fields['cell']} is listed"
+        value = "cleared" if fields["value"] is None else fields["value"]
+        text = f"{fields['cell']} {fields['attribute']}: {value}"
+        text += " (ended)" if fields.get("holds") is False else ""
+        text += f", weight {fields['weight']:g}" if fields.get("weight") else ""
+        return text + (f' "{fields["quote"][:_QUOTED_CHARACTERS]}"' if fields["quote"] else "")
+    if kind == r.CORRECTION:
+        changes = fields["replacement"]
+        blanked = {name: "blank" if x is None else x for name, x in (changes or {}).items()}
+        what = "withdrawn" if changes is None else f"corrected ({_words(blanked) or 'no change'})"
+        return f"{fields['target']} {what}: {fields['reason']}"
+    if kind == "document":
+        return f"document: {fields['title']}"
+    if kind == r.DECISION:
+        return f"{fields['about']} {fields['finding']} resolved: {fields['note']}"
+    if kind in (r.MAPPING, r.SCORE):
+        rule = f"mapping {fields['mapping']}, revision {fields['revision']}"
+        if kind == r.MAPPING:
+            return f"{rule}: {fields['dimension']} from {fields['figure']} {fields['statistic']}"
+        value = "no figures, no score" if fields["value"] is None else f"{fields['value']:g}"
+        return f"{fields['dimension']} acquired: {value} ({rule})"
+    return f"{kind}: {_words({k: x for k, x in fields.items() if k not in ('kind', 'evidence')})}"

@@ -1,0 +1,59 @@
+"""Finding cells and domains by the words that a reader remembers."""
+
+import re
+import unicodedata
+
+from novuslens_pipeline.base.text import fold
+from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.queries.views import Row
+
+MATCHES_LISTED = 30
+_WORD = re.compile(r"[^\W_]+")
+# Unicode does not part these into a plain letter and an accent.
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"}
+)
+
+
+def _words(text: str) -> list[str]:
+    text = fold(text)
+    if not text.isascii():
+        parted = unicodedata.normalize("NFD", text)
+        text = "".join(c for c in parted if not unicodedata.combining(c)).translate(_PLAIN_LETTERS)
+    return _WORD.findall(text)
+
+
+def _distance(typed: str, sought: list[str], names: list[str]) -> int | None:
+    """How far the names are from what was typed, or None if they do not hold it."""
+    if not sought:  # Nothing but signs was typed.
+        return 0 if any(typed in fold(name) for name in names) else None
+    worded = [_words(name) for name in names]
+    run_together = " ".join(map("".join, worded))
+    if not all(word in run_together for word in sought):
+        return None
+    closest_first = (
+        typed in map(fold, names),
+        sorted(sought) in map(sorted, worded),
+        set(sought) <= {word for words in worded for word in words},
+        True,
+    )
+    return closest_first.index(True)
+
+
+def search(model: ReadModel, text: str) -> list[Row]:
+    """The cells and domains whose id, name and aliases hold every word, closest first."""
+    typed, sought = fold(text), _words(text)
+    named = model.db.rows(
+        """SELECT id, name, kind, aliases FROM cells LEFT JOIN (
+               SELECT cell AS id, list(alias) AS aliases FROM aliases GROUP BY cell) USING (id)
+           UNION ALL SELECT id, name, 'domain', NULL FROM domains"""
+    )
+    matches = sorted(
+        (distance, len(name), own, kind, name)
+        for own, name, kind, aliases in named
+        if (distance := _distance(typed, sought, [own, name, *(aliases or ())])) is not None
+    )
+    return [
+        {"id": own, "name": name, "kind": kind, "total": len(matches)}
+        for *_, own, kind, name in matches[:MATCHES_LISTED]
+    ]

@@ -1,0 +1,135 @@
+"""One process that runs Dagster for the map's server. Runs in several threads would deadlock."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+from novuslens_pipeline.base.errors import Refusal, describe_failure
+from novuslens_pipeline.base.home import Home, Org
+from novuslens_pipeline.runtime import child
+
+ENDING_SECONDS = 3
+T = TypeVar("T")
+
+
+class WorkFailed(Exception):
+    """The job met a fault, or its process died. The text quotes no value."""
+
+
+class Worker:
+    """Takes jobs one at a time, in a process that starts with the first and ends with ours."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._queue = ThreadPoolExecutor(max_workers=1, thread_name_prefix="worker")
+        self._lock = threading.Lock()
+        self._waiting_passes: dict[str, Future[None]] = {}
+        self._closed = False
+        self._connection: Connection | None = None
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def call(self, job: Callable[[], T]) -> T:
+        """Wait for a job's turn and its result. Both must pickle."""
+        return self._queue.submit(self._run, job).result()
+
+    def ask_for_pass(self, org: Org) -> Future[None]:
+        """A pass that begins after now. All who ask before it begins share it."""
+        with self._lock:
+            if org.name not in self._waiting_passes:
+                self._waiting_passes[org.name] = self._queue.submit(self._pass, org)
+            return self._waiting_passes[org.name]
+
+    def close(self) -> None:
+        """End the process. A job that is cut short writes all or nothing."""
+        self._queue.shutdown(wait=False, cancel_futures=True)
+        with self._lock:
+            self._closed = True
+            self._end_process()
+
+    def _pass(self, org: Org) -> None:
+        with self._lock:
+            del self._waiting_passes[org.name]
+        self._run(partial(_project, org))
+
+    def _end_process(self) -> None:
+        if self.process and self.process.stdin:
+            self.process.stdin.close()
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(ENDING_SECONDS)
+            self.process.kill()
+            self.process.wait()
+        # A thread that still waits on the connection holds it open until it hears of the end.
+        self.process = self._connection = None
+
+    def _connect(self) -> Connection:
+        with self._lock:
+            if self._closed:
+                raise WorkFailed("The server is stopping.")
+            if self._connection and self.process and self.process.poll() is None:
+                return self._connection
+            self._end_process()
+            ours, theirs = Pipe()
+            command = [child.__name__, f"{__name__}:take_jobs", str(theirs.fileno())]
+            with theirs:
+                self.process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", *command],
+                    stdin=subprocess.PIPE,
+                    pass_fds=[theirs.fileno()],
+                    env=os.environ | {"NOVUSLENS_HOME": str(self._home.path)},
+                    start_new_session=True,
+                )
+            self._connection = ours
+            return ours
+
+    def _run(self, job: Callable[[], T]) -> T:
+        try:
+            connection = self._connect()
+            connection.send(job)
+            how, answer = connection.recv()
+        except (EOFError, OSError):
+            with self._lock:
+                self._end_process()
+            raise WorkFailed("The process that takes the map's writes stopped.") from None
+        if how == "failed":
+            raise WorkFailed(answer)
+        if how == "refused":
+            kind, faults, file = answer
+            refusal: Refusal = kind.__new__(kind)
+            refusal.faults, refusal.file = faults, file
+            raise refusal
+        result: T = answer
+        return result
+
+
+def _project(org: Org) -> None:
+    from novuslens_pipeline.orchestration.running import project  # Only the worker loads Dagster.
+
+    project(org)
+
+
+def _attempt(job: Callable[[], Any]) -> tuple[str, Any]:
+    try:
+        return "done", job()
+    except Refusal as refusal:
+        return "refused", (type(refusal), refusal.faults, refusal.file)
+    except Exception as error:
+        return "failed", describe_failure(error)
+
+
+def take_jobs() -> None:
+    """The worker's own side: answer each job until the server is gone."""
+    with suppress(KeyboardInterrupt, EOFError, OSError), Connection(int(sys.argv[1])) as server:
+        try:
+            while True:
+                server.send(_attempt(server.recv()))
+        finally:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)

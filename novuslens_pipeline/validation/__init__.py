@@ -1,0 +1,1 @@
+"""From a table of text to typed rows: header matching, coercion and pandera's checks."""

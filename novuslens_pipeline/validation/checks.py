@@ -1,0 +1,262 @@
+"""Checking a table against its input's pandera schema.
+
+pandera's own errors quote the values at fault, so ours are built from row, field and check alone.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
+from novuslens_pipeline.base.text import number_text
+from novuslens_pipeline.formats.dates import date_order
+from novuslens_pipeline.formats.table import ROW, Table, table_of
+from novuslens_pipeline.formats.values import decimal_mark
+from novuslens_pipeline.validation.coercion import (
+    DOTTED_ID,
+    ID_KINDS,
+    NeedsTheWholeTable,
+    ParseContext,
+    Problem,
+    coerce,
+    dtype_of,
+    without_placeholders,
+)
+from novuslens_pipeline.validation.fields import Field, Kind, Rule, TableSpec
+from novuslens_pipeline.validation.headers import match
+from novuslens_pipeline.validation.headers import raw_column as raw_column
+from novuslens_pipeline.validation.lists import Declared, is_written_list, list_entries
+
+if TYPE_CHECKING:
+    import pandera.polars as pa
+
+_POINTS_KEPT = 1000
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Typed columns, one for each field, and ROW. The entries of a list field are in `lists`."""
+
+    rows: pl.DataFrame
+    lists: dict[str, pl.DataFrame] = field(default_factory=dict)
+    # The first faults, and every row that has one.
+    faults: list[Fault] = field(default_factory=list)
+    invalid: list[int] = field(default_factory=list)
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+def _own_rules(described: Field) -> list[Rule]:
+    name, column = described.name, pl.col(described.name)
+    choices, above, least, most = (
+        described.choices,
+        described.above,
+        described.least,
+        described.most,
+    )
+    rules = []
+    if choices:
+        mend = f"Use one of: {', '.join(choices)}"
+        rules.append(Rule(name, lambda: column.is_in(choices), "it is not a known value", mend))
+    if above is not None:
+        cause = f"it is not above {number_text(above)}"
+        rules.append(Rule(name, lambda: column > above, cause, "Correct it, or leave it out"))
+    if least is not None:
+        cause = f"it is below {number_text(least)}"
+        rules.append(Rule(name, lambda: column >= least, cause, "Correct it"))
+    if described.kind is Kind.NUMBER:
+        cause = f"it is larger than {most:g}"
+        rules.append(Rule(name, lambda: column.abs() <= most, cause, "Use a larger unit"))
+    return rules
+
+
+@cache
+def _rules(spec: TableSpec) -> list[Rule]:
+    return [*(rule for described in spec.fields for rule in _own_rules(described)), *spec.rules]
+
+
+@cache
+def pandera_schema(spec: TableSpec) -> "pa.DataFrameSchema":
+    import pandera.polars as pa  # Slow to import, and only a file being checked needs it.
+
+    def passes(rule: Rule) -> Callable[[Any], bool | pl.LazyFrame]:
+        def check(data: Any) -> bool | pl.LazyFrame:
+            # Given an answer for each row, pandera runs three more queries, so only a fault does.
+            everywhere = data.lazyframe.select(rule.holds().all()).collect(engine="in-memory")
+            return bool(everywhere.item()) or data.lazyframe.select(rule.holds())
+
+        return check
+
+    columns = {
+        described.name: pa.Column(
+            dtype_of(described),
+            nullable=not described.required,
+            description=described.about,
+        )
+        for described in spec.fields
+    }
+    checks = [
+        # pandera would copy the values of every failing row, and only their places are wanted.
+        pa.Check(passes(rule), name=f"{rule.field}: {rule.cause}", n_failure_cases=1)
+        for rule in _rules(spec)
+    ]
+    return pa.DataFrameSchema(columns, checks=checks, name=spec.name)
+
+
+def _schema_problems(spec: TableSpec, frame: pl.DataFrame) -> list[tuple[str, Problem]]:
+    from pandera.errors import SchemaErrors
+
+    try:
+        pandera_schema(spec).validate(frame, lazy=True)
+    except SchemaErrors as failure:
+        errors = failure.schema_errors
+    else:
+        return []
+    problems = []
+    for error in errors:
+        failing = ~error.check_output.to_series()
+        if error.check == "not_nullable":
+            problems.append((error.schema.name, Problem(failing, "it is missing", "Fill it in")))
+        else:
+            rule = _rules(spec)[error.check_index]
+            problems.append((rule.field, Problem(failing, rule.cause, rule.mend)))
+    return problems
+
+
+def load_pandera() -> None:
+    """It imports most of itself only when it first checks something."""
+    spec = TableSpec("first", (Field("kind", Kind.CHOICE, "", choices=("any",)),))
+    _schema_problems(spec, pl.DataFrame({"kind": ["any"]}))
+
+
+def _declared(spec: TableSpec, raw: dict[str, pl.Series]) -> Declared:
+    ids = [each for f in spec.fields if f.kind is Kind.OWN_ID for each in raw[f.name].drop_nulls()]
+    return Declared(ids, raw["name"].drop_nulls() if "name" in raw else ())
+
+
+def _check_list(
+    spec: TableSpec, column: pl.Series, table: Table, reading: ParseContext, declared: Declared
+) -> Checked:
+    first, numbers = spec.fields[0].name, table.frame[ROW]
+    rows, entries = [], []
+    present = column.is_not_null()
+    for row, text in zip(numbers.filter(present), column.filter(present), strict=True):
+        as_in_a_cell = table.tabular or (table.loose and is_written_list(text))
+        for entry in list_entries(text, as_in_a_cell, declared):
+            rows.append(row)
+            entries.append(entry if isinstance(entry, dict) else {first: entry})
+    frame = table_of(entries).frame.with_columns(pl.Series(ROW, rows, dtype=numbers.dtype))
+    checked = check_table(spec, Table(frame), reading, {})
+    faults = [replace(fault, field=f"{spec.name}: {fault.field}") for fault in checked.faults]
+    return replace(checked, faults=faults)
+
+
+def _decimal_mark(
+    numbers: list[pl.Series], point_is_decimal: bool, reading: ParseContext
+) -> str | None:
+    points = reading.points_read
+    if reading.is_slice:
+        if any(text.str.contains("," if point_is_decimal else "[.,]").any() for text in numbers):
+            raise NeedsTheWholeTable
+        if points == []:
+            found = (text.filter(text.str.contains(".", literal=True)) for text in numbers)
+            points += [text.head(_POINTS_KEPT).rechunk() for text in found if len(text)]
+        return "."
+    mark = decimal_mark([*numbers, *(points or [])], point_is_decimal)
+    if points and mark != ".":
+        raise Refusal(
+            "some of its numbers have a point, and others, much further on, a comma",
+            "Give --decimal point or --decimal comma",
+        )
+    return mark
+
+
+def _settled(
+    spec: TableSpec, table: Table, raw: dict[str, pl.Series], reading: ParseContext
+) -> ParseContext:
+    """One column may show what another leaves in doubt, since a file is written one way."""
+
+    def of(*kinds: Kind) -> list[pl.Series]:
+        columns = [raw[described.name] for described in spec.fields if described.kind in kinds]
+        return [column for column in columns if column.count()]
+
+    options = reading.options
+    order = options.date_order or (date_order(of(Kind.TIME)) if len(of(Kind.TIME)) > 1 else None)
+    if not table.tabular:
+        return replace(reading, options=replace(options, date_order=order))
+    mark = options.decimal or _decimal_mark(of(Kind.NUMBER), table.point_is_decimal, reading)
+    return replace(
+        reading,
+        options=replace(options, date_order=order, decimal=mark),
+        has_dotted_ids=lambda: any(ids.str.contains(DOTTED_ID).any() for ids in of(*ID_KINDS)),
+    )
+
+
+def _raw_columns(
+    spec: TableSpec, table: Table, matched: dict[str, list[str]]
+) -> dict[str, pl.Series]:
+    """Each field's text. An optional reference that says `null` in words is blank, in JSON too."""
+    raw = {name: raw_column(table, headers) for name, headers in matched.items()}
+    ids = [raw[f.name] for f in spec.fields if f.kind is Kind.OWN_ID]
+    needed = {rule.field for rule in spec.rules}
+    for each in (f for f in spec.fields if matched[f.name] and not f.required):
+        refers = each.kind in (Kind.ID, Kind.OWNER) and each.name not in needed
+        if refers or (table.loose and each.kind in (Kind.TIME, Kind.CHOICE)):
+            raw[each.name] = without_placeholders(raw[each.name], ids, none_too=each.clearable)
+    return raw
+
+
+def _row_faults(
+    numbers: pl.Series, problems: list[tuple[str, Problem]]
+) -> tuple[list[Fault], list[int]]:
+    faults: dict[tuple[int, str], Fault] = {}
+    invalid: set[int] = set()
+    for name, problem in problems:
+        rows = numbers.filter(problem.where).to_list()
+        invalid.update(rows)
+        for row in rows[: FAULTS_SHOWN + 1]:
+            faults.setdefault((row, name), Fault(problem.cause, problem.mend, name, row))
+    return list(faults.values()), sorted(invalid)
+
+
+def check_table(
+    spec: TableSpec, table: Table, reading: ParseContext, chosen: dict[str, str]
+) -> Checked:
+    """Typed rows, and their faults. A fault of a whole column is refused, with the rows' own."""
+    matched = match(spec, table, chosen)
+    of_columns, in_doubt = list(matched.faults), set(matched.in_doubt)
+    numbers = table.frame[ROW]
+    columns, problems, lists = [numbers], [], {}
+    raw = _raw_columns(spec, table, matched.headers)
+    reading = _settled(spec, table, raw, reading)
+    has_lists = any(f.entries and raw[f.name].count() for f in spec.fields)
+    declared = _declared(spec, raw) if has_lists else Declared()
+    for described in spec.fields:
+        name = described.name
+        try:
+            column, unread = coerce(described, raw[name], reading, table.tabular)
+            problems += [(name, problem) for problem in unread]
+            if described.entries:
+                lists[name] = _check_list(described.entries, column, table, reading, declared)
+        except Refusal as refusal:
+            of_columns += [replace(fault, field=fault.field or name) for fault in refusal.faults]
+            in_doubt.add(name)
+            column = pl.Series(name, dtype=dtype_of(described)).clear(len(numbers))
+        columns.append(column)
+    frame = pl.DataFrame(columns)
+    problems += _schema_problems(spec, frame)
+    faults, invalid = _row_faults(numbers, [each for each in problems if each[0] not in in_doubt])
+    faults += [fault for entries in lists.values() for fault in entries.faults]
+    faults.sort(key=lambda fault: fault.row or 0)
+    if of_columns:
+        raise Refusal.of(of_columns + faults)
+    headers = {name: held[0] for name, held in matched.headers.items() if held}
+    return Checked(
+        rows=frame,
+        lists={name: entries.rows for name, entries in lists.items()},
+        faults=faults,
+        invalid=invalid,
+        headers=headers if table.has_own_headers else {},
+    )

@@ -1,0 +1,35 @@
+"""Checking a large table a slice at a time, with the values that checking it whole would give."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import TypeVar
+
+from novuslens_pipeline.base.threads import ahead
+from novuslens_pipeline.formats.table import Table, stack
+from novuslens_pipeline.validation.coercion import NeedsTheWholeTable, ParseContext
+
+Result = TypeVar("Result")
+
+
+def checked_slices(
+    first: Table,
+    more: Iterable[Table],
+    reading: ParseContext,
+    check: Callable[[Table, ParseContext], Result],
+) -> Iterator[Result]:
+    """Those that can be read alone, and then all the others as one."""
+    rest = iter(more)
+    second = next(rest, None)
+    if second is None:
+        yield check(first, reading)
+        return
+    entangled = []
+    reading = replace(reading, points_read=[])
+    for table in ahead(chain([first, second], rest)):
+        try:
+            yield check(table, replace(reading, is_slice=True))
+        except NeedsTheWholeTable:
+            entangled.append(table)
+    if entangled:
+        yield check(stack(entangled), reading)

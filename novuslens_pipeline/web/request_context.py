@@ -1,0 +1,176 @@
+"""One request, as a handler sees it."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlencode
+
+import msgspec
+from starlette.datastructures import FormData
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from novuslens_pipeline.access.policy import Identity
+from novuslens_pipeline.base.home import Home, Org
+from novuslens_pipeline.base.settings import Settings
+from novuslens_pipeline.base.times import iso, parse_time
+from novuslens_pipeline.ingest.sender import MAP, Sender
+from novuslens_pipeline.projection.as_of import model_at
+from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
+from novuslens_pipeline.queries.status import status
+from novuslens_pipeline.runtime.worker import Worker
+from novuslens_pipeline.web.decisions import Decisions
+from novuslens_pipeline.web.outcomes import Outcome, Outcomes
+from novuslens_pipeline.web.templating import render
+
+SESSION_COOKIE = "novuslens_session"
+
+
+@dataclass
+class RequestContext:
+    request: Request
+    home: Home
+    settings: Settings
+    identity: Identity | None = None
+    form: FormData = field(default_factory=FormData)
+    # Of the form that led here.
+    outcome: Outcome = field(default_factory=Outcome)
+
+    @property
+    def worker(self) -> Worker:
+        worker: Worker = self.request.app.state.worker
+        return worker
+
+    @property
+    def outcomes(self) -> Outcomes:
+        outcomes: Outcomes = self.request.app.state.outcomes
+        return outcomes
+
+    @property
+    def is_from_a_page(self) -> bool:
+        """A browser sent it, or it holds `saw`, as only the pages' own forms do."""
+        headers = self.request.headers
+        # Node's fetch sends Sec-Fetch-Mode, but only a browser sends Sec-Fetch-Site.
+        is_browser = "sec-fetch-site" in headers or "text/html" in headers.get("accept", "")
+        return is_browser or "saw" in self.form
+
+    @property
+    def org(self) -> Org:
+        return self.home.org(self.request.path_params["org"])
+
+    @property
+    def sender(self) -> Sender:
+        assert self.identity
+        return Sender(self.identity.name, MAP)
+
+    @property
+    def token(self) -> str | None:
+        """A browser's cookie or, for a script, the token that `lens login` saved."""
+        scheme, _, token = self.request.headers.get("authorization", "").partition(" ")
+        return token if scheme.lower() == "bearer" else self.request.cookies.get(SESSION_COOKIE)
+
+    def orgs(self) -> list[Org]:
+        return self.identity.visible(self.home) if self.identity else []
+
+    def asked(self, name: str) -> str | None:
+        return self.request.query_params.get(name, "").strip() or None
+
+    def posted(self, name: str) -> str:
+        value = self.form.get(name, "")
+        return value if isinstance(value, str) else ""
+
+    def time(self, name: str) -> datetime | None:
+        text = self.asked(name)
+        # A plus sign in a query is a space, which would drop the zone's meaning.
+        text = text and (text[:16] + text[16:].replace(" ", "+"))
+        return parse_time(text, f"'{name}'") if text else None
+
+    def is_forecast(self, *names: str) -> bool:
+        """Whether any of these times in the address is still to come."""
+        now = self.settings.clock()
+        return any(moment > now for moment in map(self.time, names) if moment)
+
+    def page_number(self) -> int:
+        """From 0. Anything else in the address means the first page."""
+        asked = self.asked("page") or ""
+        return int(asked) if asked.isdecimal() and len(asked) < 7 else 0
+
+    def _owner(self, path: str) -> object:
+        # A refused sign-in belongs to no account.
+        name = self.identity.name if self.identity and path != "/login" else None
+        return name, path.lower()
+
+    def recall(self, name: str) -> Outcome:
+        """The outcome of that name, if it was kept for this account and this page."""
+        return self.outcomes.take(self._owner(self.request.url.path), name) or Outcome()
+
+    def forget(self, name: str) -> None:
+        """Drop an outcome whose kept file has been sent again."""
+        self.outcomes.forget(self._owner(self.request.url.path), name)
+
+    def answer(
+        self, outcome: Outcome, address: str, show: Callable[["Visit"], Response]
+    ) -> Response:
+        """Redirect to `address`, which then says the outcome, so that a reload sends nothing.
+
+        A program has no reload, and may take any redirect for success: `show` answers it at once.
+        """
+        if not self.is_from_a_page:
+            self.outcome = outcome
+            return show(self)
+        path, _, query = address.partition("?")
+        name = self.outcomes.keep(self._owner(path), outcome)
+        return RedirectResponse(f"{path}?{query}{'&' * bool(query)}outcome={name}", 303)
+
+    def model(self) -> AbstractContextManager[ReadModel]:
+        as_of = self.time("as_of")
+        return model_at(self.org, as_of) if as_of else open_read_model(self.org)
+
+    def model_if_any(self) -> AbstractContextManager[ReadModel | None]:
+        """For a page that is of use before the first pass."""
+        return self.model() if self.org.read_model_file.exists() else nullcontext()
+
+    def linker(self, **kept: Any) -> Callable[..., str]:
+        """Makes addresses within this organisation, which carry `kept` unless told otherwise."""
+        as_of = self.time("as_of")
+
+        def link(page: str = "", /, **changed: Any) -> str:
+            query = {"as_of": as_of and iso(as_of)} | ({} if page else kept) | changed
+            text = urlencode({name: x for name, x in query.items() if x}, doseq=True, safe=":")
+            return f"/orgs/{self.org.name}{page}" + (f"?{text}" if text else "")
+
+        return link
+
+    def page(self, template: str, code: int = 200, /, **values: Any) -> Response:
+        common = {
+            "account": self.identity,
+            "is_customer": self.settings.is_customer,
+            "outcome": self.outcome,
+        }
+        text = render(template, **(common | values))
+        return HTMLResponse(text, self.outcome.code if code == 200 else code)
+
+    def org_page(
+        self, template: str, model: ReadModel | None, code: int = 200, /, **values: Any
+    ) -> Response:
+        """A page under the records-as-of line, which speaks of the model that the page shows."""
+        as_of = self.time("as_of")
+        common = {
+            "org": self.org.name,
+            "as_of": as_of and iso(as_of),
+            "status": status(self.org, model, looking_back=bool(as_of)),
+            "forecast": self.is_forecast("as_of"),
+            "decisions": model and Decisions(model),
+            "link": self.linker(),
+            "may_write": not as_of
+            and self.identity
+            and self.identity.has("operator", self.org.name),
+            "tab_link": self.linker(),
+        }
+        return self.page(template, code, **(common | values))
+
+
+def json_response(value: Any, code: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), code, media_type="application/json")
