@@ -1,7 +1,7 @@
 """Changes, as the Changes page and the report word them."""
 
-from novuslens_pipeline.projection.diff import read_changes
 from novuslens_pipeline.projection.read_model import open_read_model
+from novuslens_pipeline.queries.changes import read_changes
 from novuslens_pipeline.web.change_wording import change_sections
 from novuslens_pipeline_tests.builders import chart, document, feed, handoff
 

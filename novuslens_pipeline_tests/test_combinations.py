@@ -2,8 +2,8 @@
 
 from novuslens_pipeline.ingest.operator_actions import acquire, resolve, retract
 from novuslens_pipeline.log.store import open_log
-from novuslens_pipeline.projection.diff import read_changes
 from novuslens_pipeline.projection.read_model import open_read_model
+from novuslens_pipeline.queries.changes import read_changes
 from novuslens_pipeline_tests.builders import (
     TARGET,
     calibration,

@@ -3,8 +3,8 @@
 import pytest
 
 from novuslens_pipeline.projection import publish
-from novuslens_pipeline.projection.diff import describe_change, read_changes
 from novuslens_pipeline.projection.read_model import NoMap, open_read_model
+from novuslens_pipeline.queries.changes import describe_change, read_changes
 from novuslens_pipeline.queries.status import needs_pass, status
 from novuslens_pipeline.queries.views import whole_map
 from novuslens_pipeline_tests.support import ago

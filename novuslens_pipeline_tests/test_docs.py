@@ -11,7 +11,7 @@ from novuslens_pipeline.base.settings import Settings
 from novuslens_pipeline.cli import lens
 from novuslens_pipeline.importers.registry import IMPORTERS
 from novuslens_pipeline.inputs.registry import INPUTS
-from novuslens_pipeline.model.vocabulary import FINDING_KINDS
+from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
 
 from .input_pages import REFRESH, ROOT, page_of, refreshed
 

@@ -4,7 +4,7 @@ import pytest
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.ingest.operator_actions import resolve
-from novuslens_pipeline.model.vocabulary import FINDING_KINDS
+from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
 from novuslens_pipeline_tests.builders import (
     TARGET,
     agents,

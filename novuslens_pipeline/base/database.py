@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,6 +11,7 @@ import duckdb
 if TYPE_CHECKING:
     import polars as pl
 
+_TABLE_NUMBERS = count()
 _CONFIG: dict[str, Any] = {
     "storage_compatibility_version": "v2.0.0",
     "autoinstall_known_extensions": False,
@@ -85,9 +87,17 @@ class Database:
         # An open transaction holds on to the stream.
         del stream.frame
 
-    def keep(self, name: str, frame: "pl.DataFrame") -> None:
-        """Make `frame` a table for as long as this connection lives."""
-        self.run_with(frame, f"CREATE OR REPLACE TEMP TABLE {name} AS FROM given")
+    def table_of(self, frame: "pl.DataFrame") -> str:
+        """Make `frame` a table for as long as this connection lives, and give its name."""
+        name = f"given_{next(_TABLE_NUMBERS)}"
+        self.run_with(frame, f"CREATE TEMP TABLE {name} AS FROM given")
+        return name
+
+    def table_from(self, sql: str, /, **values: Any) -> str:
+        """The same for a query's result."""
+        name = f"given_{next(_TABLE_NUMBERS)}"
+        self.run(f"CREATE TEMP TABLE {name} AS {sql}", **values)
+        return name
 
     @contextmanager
     def transaction(self, *, keep: bool = True) -> Iterator[None]:

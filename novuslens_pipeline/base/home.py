@@ -153,6 +153,10 @@ class Org:
         return self.path / "read_model.duckdb"
 
     @property
+    def draft_model_file(self) -> Path:
+        return self.path / "read_model.draft"
+
+    @property
     def failure_file(self) -> Path:
         return self.path / "failure.txt"
 

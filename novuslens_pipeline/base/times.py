@@ -25,9 +25,14 @@ def parse_time(text: str, name: str) -> datetime:
     return moment
 
 
+def in_utc(moment: datetime) -> datetime:
+    """With its zone, as a time that leaves NovusLens has it."""
+    return moment.replace(tzinfo=UTC)
+
+
 def iso(moment: datetime) -> str:
     """Keeps fractions of a second, so that a time we print selects the batch it came from."""
-    return moment.isoformat() + "Z"
+    return moment.replace(tzinfo=None).isoformat() + "Z"
 
 
 def midnight(moment: datetime) -> datetime:

@@ -4,7 +4,7 @@ from typing import Any
 
 from novuslens_pipeline.base.times import brief
 from novuslens_pipeline.cli.common import say
-from novuslens_pipeline.projection.diff import describe_change
+from novuslens_pipeline.queries.changes import describe_change
 
 _CHANGE_MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 

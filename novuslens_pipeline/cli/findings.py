@@ -14,9 +14,9 @@ from novuslens_pipeline.cli.common import (
 from novuslens_pipeline.cli.gate import sender
 from novuslens_pipeline.cli.rendering import print_findings
 from novuslens_pipeline.cli.show import warn_unless_current
-from novuslens_pipeline.model.vocabulary import FINDING_KINDS
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.queries import views
+from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
 
 
 @click.group("findings", invoke_without_command=True)

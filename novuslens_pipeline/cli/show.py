@@ -27,8 +27,8 @@ from novuslens_pipeline.cli.rendering import (
     print_silent_feeds,
     print_status,
 )
-from novuslens_pipeline.projection.diff import read_changes
 from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
+from novuslens_pipeline.queries.changes import read_changes
 from novuslens_pipeline.queries.impact import RANKED_SHOWN, impact, most_relied_on
 from novuslens_pipeline.queries.status import forecast_note, passes_running, status
 from novuslens_pipeline.queries.views import headline, whole_map

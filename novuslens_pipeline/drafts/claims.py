@@ -20,8 +20,9 @@ from novuslens_pipeline.drafts.kind_changes import kind_clashes
 from novuslens_pipeline.drafts.managers import shown, without_manager
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.log.chain import records_digest
-from novuslens_pipeline.log.records import CLAIM, as_records
+from novuslens_pipeline.log.records import as_records
 from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.records import CLAIM
 from novuslens_pipeline.projection.fold import among
 from novuslens_pipeline.projection.load import level_of
 from novuslens_pipeline.twin.evidence import FACT

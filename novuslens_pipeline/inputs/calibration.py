@@ -18,7 +18,8 @@ from novuslens_pipeline.drafts.contract import (
     Submission,
 )
 from novuslens_pipeline.formats.table import NESTED, ROW
-from novuslens_pipeline.log.records import MAPPING, as_records
+from novuslens_pipeline.log.records import as_records
+from novuslens_pipeline.model.records import MAPPING
 from novuslens_pipeline.model.vocabulary import USER
 from novuslens_pipeline.projection.load import gather_aliases
 from novuslens_pipeline.projection.scoring import sent_mappings

@@ -18,7 +18,8 @@ from novuslens_pipeline.drafts.contract import (
 from novuslens_pipeline.drafts.naming import with_ids_for_names
 from novuslens_pipeline.drafts.statements import StatedDraft, statements_table
 from novuslens_pipeline.log.batch import Batch, unretracted
-from novuslens_pipeline.log.records import TEXT, as_records
+from novuslens_pipeline.log.records import as_records
+from novuslens_pipeline.model.records import TEXT
 from novuslens_pipeline.validation.fields import SCOPE, Field, Kind
 
 

@@ -27,11 +27,11 @@ from novuslens_pipeline.log.records import (
     COLUMNS,
     IDENTITY,
     IS_TELEMETRY,
-    TELEMETRY_KINDS,
     TELEMETRY_LAYOUT,
     as_records,
     halves,
 )
+from novuslens_pipeline.model.records import TELEMETRY_KINDS
 from novuslens_pipeline.projection.fold import among, corrections
 from novuslens_pipeline.twin.versions import content_hash, settle
 from novuslens_pipeline.validation.fields import AS_OF, SCOPE, SOURCE, Field, Kind, Rule, TableSpec

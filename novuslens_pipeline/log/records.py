@@ -5,6 +5,7 @@ import hashlib
 import polars as pl
 
 from novuslens_pipeline.log.batch import Batch
+from novuslens_pipeline.model.records import CODECS, TELEMETRY_KINDS
 
 COLUMNS = pl.Schema(
     {
@@ -27,34 +28,18 @@ COLUMNS = pl.Schema(
 )
 IDENTITY = ["id_high", "id_low"]
 
-CLAIM = "claim"
-TEAM = "team"
-MEMBER = "member"
-WITHDRAWAL = "withdrawal"
-TEXT = "text"
-MAPPING = "mapping"
-SCORE = "score"
-CORRECTION = "correction"
-DECISION = "decision"
-# For each kind: its fields, and the column of the log that holds each. A `?` marks an optional one.
-TELEMETRY_LAYOUT = {
-    "handoff": {"from": "cell", "to": "other", "wait_seconds?": "number"},
-    "step": {"case": "link", "cell": "cell"},
-    "traffic": {"from": "cell", "to": "other", "calls": "number"},
-    "gauge": {"cell": "cell", "metric": "attribute", "value": "number"},
-    "workflow": {"cell": "cell", "outcome": "value", "duration_seconds?": "number"},
-    "incident": {"cell": "cell", "resolved_at?": "ended_at"},
-    "activity": {"cell": "cell", "action": "attribute"},
-}
-TELEMETRY_KINDS = tuple(TELEMETRY_LAYOUT)
 IS_TELEMETRY = f"kind IN {TELEMETRY_KINDS}"
 
 
-def as_records(frame: pl.DataFrame, kind: str | None = None) -> pl.DataFrame:
+def as_records(frame: pl.DataFrame) -> pl.DataFrame:
     """Keep the log's columns, in the log's types. Those left out are stored as null."""
-    if kind:
-        frame = frame.with_columns(kind=pl.repeat(kind, pl.len()))
     return frame.select(pl.col(n).cast(dtype) for n, dtype in COLUMNS.items() if n in frame.columns)
+
+
+def encode(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
+    """Records of one kind for the log, from a frame of that kind's fields."""
+    held = {column: name for name, column in CODECS[kind].columns.items() if name in fields}
+    return as_records(fields.select(kind=pl.repeat(kind, pl.len()), **held))
 
 
 def halves(digest: pl.Series, prefix: str) -> list[pl.Series]:

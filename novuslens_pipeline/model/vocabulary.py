@@ -33,17 +33,3 @@ ACTIVE = "active"
 ENDED = ["closed", "retired"]
 OWNED_KINDS = ["service", "supplier", "agent"]
 EVIDENCE = ["told", "shown", "measured"]
-
-# The weightiest first.
-FINDING_KINDS = (
-    "target-unsupported",
-    "target-missed",
-    "outside-remit",
-    "disputed-fact",
-    "depends-on-closed",
-    "stopped-feed",
-    "slow-handoff",
-    "missing-owner",
-    "undeclared-dependency",
-    "unknown-cell",
-)

@@ -6,24 +6,21 @@ It is worked out from the log, so the answer does not depend on when passes ran.
 from dataclasses import replace
 from datetime import datetime
 
+import polars as pl
+
 from novuslens_pipeline.base.settings import MapSettings
 from novuslens_pipeline.base.times import window_start
-from novuslens_pipeline.log.records import DECISION
-from novuslens_pipeline.projection.fold import LogState, among
-from novuslens_pipeline.projection.load import STEP_WAIT
+from novuslens_pipeline.projection.fold import LogState
+from novuslens_pipeline.projection.measurements import STEP_WAIT
+from novuslens_pipeline.twin.findings.decisions import RecordedDecision
 from novuslens_pipeline.twin.findings.gaps import FEWEST_WAITS
-from novuslens_pipeline.twin.findings.registry import Decision
-
-_DECIDED = """
-SELECT key AS id, attribute AS about, cell, other, received_at AS decided_at
-FROM canonical_log JOIN live USING (batch)
-WHERE {decisions} AND kind = '{kind}' AND (other IS NOT NULL OR attribute = 'unknown-cell')
-QUALIFY row_number() OVER (PARTITION BY key ORDER BY batch DESC) = 1"""
 
 _IN_CASE_ORDER = "PARTITION BY link_high, link_low ORDER BY happened_at, batch, seq"
 # A record counts from its arrival to its expiry, so running totals give every moment's figures.
 _INTERRUPTED = f"""
-WITH recent AS NOT MATERIALIZED (
+WITH telemetry AS NOT MATERIALIZED {{telemetry}},
+decided AS (FROM {{decided}}),
+recent AS NOT MATERIALIZED (
     FROM telemetry WHERE happened_at >= least($start, $incidents_start)
                      AND happened_at >= if(kind = 'incident', $incidents_start, $start)),
 unknown AS (SELECT cell FROM decided WHERE other IS NULL),
@@ -38,7 +35,7 @@ bearing AS (
 -- A record that was restated has been there since its first version came.
 first_versions AS (
     SELECT id_high, id_low, min(received_at) AS first_received_at
-    FROM canonical_log JOIN live USING (batch) SEMI JOIN set_aside USING (batch, seq)
+    FROM canonical_log JOIN {{live}} USING (batch) SEMI JOIN set_aside USING (batch, seq)
     WHERE id_high IN (SELECT id_high FROM bearing) GROUP BY ALL),
 sent AS (
     SELECT bearing.* REPLACE (least(received_at, first_received_at) AS received_at)
@@ -84,21 +81,26 @@ WHERE if(about = 'slow-handoff', records < $fewest OR 2 * slow < records, record
 
 
 def with_interruptions(
-    folded: LogState, decisions: list[Decision], now: datetime, settings: MapSettings
-) -> list[Decision]:
-    """It reads the view `telemetry`."""
-    if not decisions:
+    state: LogState,
+    telemetry: str,
+    decisions: list[RecordedDecision],
+    now: datetime,
+    settings: MapSettings,
+) -> list[RecordedDecision]:
+    """The same decisions, with `interrupted` set."""
+    rows = [
+        (each.finding, each.about, each.cell, each.other, each.batch.received_at)
+        for each in {decision.finding: decision for decision in decisions}.values()
+        if each.other or each.about == "unknown-cell"
+    ]
+    if not rows:
         return decisions
-    db = folded.db
-    decided = db.frame(_DECIDED.format(decisions=among(folded.holding(DECISION)), kind=DECISION))
-    if not decided.height:
-        return decisions
-    db.keep("decided", decided)
+    types = dict.fromkeys(("id", "about", "cell", "other"), pl.String) | {"decided_at": pl.Datetime}
+    decided = state.db.table_of(pl.DataFrame(rows, types, orient="row"))
     # What had aged out before the first decision has no bearing on any.
-    newest = {decision.finding: decision for decision in decisions}
-    first = min(newest[name].at for name in decided["id"])
-    interrupted = db.column(
-        _INTERRUPTED,
+    first = min(decided_at for *_, decided_at in rows)
+    interrupted = state.db.column(
+        _INTERRUPTED.format(telemetry=telemetry, decided=decided, live=state.live_batches),
         now=now,
         start=window_start(first, settings.window_days),
         incidents_start=window_start(first, settings.incident_window_days),

@@ -6,25 +6,20 @@ change costs. Looking back builds the same tables as temporary ones, which hide 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.log.batch import Batch, in_force
-from novuslens_pipeline.log.records import (
-    CLAIM,
-    CORRECTION,
-    IDENTITY,
-    IS_TELEMETRY,
-    holds_telemetry,
-)
+from novuslens_pipeline.log.records import IDENTITY, IS_TELEMETRY, holds_telemetry
 from novuslens_pipeline.log.store import Log
+from novuslens_pipeline.model.records import CLAIM, CORRECTION
 from novuslens_pipeline.model.vocabulary import WEIGHT
 from novuslens_pipeline.sealed.membership import (
     CARRIED_COLUMNS,
     fold_membership,
     places_people,
-    show_membership,
 )
 from novuslens_pipeline.twin.versions import settle
 
@@ -54,11 +49,29 @@ _LIVE = pl.Schema(
 
 @dataclass(frozen=True)
 class LogState:
-    """The log at one position, with `live` (its batches) and `counted` (its records) to query."""
+    """The log at one position. Its properties of type `str` are relations, to use in SQL."""
 
     db: Database
     batches: list[Batch]
     live: list[Batch]
+
+    @cached_property
+    def live_batches(self) -> str:
+        """batch, origin, source, as_of, received_at: the batches in force."""
+        spelling = {batch.origin: batch.source for batch in reversed(self.live)}
+        rows = [(b.number, b.origin, spelling[b.origin], b.as_of, b.received_at) for b in self.live]
+        return self.db.table_of(pl.DataFrame(rows, schema=_LIVE, orient="row"))
+
+    @property
+    def counted(self) -> str:
+        """The records that count, as corrected, each with its batch's columns."""
+        return f"""(FROM (FROM canonical_log ANTI JOIN set_aside USING (batch, seq)
+                          UNION ALL FROM amended) JOIN {self.live_batches} USING (batch))"""
+
+    @property
+    def received(self) -> str:
+        """Every record up to this position, whether it counts or not."""
+        return f"(FROM canonical_log WHERE batch <= {len(self.batches)})"
 
     def holding(self, *kinds: str) -> list[Batch]:
         return [batch for batch in self.live if any(kind in batch.kinds for kind in kinds)]
@@ -83,12 +96,6 @@ def _folded_position(db: Database) -> int | None:
     return position
 
 
-def _sources(live: Sequence[Batch]) -> pl.DataFrame:
-    spelling = {batch.origin: batch.source for batch in reversed(live)}
-    rows = [(b.number, b.origin, spelling[b.origin], b.as_of, b.received_at) for b in live]
-    return pl.DataFrame(rows, schema=_LIVE, orient="row")
-
-
 def corrections(folded: LogState, *, of_claims: bool) -> pl.DataFrame:
     return folded.db.frame(
         f"""SELECT batch, seq, id_high, id_low, detail FROM canonical_log
@@ -109,7 +116,7 @@ def _set_aside(db: Database, versions: pl.DataFrame, by_hand: pl.DataFrame) -> N
 
 
 def _fold_telemetry(folded: LogState, changed: Sequence[Batch]) -> None:
-    """Settle every record that a changed batch sends or corrects, if it has more than one word."""
+    """Pick the version that counts for each record that was sent more than once, or corrected."""
     db = folded.db
     origins = {b.origin for b in changed if holds_telemetry(b) or CORRECTION in b.kinds}
     feed = [b for b in folded.batches if b.origin in origins]
@@ -119,16 +126,15 @@ def _fold_telemetry(folded: LogState, changed: Sequence[Batch]) -> None:
     about_telemetry = f"({IS_TELEMETRY} OR (kind = '{CORRECTION}' AND attribute != '{CLAIM}'))"
     touched = [batch for batch in feed if batch in changed]
     # A first half that two records share only costs a second look; `settle` uses both halves.
-    db.run(
-        f"""CREATE OR REPLACE TEMP TABLE contested AS
-            SELECT id_high FROM canonical_log
+    contested = db.table_from(
+        f"""SELECT id_high FROM canonical_log
             WHERE {among(feed)} AND {about_telemetry} AND id_high IN (
                 SELECT id_high FROM canonical_log WHERE {among(touched)})
             GROUP BY id_high HAVING count(*) > 1"""
     )
     versions = db.frame(
-        f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN live USING (batch)
-            WHERE {among(feed)} AND {IS_TELEMETRY} AND id_high IN (FROM contested)"""
+        f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN {folded.live_batches} USING (batch)
+            WHERE {among(feed)} AND {IS_TELEMETRY} AND id_high IN (FROM {contested})"""
     )
     if versions.height:
         _set_aside(db, versions, corrections(folded, of_claims=False))
@@ -146,12 +152,11 @@ def _fold_claim_corrections(folded: LogState, changed: Sequence[Batch]) -> list[
     # A corrected batch may itself go or come back, as a replaced document does.
     if not corrected or not any(CORRECTION in b.kinds or b in corrected for b in changed):
         return []
-    db.keep("targets", targets)
     versions = db.frame(
         f"""SELECT canonical_log.* REPLACE (targets.id_high AS id_high, targets.id_low AS id_low),
                    as_of
-            FROM canonical_log JOIN live USING (batch)
-            JOIN targets ON targets.id_high = batch AND targets.id_low = seq
+            FROM canonical_log JOIN {folded.live_batches} USING (batch)
+            JOIN {db.table_of(targets)} AS targets ON targets.id_high = batch AND targets.id_low = seq
             WHERE {among(corrected)}"""
     )
     _set_aside(db, versions, corrections(folded, of_claims=True))
@@ -159,7 +164,7 @@ def _fold_claim_corrections(folded: LogState, changed: Sequence[Batch]) -> list[
 
 
 def _fold_claims(folded: LogState, changed: Sequence[Batch], corrected: Sequence[Batch]) -> None:
-    """Work out again each source's newest word on the cells that a changed batch speaks of."""
+    """Work out again each source's newest claims about the cells in a changed batch."""
     db = folded.db
     changed = [batch for batch in changed if CLAIM in batch.kinds]
     origins = sorted({batch.origin for batch in (*changed, *corrected)})
@@ -175,7 +180,7 @@ def _fold_claims(folded: LogState, changed: Sequence[Batch], corrected: Sequence
         f"""INSERT INTO source_claims
         WITH stated AS (
             SELECT origin, cell, attribute, other, value, number, detail, batch, seq, as_of
-            FROM counted WHERE {among(sent)} AND kind = '{CLAIM}' AND {touched}),
+            FROM {folded.counted} WHERE {among(sent)} AND kind = '{CLAIM}' AND {touched}),
         said AS (
             SELECT * EXCLUDE (number) FROM stated
             UNION ALL SELECT origin, cell, '{WEIGHT}', other, number::VARCHAR, detail,
@@ -210,13 +215,6 @@ def catch_up(log: Log, position: int | None = None) -> LogState:
         start = 0
     batches = log.batches[:position]
     folded = LogState(db, batches, in_force(batches))
-    db.keep("live", _sources(folded.live))
-    db.run(
-        """CREATE OR REPLACE TEMP VIEW counted AS
-           FROM (FROM canonical_log ANTI JOIN set_aside USING (batch, seq) UNION ALL FROM amended)
-           JOIN live USING (batch)"""
-    )
-    show_membership(db, folded.live)
     if start == position:
         return folded
     turned = {b.number for b in in_force(batches[:start])} ^ {b.number for b in folded.live}

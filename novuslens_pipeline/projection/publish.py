@@ -1,8 +1,9 @@
-"""Running a pass: from the log to a published read model, all of it or none."""
+"""A pass: from the log to a published read model, all of it or none."""
 
 import os
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -13,114 +14,147 @@ from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.errors import describe_failure, is_interruption
 from novuslens_pipeline.base.files import locked, move_into_place, write_atomically
 from novuslens_pipeline.base.home import FORMAT_VERSION, Org
-from novuslens_pipeline.base.settings import load_settings
+from novuslens_pipeline.base.settings import MapSettings, load_settings
 from novuslens_pipeline.log.store import connect, open_log
 from novuslens_pipeline.log.verify import verify_chain
 from novuslens_pipeline.model.summary import Summary
-from novuslens_pipeline.projection.ageing import mark_aged_out
-from novuslens_pipeline.projection.build import Twin, conclude, gather
+from novuslens_pipeline.model.tables import TABLES, schema
+from novuslens_pipeline.projection.build import BuiltMap, build_map
 from novuslens_pipeline.projection.diff import record_changes
 from novuslens_pipeline.projection.fold import discard_derived
+from novuslens_pipeline.projection.load import LoadedLog, load_log
 from novuslens_pipeline.projection.read_model import (
+    FACTS_VIEW,
     LAYOUT,
     NoMap,
     attach_published,
     published_summary,
 )
 
-_FACTS = """
-CREATE VIEW {0}.facts AS
-SELECT cell, ltrim(attribute, ':') AS attribute, value, evidence, source, scope, quote, speaker,
-       coalesce(happened_at, CASE WHEN dated THEN as_of END) AS date, received_at,
-       stale AND happened_at IS NULL AS stale
-FROM claims JOIN sources USING (batch)
-WHERE stands AND other = '' AND (attribute NOT LIKE ':%' OR attribute = ':allowed')
-  AND cell IN (SELECT id FROM cells)"""
+
+@dataclass(frozen=True)
+class LogPosition:
+    """All that a pass's map depends on."""
+
+    org: Org
+    batch: int
+    head_hash: str
+    now: datetime
+    settings: MapSettings
 
 
 @dataclass(frozen=True)
-class PassResult:
+class DraftMap:
+    """A read model that is written beside the published one, with its diff."""
+
+    org: Org
     summary: Summary
     previous: Summary | None
     changed: bool
 
 
-def write_model(db: Database, name: str, twin: Twin, written_at: int = 0) -> None:
-    for table, frame in twin.tables.items():
-        db.run_with(frame, f"CREATE TABLE {name}.{table} AS FROM given")
+def _discard_draft(org: Org) -> None:
+    for leftover in org.path.glob(f"{org.draft_model_file.name}*"):
+        leftover.unlink(missing_ok=True)
+
+
+@contextmanager
+def pass_lock(org: Org) -> Iterator[None]:
+    """Hold this from a pass's first step to its last."""
+    with locked(org.require().lock_file("pass")):
+        try:
+            yield
+        finally:
+            _discard_draft(org)
+
+
+@contextmanager
+def noting_failure(org: Org) -> Iterator[None]:
+    """Leave word for `status` of why a step of the pass failed. The last good map stays."""
+    try:
+        yield
+    except Exception as error:
+        if not is_interruption(error):
+            with suppress(OSError):
+                write_atomically(org.failure_file, describe_failure(error).encode())
+        raise
+
+
+def pin_position(org: Org, *, afresh: bool = False) -> LogPosition:
+    """Fix the log's position, the time and the settings. `afresh` drops all that is derived."""
+    settings, previous = load_settings(org), published_summary(org)
+    with open_log(org) as log:
+        if previous:
+            log.require_holds(previous.position, previous.head_hash)
+        if afresh:
+            discard_derived(log.db)
+        return LogPosition(org, log.position, log.head.hash, settings.clock(), settings.for_map())
+
+
+def load_position(position: LogPosition) -> LoadedLog:
+    """The correction pass: fold in what is new, and load what counts at that position."""
+    with open_log(position.org) as log:
+        return load_log(log, position.batch, position.now, position.settings)
+
+
+def write_model(db: Database, name: str, built: BuiltMap, written_at: int = 0) -> None:
+    """Write a map's tables into the attached database `name`."""
+    for entity in TABLES:
+        types = schema(entity)
+        frame = built.tables[entity.table].select(types.names()).cast(types)
+        db.run_with(frame, f"CREATE TABLE {name}.{entity.table} AS FROM given")
     db.run(
         f"""CREATE TABLE {name}.about AS SELECT $format AS format, $layout AS layout,
             $written_at AS written_at, $summary AS summary""",
         format=FORMAT_VERSION,
         layout=LAYOUT,
         written_at=written_at,
-        summary=msgspec.json.encode(twin.summary).decode(),
+        summary=msgspec.json.encode(built.summary).decode(),
     )
-    db.run(_FACTS.format(name))
+    db.run(FACTS_VIEW.format(name))
 
 
-def _publish(org: Org, twin: Twin, *, compare: bool) -> bool:
-    draft = org.path / "read_model.draft"
-    leftovers = (draft, draft.with_name(f"{draft.name}.wal"))
+def _write_draft(org: Org, built: BuiltMap, previous: Summary | None) -> DraftMap:
     written_at = int(time.time()) - 1
-    try:
-        for leftover in leftovers:
-            leftover.unlink(missing_ok=True)
-        with Database() as db:
-            db.attach(draft, "model", "BLOCK_SIZE 16384, RECOVERY_MODE 'no_wal_writes'")
-            # The file is soon replaced, so packing its text would cost more than it saves.
-            db.run("SET disabled_compression_methods = 'dict_fsst,zstd'")
-            write_model(db, "model", twin, written_at)
-            if compare:
-                attach_published(db, org, "earlier")
-            changed = record_changes(db, "earlier" if compare else None, "model")
-            if compare:
-                mark_aged_out(db, org, "earlier", "model", "model")
-            if compare and not changed:
-                # `diff` shows the last change, however many idle passes have followed it.
-                for table in ("changes", "compared"):
-                    db.run(f"CREATE OR REPLACE TABLE model.{table} AS FROM earlier.{table}")
-            db.run("CHECKPOINT model")
-        # Any later write to the file moves its time off this one, which shows the damage.
-        os.utime(draft, (written_at, written_at))
-        move_into_place(draft, org.read_model_file)
-    finally:
-        for leftover in leftovers:
-            leftover.unlink(missing_ok=True)
-    return changed
-
-
-def _run_pass(org: Org, afresh: bool) -> PassResult:
-    settings = load_settings(org)
-    previous = published_summary(org)
-    with open_log(org) as log:
+    _discard_draft(org)
+    with Database() as db:
+        db.attach(org.draft_model_file, "model", "BLOCK_SIZE 16384, RECOVERY_MODE 'no_wal_writes'")
+        # The file is soon replaced, so packing its text would cost more than it saves.
+        db.run("SET disabled_compression_methods = 'dict_fsst,zstd'")
+        write_model(db, "model", built, written_at)
         if previous:
-            log.require_holds(previous.position, previous.head_hash)
-        if afresh:
-            discard_derived(log.db)
-        now: datetime = settings.clock()
-        given = gather(log, log.position, now, settings.for_map())
-    twin = conclude(given)
-    if previous:
+            attach_published(db, org, "earlier")
+        changed = record_changes(db, org, previous and "earlier", "model")
+        if previous and not changed:
+            # `diff` shows the last change, however many idle passes have followed it.
+            for table in ("changes", "compared"):
+                db.run(f"CREATE OR REPLACE TABLE model.{table} AS FROM earlier.{table}")
+        db.run("CHECKPOINT model")
+    # Any later write to the file moves its time off this one, which shows the damage.
+    os.utime(org.draft_model_file, (written_at, written_at))
+    return DraftMap(org, built.summary, previous, changed)
+
+
+def draft_map(org: Org, built: BuiltMap) -> DraftMap:
+    """Write the map aside, and compare it with the published one, unless that is damaged."""
+    if previous := published_summary(org):
         with suppress(NoMap, duckdb.Error):
-            changed = _publish(org, twin, compare=True)
-            return PassResult(twin.summary, previous, changed)
-    changed = _publish(org, twin, compare=False)
-    return PassResult(twin.summary, None, changed)
+            return _write_draft(org, built, previous)
+    return _write_draft(org, built, None)
 
 
-def run_pass(org: Org, *, afresh: bool = False) -> PassResult:
-    """With `afresh`, everything derived is thrown away first. A failure leaves the last map."""
-    with locked(org.require().lock_file("pass")):
-        try:
-            result = _run_pass(org, afresh)
-        except Exception as error:
-            if not is_interruption(error):
-                with suppress(OSError):
-                    write_atomically(org.failure_file, describe_failure(error).encode())
-            raise
-        org.failure_file.unlink(missing_ok=True)
-        return result
+def publish(draft: DraftMap) -> Summary:
+    """Put the draft in place by one rename, so that a reader sees all of a pass or none."""
+    move_into_place(draft.org.draft_model_file, draft.org.read_model_file)
+    draft.org.failure_file.unlink(missing_ok=True)
+    return draft.summary
+
+
+def run_pass(org: Org, *, afresh: bool = False) -> Summary:
+    """Every step of a pass, without Dagster."""
+    with pass_lock(org), noting_failure(org):
+        built = build_map(load_position(pin_position(org, afresh=afresh)))
+        return publish(draft_map(org, built))
 
 
 def verify(org: Org) -> list[str]:

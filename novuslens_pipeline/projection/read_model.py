@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from functools import cached_property
+from typing import Any, TypeVar
 
 import duckdb
 import msgspec
@@ -10,10 +12,25 @@ import msgspec
 from novuslens_pipeline.base.database import Database, is_damage
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org, require_known_format
+from novuslens_pipeline.base.times import in_utc
+from novuslens_pipeline.model.entity import Entity, columns
 from novuslens_pipeline.model.summary import Summary
+from novuslens_pipeline.model.tables import SQL_TYPES, TABLES
 
 # Raise this when the read model's tables change: the next pass then writes them afresh.
 LAYOUT = 4
+_OLDEST_RELEASED_LAYOUT = 3
+FACTS_VIEW = """
+CREATE VIEW {0}.facts AS
+SELECT cell, ltrim(attribute, ':') AS attribute, value, evidence, source, scope, quote, speaker,
+       coalesce(happened_at, CASE WHEN dated THEN as_of END) AS date, received_at,
+       stale AND happened_at IS NULL AS stale
+FROM claims JOIN sources USING (batch)
+WHERE stands AND other = '' AND (attribute NOT LIKE ':%' OR attribute = ':allowed')
+  AND cell IN (SELECT id FROM cells)"""
+
+Item = TypeVar("Item")
+Stored = TypeVar("Stored", bound=Entity)
 
 
 class NoMap(Refusal):
@@ -34,6 +51,61 @@ class ReadModel:
     def summary(self) -> Summary:
         return read_summary(self.db, "model")
 
+    @property
+    def is_from_earlier_release(self) -> bool:
+        return bool(self.db.value("SELECT layout FROM model.about") < LAYOUT)
+
+    def query(self, kind: type[Item], sql: str, /, **values: Any) -> list[Item]:
+        """A `kind` for each row, with the row's columns as its fields and its times in UTC."""
+        return [
+            kind(**{name: in_utc(x) if type(x) is datetime else x for name, x in row.items()})
+            for row in self.db.dicts(sql, **values)
+        ]
+
+    def select(self, entity: type[Stored], clauses: str = "", /, **values: Any) -> list[Stored]:
+        """Entities from their own table. `clauses` is what follows its name: WHERE, ORDER BY."""
+        names = ", ".join(f'{entity.table}."{column.name}"' for column in columns(entity))
+        return self.query(entity, f"SELECT {names} FROM {entity.table} {clauses}", **values)
+
+
+def lacking(db: Database, name: str) -> set[tuple[str, str]]:
+    """The tables' columns that the read model `name` lacks, being from an earlier release."""
+    held = db.rows(
+        "SELECT table_name, column_name FROM duckdb_columns() WHERE database_name = $name",
+        name=f"{name}_as_stored",
+    )
+    wanted = {(entity.table, column.name) for entity in TABLES for column in columns(entity)}
+    return wanted - set(held) if held else set()
+
+
+def _in_todays_shape(db: Database, name: str) -> None:
+    """Show an earlier release's read model through views that fill in what it lacks."""
+    stored = f"{name}_as_stored"
+    db.run(f"ALTER DATABASE {name} SET ALIAS TO {stored}; ATTACH ':memory:' AS {name}")
+    missing = lacking(db, name)
+    for entity in TABLES:
+        new = [column for column in columns(entity) if (entity.table, column.name) in missing]
+        empty = ", ".join(f'"{column.name}" {SQL_TYPES[column.type]}' for column in new)
+        target = f"{name}.{entity.table}"
+        if len(new) == len(columns(entity)):
+            db.run(f"CREATE TABLE {target} ({empty})")
+        elif new:
+            db.run(f"CREATE TABLE {target}_defaults ({empty})")
+            db.run(
+                f"INSERT INTO {target}_defaults SELECT {', '.join(f'${c.name}' for c in new)}",
+                **{column.name: column.default for column in new},
+            )
+            db.run(f"CREATE VIEW {target} AS FROM {stored}.{entity.table}, {target}_defaults")
+        else:
+            db.run(f"CREATE VIEW {target} AS FROM {stored}.{entity.table}")
+    for table in ("about", "compared"):
+        db.run(f"CREATE VIEW {name}.{table} AS FROM {stored}.{table}")
+    db.run(
+        f"""CREATE VIEW {name}.changes AS
+            FROM {stored}.changes UNION ALL BY NAME (SELECT false AS aged_out LIMIT 0)"""
+    )
+    db.run(FACTS_VIEW.format(name))
+
 
 def attach_published(db: Database, org: Org, name: str) -> None:
     mend = f"Run `lens project --org {org.name}`, or wait for the next pass"
@@ -45,8 +117,10 @@ def attach_published(db: Database, org: Org, name: str) -> None:
     except duckdb.Error:
         raise NoMap(f"The read model of '{org.name}' is damaged", mend) from None
     require_known_format(version)
-    if layout != LAYOUT:
+    if not _OLDEST_RELEASED_LAYOUT <= layout <= LAYOUT:
         raise NoMap(f"The read model of '{org.name}' is from another release", mend)
+    if layout < LAYOUT:
+        _in_todays_shape(db, name)
 
 
 @contextmanager

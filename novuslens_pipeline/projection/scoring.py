@@ -9,9 +9,11 @@ from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.settings import MapSettings
 from novuslens_pipeline.base.times import window_start
 from novuslens_pipeline.log.batch import Batch
-from novuslens_pipeline.log.records import MAPPING, SCORE
+from novuslens_pipeline.model.cell import StoredScore
+from novuslens_pipeline.model.records import MAPPING, SCORE
 from novuslens_pipeline.projection.fold import LogState, among
-from novuslens_pipeline.twin.scores import STATISTICS, Adoption, Mapping, Score, adoptions, score
+from novuslens_pipeline.projection.measurements import telemetry_of
+from novuslens_pipeline.twin.scores import STATISTICS, Adoption, Mapping, adoptions, score
 
 
 def sent_mappings(db: Database, batches: Sequence[Batch]) -> list[tuple[Batch, Mapping]]:
@@ -23,29 +25,29 @@ def sent_mappings(db: Database, batches: Sequence[Batch]) -> list[tuple[Batch, M
     return [(holding[number], msgspec.json.decode(text, type=Mapping)) for number, text in rows]
 
 
-def adopted(folded: LogState, aliases: dict[str, str], *also: Batch) -> list[Adoption]:
+def adopted(state: LogState, aliases: dict[str, str], *also: Batch) -> list[Adoption]:
     """`also` is an acquisition that is about to be made."""
-    sent = sent_mappings(folded.db, folded.live)
-    return adoptions(sent, [*folded.holding(SCORE), *also], aliases)
+    sent = sent_mappings(state.db, state.live)
+    return adoptions(sent, [*state.holding(SCORE), *also], aliases)
 
 
 def gather_scores(
-    folded: LogState,
+    state: LogState,
     wanted: Sequence[Adoption],
     aliases: dict[str, str],
     now: datetime,
     settings: MapSettings,
-) -> list[Score]:
+) -> list[StoredScore]:
     """Reads the window first, and older records only for a score that has none in it."""
-    scores: list[Score] = []
+    scores: list[StoredScore] = []
     for since in (window_start(now, settings.window_days), datetime.min):
         if not wanted:
             break
-        figures = folded.db.frame(
+        figures = state.db.frame(
             f"""SELECT cell, kind, attribute, value, number, happened_at, ended_at, received_at,
                        batch, seq
-                FROM telemetry
-                WHERE {among(folded.holding(*STATISTICS))} AND kind IN {tuple(STATISTICS)}
+                FROM {telemetry_of(state, aliases)}
+                WHERE {among(state.holding(*STATISTICS))} AND kind IN {tuple(STATISTICS)}
                   AND cell IN (SELECT unnest($cells))
                   AND (happened_at >= $since OR kind = 'incident')""",
             cells=[adoption.mapping.scores(aliases)[0] for adoption in wanted],

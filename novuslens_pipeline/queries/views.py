@@ -1,17 +1,22 @@
-"""The read model as the JSON that `show` gives."""
+"""The read model's entities."""
 
 import re
-from collections import defaultdict
 from datetime import datetime
 from typing import Any
 
 import msgspec
 
-from novuslens_pipeline.base.times import iso
+from novuslens_pipeline.base.times import in_utc
 from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.cell import Cell, Fact, OpenIncident, Score, StoredFact, StoredScore
+from novuslens_pipeline.model.dependency import Dependency
+from novuslens_pipeline.model.domain import Domain
+from novuslens_pipeline.model.entity import narrowed
+from novuslens_pipeline.model.finding import Decision, Finding, Resolution, StoredFinding
+from novuslens_pipeline.model.map import Headline, Map
+from novuslens_pipeline.model.source import Feed
 from novuslens_pipeline.projection.read_model import ReadModel
 
-Row = dict[str, Any]
 _ALWAYS_TEXT = (v.NAME, v.OWNER, v.PARENT, v.ACCOUNT, v.DOMAIN)
 # Only spellings that a number gives back: `007` and `1.10` stay text.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.(0|[0-9]{0,9}[1-9]))?")
@@ -31,77 +36,63 @@ def typed(attribute: str, value: str) -> Any:
     return {"true": True, "false": False}.get(value, value)
 
 
-def query(model: ReadModel, sql: str, /, **values: Any) -> list[Row]:
-    """Rows with their times as ISO text."""
-    rows = model.db.dicts(sql, **values)
-    for row in rows:
-        for name, value in row.items():
-            if isinstance(value, datetime):
-                row[name] = iso(value)
-    return rows
+def feeds(model: ReadModel) -> list[Feed]:
+    """Every feed, by name."""
+    return model.select(Feed, "ORDER BY lower(source), input")
 
 
-def feeds(model: ReadModel) -> list[Row]:
-    return query(model, "FROM feeds ORDER BY lower(source), input")
-
-
-def headline(model: ReadModel) -> Row:
+def headline(model: ReadModel) -> Headline:
+    """When the map was made, its path and its flags."""
     summary = model.summary
-    return {
-        "org": summary.org,
-        "records_as_of": summary.records_as_of and iso(summary.records_as_of),
-        "projected_at": iso(summary.projected_at),
-        "critical_path": msgspec.to_builtins(summary.critical_path),
-        "key_person": msgspec.to_builtins(summary.key_person),
-        "key_person_notes": summary.key_person_notes,
-    }
+    return Headline(
+        org=summary.org,
+        records_as_of=summary.records_as_of and in_utc(summary.records_as_of),
+        projected_at=in_utc(summary.projected_at),
+        critical_path=summary.critical_path,
+        key_person=summary.key_person,
+        key_person_notes=summary.key_person_notes,
+    )
 
 
-def _facts(model: ReadModel, sql: str) -> dict[str, Row]:
-    facts: dict[str, Row] = defaultdict(dict)
-    for fact in query(model, sql):
-        cell, attribute = fact.pop("cell"), fact.pop("attribute")
-        facts[cell][attribute] = fact | {"value": typed(attribute, fact["value"])}
-    return facts
+def _add_facts(subjects: dict[str, Cell] | dict[str, Domain], facts: list[StoredFact]) -> None:
+    for fact in (fact for fact in facts if fact.cell in subjects):
+        fact.value = typed(fact.attribute, fact.value)
+        subjects[fact.cell].facts[fact.attribute] = narrowed(fact, Fact)
 
 
-def domains(model: ReadModel) -> list[Row]:
-    facts = _facts(
-        model,
+def domains(model: ReadModel) -> list[Domain]:
+    """Every domain, with its facts."""
+    by_id = {domain.id: domain for domain in model.select(Domain, "ORDER BY id")}
+    facts = model.query(
+        StoredFact,
         f"""SELECT cell, '{v.TARGET}' AS attribute, value, evidence, source, scope, quote, speaker,
                    CASE WHEN dated THEN as_of END AS date, stale
             FROM claims JOIN sources USING (batch)
             WHERE stands AND attribute = '{v.DOMAIN_TARGET}'""",
     )
-    return [row | {"facts": facts[row["id"]]} for row in model.db.dicts("FROM domains ORDER BY id")]
+    _add_facts(by_id, facts)
+    return list(by_id.values())
 
 
-def cells(model: ReadModel) -> list[Row]:
-    facts = _facts(model, "SELECT * EXCLUDE (received_at) FROM facts ORDER BY cell, attribute")
-    scores: dict[str, Row] = defaultdict(dict)
-    for score in model.db.dicts("FROM scores ORDER BY cell, dimension"):
-        cell, dimension = score.pop("cell"), score.pop("dimension")
-        scores[cell][dimension] = score
-    told: dict[str, Row] = defaultdict(dict)
+def cells(model: ReadModel) -> list[Cell]:
+    """Every cell, with its facts and scores."""
+    by_id = {cell.id: cell for cell in model.select(Cell, "ORDER BY id")}
+    _add_facts(by_id, model.select(StoredFact, "ORDER BY cell, attribute"))
+    for score in model.select(StoredScore, "SEMI JOIN cells ON id = cell ORDER BY dimension"):
+        by_id[score.cell].scores[score.dimension] = narrowed(score, Score)
     for cell, domain, speaker in model.db.rows(
-        f"""SELECT cell, other, speaker FROM claims JOIN sources USING (batch)
+        f"""SELECT cell, other, speaker
+            FROM claims JOIN sources USING (batch) SEMI JOIN cells ON id = cell
             WHERE attribute = '{v.DOMAIN}' AND value = '{v.HOLDS}' AND stands AND evidence = 'told'
             ORDER BY ALL"""
     ):
-        told[cell][domain] = speaker
-    more = {"domains_told_by": told, "facts": facts, "scores": scores}
-    return [
-        cell | {name: held[cell["id"]] for name, held in more.items()}
-        for cell in model.db.dicts("FROM cells ORDER BY id")
-    ]
+        by_id[cell].domains_told_by[domain] = speaker
+    return list(by_id.values())
 
 
-def dependencies(model: ReadModel) -> list[Row]:
-    return model.db.dicts(
-        """SELECT from_cell AS "from", to_cell AS "to", weight, evidence, handoffs, calls,
-                  stated_weight, median_wait_seconds, stale, speaker
-           FROM dependencies ORDER BY from_cell, to_cell"""
-    )
+def dependencies(model: ReadModel) -> list[Dependency]:
+    """Every link."""
+    return model.select(Dependency, "ORDER BY from_cell, to_cell")
 
 
 def findings(
@@ -112,13 +103,11 @@ def findings(
     cell: str | None = None,
     limit: int | None = None,
     offset: int = 0,
-) -> list[Row]:
+) -> list[Finding]:
     """The weightiest kinds first."""
-    rows = query(
-        model,
-        """SELECT id, kind, cells, status, summary, sources, domain, decided_by, note, decided_at
-           FROM findings
-           WHERE kind = coalesce($kind, kind) AND status = coalesce($status, status)
+    stored = model.select(
+        StoredFinding,
+        """WHERE kind = coalesce($kind, kind) AND status = coalesce($status, status)
              AND ($cell::VARCHAR IS NULL OR list_contains(cells, $cell))
            ORDER BY rank LIMIT $limit OFFSET $offset""",
         kind=kind,
@@ -127,29 +116,26 @@ def findings(
         limit=limit,
         offset=offset,
     )
-    for row in rows:
-        decision = {
-            "by": row.pop("decided_by"),
-            "note": row.pop("note"),
-            "at": row.pop("decided_at"),
-        }
-        row["decision"] = decision if decision["at"] else None
-    return rows
+    for each in stored:
+        if each.decided_at:
+            each.decision = Resolution(each.decided_by or "", each.note or "", each.decided_at)
+    return [narrowed(each, Finding) for each in stored]
 
 
-def decisions(model: ReadModel) -> list[Row]:
+def decisions(model: ReadModel) -> list[Decision]:
     """Every decision that was not retracted, newest first."""
-    return query(
-        model,
-        """SELECT finding, kind, cells, decided_by AS "by", decided_at AS "at", note, batch, state
-           FROM decisions ORDER BY batch DESC""",
-    )
+    return model.select(Decision, "ORDER BY batch DESC")
 
 
-def open_incidents(model: ReadModel, now: datetime | None = None) -> list[Row]:
+class RunningIncident(OpenIncident):
+    hours: float
+    recovery_target_hours: float | None
+
+
+def open_incidents(model: ReadModel, now: datetime | None = None) -> list[RunningIncident]:
     """Incidents with no end, the longest first. They run to `now`, or else to the map's time."""
-    return query(
-        model,
+    return model.query(
+        RunningIncident,
         f"""SELECT cell, began_at, round(epoch($now - began_at) / 3600, 2) AS hours,
                    value::DOUBLE AS {v.TARGET}, open_incidents.source
             FROM open_incidents
@@ -159,28 +145,31 @@ def open_incidents(model: ReadModel, now: datetime | None = None) -> list[Row]:
     )
 
 
-def whole_map(model: ReadModel) -> Row:
-    return headline(model) | {
-        "cells": cells(model),
-        "dependencies": dependencies(model),
-        "domains": domains(model),
-        "findings": findings(model),
-        "feeds": feeds(model),
-    }
+def whole_map(model: ReadModel) -> Map:
+    """All of the map."""
+    return Map(
+        **msgspec.structs.asdict(headline(model)),
+        cells=cells(model),
+        dependencies=dependencies(model),
+        domains=domains(model),
+        findings=findings(model),
+        feeds=feeds(model),
+    )
 
 
 def names(model: ReadModel, ids: list[str]) -> dict[str, str]:
+    """The name of each cell, or its id if it is not on the map."""
     known = model.db.rows("SELECT id, name FROM cells WHERE id IN (SELECT unnest($ids))", ids=ids)
     return {cell: cell for cell in ids} | dict(known)
 
 
-def path_links(model: ReadModel) -> list[Row]:
-    """The links of the critical path, in order."""
-    path = model.summary.critical_path.cells
-    return model.db.dicts(
-        """SELECT dependencies.* FROM dependencies JOIN (
-               SELECT unnest($starts::VARCHAR[]) AS from_cell, unnest($ends::VARCHAR[]) AS to_cell,
-                      unnest(range($links)) AS step) USING (from_cell, to_cell) ORDER BY step""",
+def path_links(model: ReadModel, path: list[str] | None = None) -> list[Dependency]:
+    """The links along a chain of cells, by default the critical path, in order."""
+    path = model.summary.critical_path.cells if path is None else path
+    return model.select(
+        Dependency,
+        """JOIN (SELECT unnest($starts::VARCHAR[]) AS from_cell, unnest($ends::VARCHAR[]) AS to_cell,
+                        unnest(range($links)) AS step) USING (from_cell, to_cell) ORDER BY step""",
         starts=path[:-1],
         ends=path[1:],
         links=max(len(path) - 1, 0),

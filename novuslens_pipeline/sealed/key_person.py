@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.log.batch import Batch
-from novuslens_pipeline.sealed.membership import TEAM_SIZES
+from novuslens_pipeline.sealed.membership import placed, places_people, team_cells
 
 LARGEST_SMALL_TEAM = 4
 
@@ -22,10 +22,13 @@ class KeyPersonCheck:
     ) -> None:
         retention = timedelta(days=retention_days)
         ends = {batch.number: batch.as_of + retention for batch in batches}
+        self.newest_batch = max((b.number for b in batches if places_people(b)), default=None)
         self._people = Counter[str]()
         self.changes_at: datetime | None = None
         for cell, batch, people in db.rows(
-            f"SELECT cell, batch, sum(people) FROM {TEAM_SIZES} GROUP BY ALL"
+            f"""SELECT cell, batch, sum(people)
+                FROM (SELECT batch, team, count(*) AS people FROM {placed(batches)} GROUP BY ALL)
+                JOIN {team_cells(batches)} USING (batch, team) GROUP BY ALL"""
         ):
             if now <= ends[batch]:
                 self._people[aliases.get(cell, cell)] += people

@@ -8,7 +8,8 @@ import polars as pl
 
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.log.batch import Batch
-from novuslens_pipeline.log.records import IDENTITY, MEMBER, TEAM, WITHDRAWAL
+from novuslens_pipeline.log.records import IDENTITY
+from novuslens_pipeline.model.records import MEMBER, TEAM, WITHDRAWAL
 
 # The newest export is read where it lies in the log. This holds those whom it does not name.
 CARRIED_COLUMNS = "id_high UBIGINT, id_low UBIGINT, team VARCHAR, batch INTEGER"
@@ -41,24 +42,17 @@ def fold_membership(db: Database, live: Sequence[Batch], after: int) -> None:
             )
 
 
-def show_membership(db: Database, live: Sequence[Batch]) -> None:
-    """Make the views `placed`, `team_cells` and, joining the two, `membership`."""
-    exports = list(filter(places_people, live))
-    numbers = ", ".join(str(batch.number) for batch in exports) or "0"
-    db.run(
-        f"""CREATE OR REPLACE TEMP VIEW placed AS
-                FROM carried UNION ALL {_members(exports[-1] if exports else None)};
-            CREATE OR REPLACE TEMP VIEW team_cells AS
-                SELECT batch, other AS team, cell FROM canonical_log
-                WHERE batch IN ({numbers}) AND kind = '{TEAM}';
-            CREATE OR REPLACE TEMP VIEW membership AS
-                FROM placed JOIN team_cells USING (batch, team)"""
-    )
+def placed(live: Sequence[Batch]) -> str:
+    """SQL for id_high, id_low, team, batch: each person's team, and the export that says so."""
+    newest = next(filter(places_people, reversed(live)), None)
+    return f"(FROM carried UNION ALL {_members(newest)})"
 
 
-# How many each team holds, by the export that last named them.
-TEAM_SIZES = """(SELECT batch, team, count(*) AS people FROM placed GROUP BY ALL)
-                JOIN team_cells USING (batch, team)"""
+def team_cells(live: Sequence[Batch]) -> str:
+    """SQL for batch, team, cell: the cell that each export gives each team."""
+    numbers = ", ".join(str(batch.number) for batch in live if places_people(batch)) or "0"
+    return f"""(SELECT batch, other AS team, cell FROM canonical_log
+                WHERE batch IN ({numbers}) AND kind = '{TEAM}')"""
 
 
 @dataclass(frozen=True)

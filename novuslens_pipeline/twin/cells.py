@@ -60,15 +60,17 @@ def domains(evidence: Evidence, cells: pl.DataFrame) -> pl.DataFrame:
         .agg(cells=pl.col("id").sort())
         .rename({"domains": "id"})
     )
+    targets = evidence.standing(v.DOMAIN_TARGET).select("value", "speaker", id="cell")
     return (
         _standing(evidence, v.DOMAIN_NAME, "name")
         .join(served, on="id", how="full", coalesce=True)
-        .join(_standing(evidence, v.DOMAIN_TARGET, v.TARGET), on="id", how="left")
+        .join(targets, on="id", how="left")
         .select(
             "id",
             pl.coalesce("name", "id"),
             pl.col("cells").fill_null([]),
-            pl.col(v.TARGET).cast(pl.Float64),
+            pl.col("value").cast(pl.Float64).alias(v.TARGET),
+            "speaker",
         )
         .sort("id")
     )

@@ -1,13 +1,9 @@
-"""The links of the map, their coordination weights, and the critical path along them."""
+"""The links of the map, and their coordination weights."""
 
-from itertools import pairwise
-
-import msgspec
 import polars as pl
 
 from novuslens_pipeline.model import vocabulary as v
-from novuslens_pipeline.model.summary import CriticalPath
-from novuslens_pipeline.twin.critical_path import heaviest_chain
+from novuslens_pipeline.model.dependency import LINK_ATTRIBUTES, LINK_CLAIMS
 from novuslens_pipeline.twin.evidence import Evidence
 from novuslens_pipeline.twin.measures import Measures
 
@@ -17,72 +13,50 @@ MILLIONTHS = 1_000_000
 _ENDS = {"cell": "from_cell", "other": "to_cell"}
 
 
+def _with_attributes(links: pl.DataFrame, standing: pl.DataFrame) -> pl.DataFrame:
+    """A link that was ended takes its attributes with it, even if telemetry keeps it on the map."""
+    for attribute, column in LINK_ATTRIBUTES.items():
+        text = pl.col("value")
+        value = text == v.HOLDS if column.type is bool else text.cast(column.type)
+        stated = standing.filter(attribute=attribute.claim).select(*LINK, value.alias(column.name))
+        links = links.join(stated, on=LINK, how="left")
+    return links
+
+
 def dependencies(evidence: Evidence, measures: Measures) -> pl.DataFrame:
-    said = evidence.about(v.DEPENDS_ON, v.WEIGHT).rename(_ENDS)
+    """Every link that is stated or measured, with its weight."""
+    said = evidence.about(*LINK_CLAIMS).rename(_ENDS)
     # As ranks in id order, which join and sort several times faster than text.
     ends = pl.concat([frame[end] for frame in (said, measures.links) for end in LINK])
     ranked = pl.col(LINK).cast(pl.Enum(ends.unique().sort()))
-    said = said.select(ranked, "attribute", "value", "level", "stands", "stale")
+    said = said.select(ranked, "attribute", "value", "level", "stands", "stale", "speaker")
     holding = said.filter(attribute=v.DEPENDS_ON, value=v.HOLDS)
-    stated = holding.filter("stands").select(*LINK, "level")
+    stated = _with_attributes(
+        holding.filter("stands").select(*LINK, "level"), said.filter("stands")
+    )
     fresh = holding.filter(~pl.col("stale")).select(*LINK, fresh=True).unique()
-    # A link that was ended takes its stated weight with it, even if telemetry keeps it on the map.
-    weights = said.filter("stands", attribute=v.WEIGHT).join(stated, on=LINK, how="semi")
+    told = said.filter("stands", pl.col("speaker").is_not_null()).group_by(LINK)
     measured = measures.links.group_by(ranked).agg(pl.col("handoffs", "calls").sum())
-    handoffs, calls = pl.col("handoffs").fill_null(0), pl.col("calls").fill_null(0)
-    stated_weight = pl.col("value").cast(pl.Float64).fill_null(1.0)
-    weight = stated_weight + (1 + handoffs).log(2) + (1 + calls).log10()
+
+    weight = pl.col("stated_weight") + (1 + pl.col("handoffs")).log(2)
+    weight += (1 + pl.col("calls")).log10()
     is_measured = pl.col("handoffs").is_not_null()
     level = pl.when(is_measured).then(v.EVIDENCE.index("measured")).otherwise("level")
+    defaults = {c.name: c.default for c in LINK_ATTRIBUTES.values() if c.default is not None}
     return (
         stated.join(measured, on=LINK, how="full", coalesce=True)
-        .join(weights.select(*LINK, "value"), on=LINK, how="left")
         .join(fresh, on=LINK, how="left")
         .join(measures.waits.with_columns(ranked), on=LINK, how="left")
-        .select(
-            *LINK,
-            "waits",
-            "median_wait_seconds",
-            weight=weight.round(6).clip(1 / MILLIONTHS),
+        .join(told.agg(pl.col("speaker").unique().sort().str.join(", ")), on=LINK, how="left")
+        .with_columns(
+            *(pl.col(name).fill_null(value) for name, value in defaults.items()),
+            pl.col("handoffs", "calls").fill_null(0),
             evidence=level.replace_strict(dict(enumerate(v.EVIDENCE)), return_dtype=pl.String),
-            handoffs=handoffs,
-            calls=calls,
-            stated_weight=stated_weight,
             stated=pl.col("level").is_not_null(),
             stale=~is_measured & pl.col("fresh").is_null(),
         )
+        .with_columns(weight=weight.round(6).clip(1 / MILLIONTHS))
+        .drop("level", "fresh")
         .sort(LINK)
         .with_columns(pl.col(LINK).cast(pl.String))
     )
-
-
-def live_links(cells: pl.DataFrame, links: pl.DataFrame) -> tuple[list[str], pl.DataFrame]:
-    """Active cells in id order, and the links between two of them, numbered `start` and `end`."""
-    active = cells.filter(pl.col("status") == v.ACTIVE).select("id").with_row_index("number")
-    numbered = (
-        links.filter(pl.col("from_cell") != pl.col("to_cell"))
-        .join(active.select(from_cell="id", start="number"), on="from_cell")
-        .join(active.select(to_cell="id", end="number"), on="to_cell")
-    )
-    return active["id"].to_list(), numbered.sort("start", "end")
-
-
-def critical_path(ids: list[str], links: pl.DataFrame) -> CriticalPath:
-    chain = heaviest_chain(
-        len(ids),
-        links["start"].cast(pl.Int64).to_numpy(),
-        links["end"].cast(pl.Int64).to_numpy(),
-        (links["weight"] * MILLIONTHS).round().cast(pl.Int64).to_numpy(),
-    )
-    steps = pl.DataFrame(
-        list(pairwise(chain.nodes)), schema=links.select("start", "end").schema, orient="row"
-    )
-    levels = set(links.join(steps, on=["start", "end"])["evidence"])
-    path = CriticalPath(
-        cells=[ids[node] for node in chain.nodes],
-        weight=chain.weight / MILLIONTHS,
-        exact=chain.exact,
-        upper_bound=chain.upper_bound / MILLIONTHS,
-        tied=chain.tied,
-    )
-    return msgspec.structs.replace(path, evidence=min(levels, key=v.EVIDENCE.index, default=None))

@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 
 from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.dependency import LINK_CLAIMS
 from novuslens_pipeline.twin.nesting import loops_of_parents
 
 FACT = ["cell", "attribute", "other"]
@@ -64,7 +65,7 @@ def _land(claims: pl.DataFrame, aliases: dict[str, str]) -> pl.DataFrame:
     if aliases:
         claims = claims.with_columns(
             moved("cell", ~_is(*v.ABOUT_A_DOMAIN)),
-            moved("other", _is(v.DEPENDS_ON, v.WEIGHT)),
+            moved("other", _is(*LINK_CLAIMS)),
             moved("value", _is(v.OWNER, v.PARENT)),
         )
         newest = claims.sort("as_of", "batch", "value")

@@ -9,12 +9,11 @@ from novuslens_pipeline.base.times import ages_out_at
 from novuslens_pipeline.log.batch import Batch
 
 QUIET_AFTER = timedelta(days=7)
-STOPPED = ("aged-out", "stale")
 _JUST_AFTER = timedelta(microseconds=1)
 
 
 @dataclass(frozen=True)
-class Feed:
+class FeedState:
     origin: str
     source: str
     input: str
@@ -30,19 +29,19 @@ class Feed:
 
 def _feed(
     first: Batch, input_name: str, latest: datetime, now: datetime, turns: dict[str, datetime]
-) -> Feed:
+) -> FeedState:
     """`turns` gives the moment at which each state begins, the last state last."""
     state, since = "current", None
     for name, moment in turns.items():
         if moment <= now:
             state, since = name, moment
     coming = [moment for moment in turns.values() if moment > now]
-    return Feed(
+    return FeedState(
         first.origin, first.source, input_name, latest, state, since, min(coming, default=None)
     )
 
 
-def export_feeds(batches: Sequence[Batch], now: datetime, settings: MapSettings) -> list[Feed]:
+def export_feeds(batches: Sequence[Batch], now: datetime, settings: MapSettings) -> list[FeedState]:
     by_origin: dict[str, list[Batch]] = {}
     for batch in batches:
         if batch.voice == "export":
@@ -57,7 +56,7 @@ def export_feeds(batches: Sequence[Batch], now: datetime, settings: MapSettings)
 
 def telemetry_feeds(
     newest: Iterable[tuple[Batch, bool, datetime]], now: datetime, settings: MapSettings
-) -> list[Feed]:
+) -> list[FeedState]:
     """`newest` is, for each batch in order, its newest incident (true) and other record (false)."""
     first: dict[str, Batch] = {}
     latest: dict[str, dict[bool, datetime]] = {}

@@ -11,6 +11,7 @@ import polars as pl
 
 from novuslens_pipeline.base.settings import MapSettings
 from novuslens_pipeline.log.batch import Batch
+from novuslens_pipeline.model.cell import StoredScore
 
 DIMENSIONS = ("capability", "authority", "responsibility")
 _RECOVERY_HOURS = (pl.col("ended_at") - pl.col("happened_at")).dt.total_microseconds() / 3.6e9
@@ -41,33 +42,17 @@ class Mapping(msgspec.Struct, frozen=True):
     def scores(self, aliases: dict[str, str]) -> tuple[str, str]:
         return aliases.get(self.cell, self.cell), self.dimension
 
-    def as_record(self) -> dict[str, Any]:
-        return {
-            "cell": self.cell,
-            "attribute": self.dimension,
-            "key": self.id,
-            "value": self.revision,
-            "detail": msgspec.json.encode(self).decode(),
-        }
+    def as_fields(self) -> dict[str, Any]:
+        """As a record of the log."""
+        named = {"mapping": self.id, "revision": self.revision}
+        rule = msgspec.json.encode(self).decode()
+        return named | {"cell": self.cell, "dimension": self.dimension, "rule": rule}
 
 
 @dataclass(frozen=True)
 class Adoption:
     mapping: Mapping
     since: datetime
-
-
-@dataclass(frozen=True)
-class Score:
-    cell: str
-    dimension: str
-    value: float
-    mapping: str
-    revision: str
-    stale: bool
-    # The statistic that the points were applied to.
-    raw: float
-    statistic: str
 
 
 def adoptions(
@@ -95,7 +80,7 @@ def expiry(settings: MapSettings) -> pl.Expr:
 
 def score(
     adoption: Adoption, cell: str, figures: pl.DataFrame, now: datetime, settings: MapSettings
-) -> Score | None:
+) -> StoredScore | None:
     """`figures` are the cell's records that count, each with the time it was received.
 
     Once they have all aged out, the score is the last that they gave. A record that was already
@@ -117,7 +102,7 @@ def score(
     counted = lived.filter(pl.col("expiry") > moment).sort("happened_at", "batch", "seq")
     raw = float(getattr(counted["raw"], combine)())
     points = dict(mapping.points)
-    return Score(
+    return StoredScore(
         cell=cell,
         dimension=mapping.dimension,
         value=round(float(np.interp(raw, list(points), list(points.values()))), 6),

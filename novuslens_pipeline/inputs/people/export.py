@@ -30,7 +30,8 @@ from novuslens_pipeline.inputs.people.teams import (
     without_managers,
 )
 from novuslens_pipeline.log.chain import records_digest
-from novuslens_pipeline.log.records import IDENTITY, MEMBER, TEAM, WITHDRAWAL, as_records, halves
+from novuslens_pipeline.log.records import IDENTITY, as_records, halves
+from novuslens_pipeline.model.records import MEMBER, TEAM, WITHDRAWAL
 from novuslens_pipeline.model.vocabulary import USER, WITHHELD
 from novuslens_pipeline.projection.fold import among
 from novuslens_pipeline.sealed.membership import Change, compare_export

@@ -1,4 +1,4 @@
-"""A finding, and the map that findings are drawn from."""
+"""What a detector is given, and what it gives back."""
 
 import hashlib
 from collections.abc import Sequence
@@ -10,8 +10,9 @@ import polars as pl
 
 from novuslens_pipeline.base.settings import MapSettings
 from novuslens_pipeline.model import vocabulary as v
-from novuslens_pipeline.twin.evidence import FACT, Evidence
-from novuslens_pipeline.twin.feeds import Feed
+from novuslens_pipeline.twin.evidence import Evidence
+from novuslens_pipeline.twin.feeds import FeedState
+from novuslens_pipeline.twin.graph import Graph
 from novuslens_pipeline.twin.measures import Measures
 
 Fact = tuple[str, str, str]
@@ -22,8 +23,9 @@ def short_hash(*parts: object) -> str:
 
 
 @dataclass(slots=True)
-class Finding:
-    kind: str
+class Detected:
+    """A finding as its rule's detector gives it."""
+
     # What it is about. Its id comes from this alone, and so is the same in every pass.
     subject: tuple[str, ...]
     cells: Sequence[str]
@@ -38,10 +40,6 @@ class Finding:
     # It goes when telemetry stops showing it, and its decision with it.
     only_measured: bool = False
     disputed: Fact | None = None
-
-    @property
-    def id(self) -> str:
-        return short_hash(self.kind, self.subject)
 
 
 def statuses(*cells: str) -> list[Fact]:
@@ -58,10 +56,8 @@ class FindingContext:
     settings: MapSettings
     evidence: Evidence
     measures: Measures
-    cells: pl.DataFrame
-    links: pl.DataFrame
-    domains: pl.DataFrame
-    feeds: Sequence[Feed]
+    graph: Graph
+    feeds: Sequence[FeedState]
     # The rows of `gather_sources`.
     sources: pl.DataFrame
     # cell, source: references from outside the claims, such as a people export's teams.
@@ -69,10 +65,12 @@ class FindingContext:
     # cell, attribute, other, value, batch: what replaced documents said. A null value is a fact
     # that a document dropped when it replaced another.
     superseded: pl.DataFrame = field(repr=False)
+    # Every remit and status that was ever shown for an agent that has acted.
+    remits: pl.DataFrame = field(repr=False)
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        return dict(self.cells.select("id", "name").iter_rows())
+        return dict(self.graph.cells.select("id", "name").iter_rows())
 
     def name(self, cell: str) -> str:
         return self._names.get(cell, cell)
@@ -82,48 +80,6 @@ class FindingContext:
         """Each cell that is closed or retired: which, and on whose word."""
         rows = self.evidence.standing(v.STATUS).filter(pl.col("value").is_in(v.ENDED))
         return {cell: (s, by) for cell, s, by in rows.select("cell", "value", "source").rows()}
-
-    @cached_property
-    def turns(self) -> dict[Fact, int]:
-        """For each fact that has not always been agreed, the batch in which it last turned."""
-        value = pl.col("value")
-        # Every export that lists a closed cell comes to dispute it, which is no news.
-        dissents = pl.col("disputes") & (value != v.ACTIVE)
-        turned = self.evidence.claims.filter(
-            pl.col("changed") | dissents | value.is_in([v.ENDS, *v.ENDED])
-        )
-        both = pl.concat(f.select(*FACT, "since_batch") for f in (turned, self.evidence.cleared))
-        return {(c, a, o): batch for c, a, o, batch in both.group_by(FACT).max().iter_rows()}
-
-    @cached_property
-    def overturned(self) -> dict[Fact, int]:
-        """For each fact, the last document in a line of replacements that had it otherwise."""
-        if not self.superseded.height:
-            return {}
-        said = self.superseded.with_columns(
-            pl.col("cell", "other").replace(self.evidence.aliases),
-            value=pl.when(pl.col("attribute").is_in([v.OWNER, v.PARENT]))
-            .then(pl.col("value").replace(self.evidence.aliases))
-            .otherwise("value"),
-        )
-        of_domain = (pl.col("attribute") == v.TARGET) & ~pl.col("cell").is_in(
-            self.evidence.about(v.TARGET, v.LISTED, v.SEEN)["cell"].implode()
-        )
-        said = said.with_columns(
-            attribute=pl.when(of_domain).then(pl.lit(v.DOMAIN_TARGET)).otherwise("attribute")
-        )
-        today = self.evidence.claims.group_by(FACT).agg(
-            standing=pl.col("value").filter("stands").first(), first=pl.col("since_batch").min()
-        )
-        unstated = pl.when(pl.col("attribute") == v.STATUS).then(pl.lit(v.ACTIVE))
-        standing = pl.coalesce("standing", unstated).str.to_lowercase()
-        differed = (
-            pl.when(pl.col("value").is_null())
-            .then(pl.col("first") > pl.col("batch"))
-            .otherwise(pl.col("value").str.to_lowercase().ne_missing(standing))
-        )
-        last = said.join(today, on=FACT, how="left").filter(differed).group_by(FACT)
-        return {(c, a, o): batch for c, a, o, batch in last.agg(pl.col("batch").max()).iter_rows()}
 
     @cached_property
     def speakers(self) -> dict[str, str]:

@@ -9,52 +9,53 @@ import polars as pl
 
 from novuslens_pipeline.base.text import counted, fold, listing
 from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.dependency import LINK_CLAIMS
 from novuslens_pipeline.twin.evidence import FACT
-from novuslens_pipeline.twin.findings.context import Finding, FindingContext
+from novuslens_pipeline.twin.findings.context import Detected, FindingContext
 
-KIND = "disputed-fact"
 SOURCES_QUOTED = 5
 LONGEST_VALUE = 200
 Claim = dict[str, Any]
 
 
-def _question(survey: FindingContext, cell: str, attribute: str, other: str) -> str:
-    name = survey.name(cell)
+def _question(context: FindingContext, cell: str, attribute: str, other: str) -> str:
+    name = context.name(cell)
+    if attribute in LINK_CLAIMS and attribute != v.DEPENDS_ON:
+        return f"the {LINK_CLAIMS[attribute]} of {name}'s dependency on {context.name(other)}"
     return {
-        v.DEPENDS_ON: f"whether {name} depends on {survey.name(other)}",
-        v.WEIGHT: f"the weight of {name}'s dependency on {survey.name(other)}",
+        v.DEPENDS_ON: f"whether {name} depends on {context.name(other)}",
         v.DOMAIN: f"whether {name} serves the domain {other}",
         v.DOMAIN_TARGET: f"the {v.TARGET} of the domain {cell}",
         v.ALLOWED: f"what {name} is allowed to do",
     }.get(attribute, f"the {attribute.lstrip(':')} of {name}")
 
 
-def _value(survey: FindingContext, claim: Claim) -> str:
+def _value(context: FindingContext, claim: Claim) -> str:
     value: str = claim["value"]
     if claim["attribute"] in (v.DEPENDS_ON, v.DOMAIN):
         return "yes" if value == v.HOLDS else "no"
     if claim["attribute"] == v.WEIGHT:
         return value.removesuffix(".0")
-    if claim["attribute"] in (v.OWNER, v.PARENT) and fold(survey.name(value)) != value:
-        return f"{survey.name(value)} [{value}]"
+    if claim["attribute"] in (v.OWNER, v.PARENT) and fold(context.name(value)) != value:
+        return f"{context.name(value)} [{value}]"
     return value if len(value) <= LONGEST_VALUE else f"{value[:LONGEST_VALUE]}..."
 
 
-def _word(survey: FindingContext, claim: Claim) -> str:
+def _word(context: FindingContext, claim: Claim) -> str:
     evidence = f"told by {claim['speaker']}" if claim["speaker"] else "shown"
-    return f"{claim['source']} says {_value(survey, claim)} ({evidence})"
+    return f"{claim['source']} says {_value(context, claim)} ({evidence})"
 
 
-def _words(survey: FindingContext, claims: list[Claim]) -> str:
+def _words(context: FindingContext, claims: list[Claim]) -> str:
     """Who says what. Among many sources, the first speaks for all that agree with it."""
     if len(claims) <= SOURCES_QUOTED:
-        return "; ".join(_word(survey, claim) for claim in claims)
+        return "; ".join(_word(context, claim) for claim in claims)
     by_value: dict[str, list[Claim]] = {}
     for claim in claims:
         by_value.setdefault(claim["value"].lower(), []).append(claim)
     sides = list(by_value.values())
     words = [
-        _word(survey, first) + (f", like {counted(len(rest), 'more source')}" if rest else "")
+        _word(context, first) + (f", like {counted(len(rest), 'more source')}" if rest else "")
         for first, *rest in sides[:SOURCES_QUOTED]
     ]
     if unquoted := sum(map(len, sides[SOURCES_QUOTED:])):
@@ -63,17 +64,16 @@ def _words(survey: FindingContext, claims: list[Claim]) -> str:
 
 
 def _finding(
-    survey: FindingContext, fact: tuple[str, ...], claims: list[Claim], verdict: str
-) -> Finding:
+    context: FindingContext, fact: tuple[str, ...], claims: list[Claim], verdict: str
+) -> Detected:
     cell, attribute, other = fact
     of_domain = attribute in v.ABOUT_A_DOMAIN
-    linked = [other] if attribute in (v.DEPENDS_ON, v.WEIGHT) else []
-    words = _words(survey, claims)
-    return Finding(
-        KIND,
+    linked = [other] if attribute in LINK_CLAIMS else []
+    words = _words(context, claims)
+    return Detected(
         fact,
         [] if of_domain else [cell, *linked],
-        f"Records disagree on {_question(survey, *fact)}: {words}. {verdict}",
+        f"Records disagree on {_question(context, *fact)}: {words}. {verdict}",
         [claim["source"] for claim in claims],
         cause=sorted((c["origin"], c["value"].lower(), c["since_batch"]) for c in claims),
         domain=cell if of_domain else None,
@@ -81,9 +81,9 @@ def _finding(
     )
 
 
-def _between_claims(survey: FindingContext, claims: pl.DataFrame) -> Iterator[Finding]:
+def _between_claims(context: FindingContext, claims: pl.DataFrame) -> Iterator[Detected]:
     ends = {"from_cell": "cell", "to_cell": "other"}
-    links = survey.measures.links.rename(ends).group_by("cell", "other").agg(measured_by="source")
+    links = context.measures.links.rename(ends).group_by("cell", "other").agg(measured_by="source")
     ended = claims.filter(
         (pl.col("attribute") == v.DEPENDS_ON) & (pl.col("value") == v.ENDS) & pl.col("stands")
     )
@@ -92,7 +92,6 @@ def _between_claims(survey: FindingContext, claims: pl.DataFrame) -> Iterator[Fi
     rows = (
         claims.filter(pl.col("stands") | pl.col("disputes"))
         .join(disputed, on=FACT, how="semi")
-        .join(survey.sources.select("batch", "speaker"), on="batch")
         .join(measured, on=FACT, how="left")
         .sort(*FACT, ~pl.col("stands"), "origin")
     )
@@ -100,14 +99,14 @@ def _between_claims(survey: FindingContext, claims: pl.DataFrame) -> Iterator[Fi
         said = list(group)
         feeds = sorted(said[0]["measured_by"] or [])
         verdict = f"{listing(feeds)} measured it, which stands." if feeds else "The first stands."
-        finding = _finding(survey, fact, said, verdict)
+        finding = _finding(context, fact, said, verdict)
         finding.sources = [*finding.sources, *feeds]
         yield finding
 
 
-def _over_aliases(survey: FindingContext) -> Iterator[Finding]:
-    stated = survey.evidence.about(v.ALIAS).filter(
-        pl.col("other").is_in(list(survey.evidence.aliases))
+def _over_aliases(context: FindingContext) -> Iterator[Detected]:
+    stated = context.evidence.about(v.ALIAS).filter(
+        pl.col("other").is_in(list(context.evidence.aliases))
     )
     shared = stated.filter(pl.col("cell").n_unique().over("other") > 1).sort(
         "other", "cell", "source"
@@ -115,32 +114,32 @@ def _over_aliases(survey: FindingContext) -> Iterator[Finding]:
     for alias, group in groupby(shared.to_dicts(), itemgetter("other")):
         said = list(group)
         words = "; ".join(
-            f"{c['source']} says {survey.name(c['cell'])}" for c in said[:SOURCES_QUOTED]
+            f"{c['source']} says {context.name(c['cell'])}" for c in said[:SOURCES_QUOTED]
         )
         words += f"; and {len(said) - SOURCES_QUOTED} more" if said[SOURCES_QUOTED:] else ""
-        meant = survey.name(survey.evidence.aliases[alias])
+        meant = context.name(context.evidence.aliases[alias])
         cells = sorted({claim["cell"] for claim in said})
         summary = f"Records disagree on which cell '{alias}' means: {words}. It lands on {meant}."
-        yield Finding(KIND, (alias,), cells, summary, [c["source"] for c in said], cause=cells)
+        yield Detected((alias,), cells, summary, [c["source"] for c in said], cause=cells)
 
 
-def _over_nesting(survey: FindingContext) -> Iterator[Finding]:
-    for loop in survey.evidence.parent_loops:
-        said = survey.evidence.standing(v.PARENT).filter(pl.col("cell").is_in(loop))
+def _over_nesting(context: FindingContext) -> Iterator[Detected]:
+    for loop in context.evidence.parent_loops:
+        said = context.evidence.standing(v.PARENT).filter(pl.col("cell").is_in(loop))
         sources = dict(said.select("cell", "source").rows())
         words = [
-            f"{sources[cell]} puts {survey.name(cell)} under {survey.name(parent)}"
+            f"{sources[cell]} puts {context.name(cell)} under {context.name(parent)}"
             for cell, parent in pairwise([*loop, loop[0]])
         ]
         summary = (
             f"Records form a loop of parents: {listing(words)}. "
-            f"The map leaves {survey.name(loop[0])} without a parent."
+            f"The map leaves {context.name(loop[0])} without a parent."
         )
         cause = sorted(said.select("cell", "origin", "since_batch").rows())
-        yield Finding(KIND, ("loop", min(loop)), loop, summary, [*sources.values()], cause)
+        yield Detected(("loop", min(loop)), loop, summary, [*sources.values()], cause)
 
 
-def disputed_facts(survey: FindingContext) -> Iterator[Finding]:
-    yield from _between_claims(survey, survey.evidence.claims)
-    yield from _over_aliases(survey)
-    yield from _over_nesting(survey)
+def disputed_facts(context: FindingContext) -> Iterator[Detected]:
+    yield from _between_claims(context, context.evidence.claims)
+    yield from _over_aliases(context)
+    yield from _over_nesting(context)

@@ -6,11 +6,12 @@ import polars as pl
 
 from novuslens_pipeline.base.text import counted, hours, listing
 from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.dependency import LINK_ATTRIBUTES
+from novuslens_pipeline.model.source import STOPPED
 from novuslens_pipeline.twin.evidence import FACT
-from novuslens_pipeline.twin.feeds import STOPPED
 from novuslens_pipeline.twin.findings.context import (
+    Detected,
     Fact,
-    Finding,
     FindingContext,
     chain_facts,
     statuses,
@@ -19,68 +20,63 @@ from novuslens_pipeline.twin.findings.context import (
 FEWEST_WAITS = 5
 
 
-def _between_active(survey: FindingContext, links: pl.DataFrame) -> pl.DataFrame:
+def _between_active(context: FindingContext, links: pl.DataFrame) -> pl.DataFrame:
     return links.filter(
-        ~pl.col("from_cell").is_in(list(survey.ended)) & (pl.col("from_cell") != pl.col("to_cell"))
+        ~pl.col("from_cell").is_in(list(context.ended)) & (pl.col("from_cell") != pl.col("to_cell"))
     )
 
 
-def missing_owners(survey: FindingContext) -> Iterator[Finding]:
-    cells = survey.cells
+def missing_owners(context: FindingContext) -> Iterator[Detected]:
+    cells = context.graph.cells
     standing = cells.filter(pl.col("declared") & (pl.col("status") == v.ACTIVE))["id"].implode()
     unowned = cells.filter(
         pl.col("kind").is_in(v.OWNED_KINDS)
         & (pl.col("status") == v.ACTIVE)
         & ~pl.col("owner").is_in(standing).fill_null(False)
     )
-    said = survey.evidence.about(v.LISTED, v.SEEN, v.OWNER).group_by(id="cell").agg("source")
+    said = context.evidence.about(v.LISTED, v.SEEN, v.OWNER).group_by(id="cell").agg("source")
     rows = unowned.join(said, on="id").select("id", "name", "owner", "source")
-    accounts = set(survey.evidence.accounts)
+    accounts = set(context.evidence.accounts)
     for cell, name, owner, sources in rows.iter_rows():
         summary, state = f"{name} has no owner.", None
         if owner:
             unknown = "an account, not a team" if owner in accounts else "not declared by any input"
-            state, *closed_by = survey.ended.get(owner, (unknown,))
-            summary = f"{name} is owned by {survey.name(owner)}, which is {state}."
+            state, *closed_by = context.ended.get(owner, (unknown,))
+            summary = f"{name} is owned by {context.name(owner)}, which is {state}."
             sources += closed_by
         facts = [(cell, v.OWNER, ""), *statuses(cell, owner)]
-        yield Finding(
-            "missing-owner", (cell,), [cell], summary, sources, (owner, state), rests_on=facts
-        )
+        yield Detected((cell,), [cell], summary, sources, (owner, state), rests_on=facts)
 
 
-def slow_handoffs(survey: FindingContext) -> Iterator[Finding]:
-    limit = survey.settings.slow_handoff_hours
-    slow = survey.links.filter(
+def slow_handoffs(context: FindingContext) -> Iterator[Detected]:
+    limit = context.settings.slow_handoff_hours
+    slow = context.graph.links.filter(
         (pl.col("waits") >= FEWEST_WAITS) & (pl.col("median_wait_seconds") > limit * 3600)
     )
-    for link in survey.cited(slow, measured=True).to_dicts():
+    for link in context.cited(slow, measured=True).to_dicts():
         ends, wait = (link["from_cell"], link["to_cell"]), link["median_wait_seconds"] / 3600
         summary = (
-            f"Work passed from {survey.name(ends[0])} to {survey.name(ends[1])} waits a median of "
+            f"Work passed from {context.name(ends[0])} to {context.name(ends[1])} waits a median of "
             f"{hours(wait)}, over {counted(link['waits'], 'handoff')}; the limit is {hours(limit)}."
         )
-        yield Finding(
-            "slow-handoff", ends, ends, summary, link["sources"], size=wait, only_measured=True
-        )
+        yield Detected(ends, ends, summary, link["sources"], size=wait, only_measured=True)
 
 
-def undeclared_dependencies(survey: FindingContext) -> Iterator[Finding]:
+def undeclared_links(context: FindingContext) -> Iterator[Detected]:
     """Only of a cell that has stated dependencies: one with none has left nothing out."""
-    stating = survey.evidence.standing(v.DEPENDS_ON).filter(pl.col("value") == v.HOLDS)
-    unstated = _between_active(survey, survey.links.filter(~pl.col("stated")))
+    stating = context.evidence.standing(v.DEPENDS_ON).filter(pl.col("value") == v.HOLDS)
+    unstated = _between_active(context, context.graph.links.filter(~pl.col("stated")))
     stated_by = stating.group_by(from_cell="cell").agg(stated_by=pl.col("source").unique())
-    rows = survey.cited(unstated.join(stated_by, on="from_cell"), measured=True)
+    rows = context.cited(unstated.join(stated_by, on="from_cell"), measured=True)
     for start, end, feeds, stated in rows.select(
         "from_cell", "to_cell", "sources", "stated_by"
     ).rows():
         summary = (
-            f"Telemetry shows that {survey.name(start)} depends on {survey.name(end)}, "
+            f"Telemetry shows that {context.name(start)} depends on {context.name(end)}, "
             "which its stated dependencies leave out."
         )
         ends, facts = (start, end), [(start, v.DEPENDS_ON, end), *statuses(start)]
-        yield Finding(
-            "undeclared-dependency",
+        yield Detected(
             ends,
             ends,
             summary,
@@ -90,17 +86,16 @@ def undeclared_dependencies(survey: FindingContext) -> Iterator[Finding]:
         )
 
 
-def dependencies_on_closed(survey: FindingContext) -> Iterator[Finding]:
+def dependencies_on_closed(context: FindingContext) -> Iterator[Detected]:
     links = _between_active(
-        survey, survey.links.filter(pl.col("to_cell").is_in(list(survey.ended)))
+        context, context.graph.links.filter(pl.col("to_cell").is_in(list(context.ended)))
     )
-    rows = survey.cited(links).select("from_cell", "to_cell", "sources", "stated")
+    rows = context.cited(links).select("from_cell", "to_cell", "sources", "stated")
     for start, end, sources, stated in rows.iter_rows():
-        state, closed_by = survey.ended[end]
-        summary = f"{survey.name(start)} depends on {survey.name(end)}, which is {state}."
+        state, closed_by = context.ended[end]
+        summary = f"{context.name(start)} depends on {context.name(end)}, which is {state}."
         ends, cited = (start, end), [*sources, closed_by]
-        yield Finding(
-            "depends-on-closed",
+        yield Detected(
             ends,
             ends,
             summary,
@@ -111,17 +106,17 @@ def dependencies_on_closed(survey: FindingContext) -> Iterator[Finding]:
         )
 
 
-def _facts_naming(survey: FindingContext, cells: pl.Series) -> dict[str, list[Fact]]:
+def _facts_naming(context: FindingContext, cells: pl.Series) -> dict[str, list[Fact]]:
     named = pl.when(pl.col("other") == "").then("value").otherwise("other")
-    said = survey.evidence.about(v.OWNER, v.PARENT, v.DEPENDS_ON).select(*FACT, named=named)
+    said = context.evidence.about(v.OWNER, v.PARENT, v.DEPENDS_ON).select(*FACT, named=named)
     facts: dict[str, list[Fact]] = {}
     for cell, attribute, other, name in said.filter(pl.col("named").is_in(cells.implode())).rows():
         facts.setdefault(name, []).append((cell, attribute, other))
     return facts
 
 
-def unknown_cells(survey: FindingContext) -> Iterator[Finding]:
-    evidence = survey.evidence
+def unknown_cells(context: FindingContext) -> Iterator[Detected]:
+    evidence = context.evidence
     said = evidence.claims.filter(
         ~pl.col("attribute").is_in(v.ABOUT_A_DOMAIN)
         & ((pl.col("other") == "") | (pl.col("value") != v.ENDS))
@@ -129,31 +124,32 @@ def unknown_cells(survey: FindingContext) -> Iterator[Finding]:
     is_account = pl.col("cell").is_in(evidence.accounts)
     # An account has a name and an owner of its own, but it is no end of a link.
     said = said.filter(~is_account | pl.col("attribute").is_in([v.DEPENDS_ON, v.DOMAIN]))
-    on_map = survey.links.select("from_cell", "to_cell")
+    on_map = context.graph.links.select("from_cell", "to_cell")
     references = pl.concat(
         [
-            said.filter(pl.col("attribute") != v.WEIGHT).select("cell", "source"),
+            said.filter(
+                ~pl.col("attribute").is_in([each.claim for each in LINK_ATTRIBUTES])
+            ).select("cell", "source"),
             evidence.about(v.OWNER, v.PARENT).select(cell="value", source="source"),
-            survey.link_sources.join(on_map, on=on_map.columns, how="semi").select(
+            context.link_sources.join(on_map, on=on_map.columns, how="semi").select(
                 cell="to_cell", source="source"
             ),
-            survey.measures.named,
-            survey.references,
+            context.measures.named,
+            context.references,
         ]
     )
     known = evidence.about(v.LISTED, v.SEEN).filter(~is_account)
     unknown = references.join(known, on="cell", how="anti").filter(
-        ~pl.col("cell").is_in(list(survey.ended))
+        ~pl.col("cell").is_in(list(context.ended))
     )
     named_by = unknown.group_by("cell").agg(pl.col("source").unique().sort())
-    feeds = {feed.source for feed in survey.feeds if feed.input == "telemetry"}
-    naming = _facts_naming(survey, named_by["cell"])
+    feeds = {feed.source for feed in context.feeds if feed.input == "telemetry"}
+    naming = _facts_naming(context, named_by["cell"])
     for cell, sources, account in named_by.with_columns(account=is_account).rows():
         why = "it is an account, which is not a cell" if account else "no input declares it"
         summary = f"'{cell}' is named by {listing(sources)}, but {why}."
         facts = naming.get(cell, []) + statuses(cell)
-        yield Finding(
-            "unknown-cell",
+        yield Detected(
             (cell,),
             [cell],
             summary,
@@ -163,8 +159,8 @@ def unknown_cells(survey: FindingContext) -> Iterator[Finding]:
         )
 
 
-def stopped_feeds(survey: FindingContext) -> Iterator[Finding]:
-    for feed in survey.feeds:
+def stopped_feeds(context: FindingContext) -> Iterator[Detected]:
+    for feed in context.feeds:
         if feed.state in STOPPED and feed.since:
             effect = "What it declared stays" if feed.state == "stale" else "It no longer counts"
             latest, apart = max(feed.latest, feed.latest_incident or feed.latest), ""
@@ -175,4 +171,4 @@ def stopped_feeds(survey: FindingContext) -> Iterator[Finding]:
                 f"newer than {latest.date()}. {effect}."
             )
             subject = (feed.origin, feed.state)
-            yield Finding("stopped-feed", subject, [], summary, [feed.source], latest.isoformat())
+            yield Detected(subject, [], summary, [feed.source], latest.isoformat())

@@ -6,7 +6,7 @@ import polars as pl
 
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.model import vocabulary as v
-from novuslens_pipeline.twin.findings.context import Finding, FindingContext
+from novuslens_pipeline.twin.findings.context import Detected, FindingContext
 
 
 def _at_the_time(acts: pl.DataFrame, said: pl.DataFrame, attribute: str, name: str) -> pl.DataFrame:
@@ -19,18 +19,19 @@ def _at_the_time(acts: pl.DataFrame, said: pl.DataFrame, attribute: str, name: s
     ).drop("as_of")
 
 
-def activity(survey: FindingContext, said: pl.DataFrame) -> pl.DataFrame:
-    """A row for each agent and action. `said` is every shown remit and status, not only the newest.
+def activity(context: FindingContext) -> pl.DataFrame:
+    """A row for each agent and action.
 
     An act from before an agent's first record is held against that record.
     """
+    said = context.remits
     remits = said.filter(pl.col("attribute") == v.ALLOWED).sort("as_of", "batch")
     first = remits.group_by("cell").agg(
         first=pl.col("value").first(), first_source=pl.col("source").first()
     )
-    ended = survey.evidence.standing(v.STATUS).filter(pl.col("value").is_in(v.ENDED))
+    ended = context.evidence.standing(v.STATUS).filter(pl.col("value").is_in(v.ENDED))
     acts = (
-        survey.measures.activity.join(first, on="cell")
+        context.measures.activity.join(first, on="cell")
         .join(ended.select("cell", ended_at="since", ended_source="source"), on="cell", how="left")
         .sort("happened_at")
     )
@@ -59,15 +60,15 @@ def activity(survey: FindingContext, said: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def outside_remit(survey: FindingContext, acts: pl.DataFrame) -> Iterator[Finding]:
-    for row in acts.filter(pl.col("outside") > 0).to_dicts():
+def outside_remit(context: FindingContext) -> Iterator[Detected]:
+    for row in activity(context).filter(pl.col("outside") > 0).to_dicts():
         late, unallowed = row["after_retirement"], row["outside"] - row["after_retirement"]
         whys = [f"{counted(unallowed, 'time')} when its record did not allow it"] * bool(unallowed)
         whys += [f"{counted(late, 'time')} after it was retired"] * bool(late)
         summary = (
-            f"{survey.name(row['cell'])} did '{row['action']}' {' and '.join(whys)}, "
+            f"{context.name(row['cell'])} did '{row['action']}' {' and '.join(whys)}, "
             f"last on {row['latest_outside'].date()}."
         )
         subject, sources = (row["cell"], row["action"]), row["feeds"] + row["records"]
         cause = row["latest_outside"].isoformat()
-        yield Finding("outside-remit", subject, [row["cell"]], summary, sources, cause)
+        yield Detected(subject, [row["cell"]], summary, sources, cause)

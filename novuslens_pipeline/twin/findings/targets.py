@@ -8,7 +8,7 @@ import polars as pl
 
 from novuslens_pipeline.base.text import hours
 from novuslens_pipeline.model import vocabulary as v
-from novuslens_pipeline.twin.findings.context import Finding, FindingContext, chain_facts, statuses
+from novuslens_pipeline.twin.findings.context import Detected, FindingContext, chain_facts, statuses
 from novuslens_pipeline.twin.reach import dependents_of, route, worst_relied_on
 
 
@@ -22,10 +22,8 @@ class _Time:
     began: str | None = None
 
 
-def _targets(survey: FindingContext, attribute: str) -> dict[str, _Time]:
-    rows = survey.evidence.standing(attribute).join(
-        survey.sources.select("batch", "speaker"), "batch"
-    )
+def _targets(context: FindingContext, attribute: str) -> dict[str, _Time]:
+    rows = context.evidence.standing(attribute)
     return {
         cell: _Time(
             float(value),
@@ -36,36 +34,35 @@ def _targets(survey: FindingContext, attribute: str) -> dict[str, _Time]:
     }
 
 
-def _achieved(survey: FindingContext) -> dict[str, _Time]:
-    rows = survey.measures.recoveries.join(survey.sources.select("batch", "source"), on="batch")
+def _achieved(context: FindingContext) -> dict[str, _Time]:
+    rows = context.measures.recoveries.join(context.sources.select("batch", "source"), on="batch")
     return {
         cell: _Time(took, source, f"took {hours(took)}", at.isoformat())
         for cell, took, source, at in rows.select("cell", "hours", "source", "happened_at").rows()
     }
 
 
-def _unsupported(
-    survey: FindingContext, ids: list[str], live: pl.DataFrame, targets: dict[str, _Time]
-) -> Iterator[Finding]:
+def _unsupported(context: FindingContext) -> Iterator[Detected]:
     """One finding for each target, naming the slowest thing that it relies on."""
-    domain_targets = _targets(survey, v.DOMAIN_TARGET)
+    ids, live = context.graph.active, context.graph.live
+    targets, domain_targets = _targets(context, v.TARGET), _targets(context, v.DOMAIN_TARGET)
     if not (targets or domain_targets):
         return
     number = {cell: index for index, cell in enumerate(ids)}
     slowest = {number[cell]: time for cell, time in targets.items() if cell in number}
-    for cell, time in _achieved(survey).items():
+    for cell, time in _achieved(context).items():
         if cell in number and time.hours >= slowest.get(number[cell], time).hours:
             slowest[number[cell]] = time
     dependents = dependents_of(len(ids), zip(live["start"], live["end"], strict=True))
     reached = worst_relied_on(dependents, sorted(slowest, key=lambda n: (-slowest[n].hours, n)))
 
-    def finding(name: str, target: _Time, start: int, culprit: int, domain: str | None) -> Finding:
+    def finding(name: str, target: _Time, start: int, culprit: int, domain: str | None) -> Detected:
         steps, cut = route(start, culprit, lambda cell: reached[cell][culprit])
         cells, time = [ids[step] for step in steps], slowest[culprit]
-        between = [survey.name(cell) for cell in cells[0 if domain else 1 : -1]] + ["..."] * cut
+        between = [context.name(cell) for cell in cells[0 if domain else 1 : -1]] + ["..."] * cut
         through = f", through {' -> '.join(between)}," if between else ""
         summary = (
-            f"{name} {target.phrase}, but relies{through} on {survey.name(cells[-1])}, "
+            f"{name} {target.phrase}, but relies{through} on {context.name(cells[-1])}, "
             f"which {time.phrase}."
         )
         subject = ("domain", domain) if domain else ("cell", ids[start])
@@ -76,15 +73,13 @@ def _unsupported(
             facts += [(domain, v.DOMAIN_TARGET, ""), (cells[0], v.DOMAIN, domain)]
         else:
             facts.append((cells[0], v.TARGET, ""))
-        return Finding(
-            "target-unsupported", subject, cells, summary, sources, cause, None, domain, facts
-        )
+        return Detected(subject, cells, summary, sources, cause, None, domain, facts)
 
     for cell, target in targets.items():
         others = [n for n in reached[number[cell]] if n != number[cell]] if cell in number else []
         if others and slowest[others[0]].hours > target.hours:
-            yield finding(survey.name(cell), target, number[cell], others[0], None)
-    for domain, name, served in survey.domains.select("id", "name", "cells").rows():
+            yield finding(context.name(cell), target, number[cell], others[0], None)
+    for domain, name, served in context.graph.domains.select("id", "name", "cells").rows():
         starts = [number[cell] for cell in served if cell in number and reached[number[cell]]]
         pairs = [(start, next(iter(reached[start]))) for start in starts]
         if pairs and domain in domain_targets:
@@ -93,11 +88,12 @@ def _unsupported(
                 yield finding(f"The domain {name}", domain_targets[domain], start, culprit, domain)
 
 
-def _citing_routes(survey: FindingContext, findings: list[Finding]) -> list[Finding]:
-    """A route rests on its links, so their sources are cited too."""
+def unsupported_targets(context: FindingContext) -> list[Detected]:
+    """Targets that something relied on is too slow for. Each cites its route's sources too."""
+    findings = list(_unsupported(context))
     steps = {step for finding in findings for step in pairwise(finding.cells)}
     ends = {"from_cell": pl.String, "to_cell": pl.String}
-    cited = survey.cited(pl.DataFrame(list(steps), schema=ends, orient="row")) if steps else None
+    cited = context.cited(pl.DataFrame(list(steps), schema=ends, orient="row")) if steps else None
     sources = {(start, end): by for start, end, by in cited.rows()} if cited is not None else {}
     for finding in findings:
         along = [source for step in pairwise(finding.cells) for source in sources.get(step, ())]
@@ -105,15 +101,13 @@ def _citing_routes(survey: FindingContext, findings: list[Finding]) -> list[Find
     return findings
 
 
-def recovery_targets(
-    survey: FindingContext, ids: list[str], live: pl.DataFrame
-) -> Iterator[Finding]:
-    targets = _targets(survey, v.TARGET)
-    for cell, took in _achieved(survey).items():
-        if cell in targets and cell not in survey.ended and took.hours > targets[cell].hours:
+def missed_targets(context: FindingContext) -> Iterator[Detected]:
+    """Cells that took longer to recover than they promise."""
+    targets = _targets(context, v.TARGET)
+    for cell, took in _achieved(context).items():
+        if cell in targets and cell not in context.ended and took.hours > targets[cell].hours:
             target = targets[cell]
-            summary = f"{survey.name(cell)} {target.phrase}, but {took.phrase}."
+            summary = f"{context.name(cell)} {target.phrase}, but {took.phrase}."
             sources, cause = [target.source, took.source], (target.hours, took.hours, took.began)
             facts = [(cell, v.TARGET, ""), *statuses(cell)]
-            yield Finding("target-missed", (cell,), [cell], summary, sources, cause, rests_on=facts)
-    yield from _citing_routes(survey, list(_unsupported(survey, ids, live, targets)))
+            yield Detected((cell,), [cell], summary, sources, cause, rests_on=facts)

@@ -1,0 +1,74 @@
+"""Dependencies, and the attributes that a source may state of one."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import field
+
+from novuslens_pipeline.model.entity import Column, Entity, Omit, columns
+
+_DETAIL = Omit.DIFF | Omit.EXPORT
+
+
+@dataclass(frozen=True)
+class LinkAttribute:
+    """Marks a field that files may state. Its input field, claims and disputes follow from this."""
+
+    name: str
+    about: str
+    above: float | None = None
+    least: float | None = None
+    headers: tuple[str, ...] = ()
+
+    @property
+    def claim(self) -> str:
+        """The attribute of the claims that state it."""
+        return f":{self.name}"
+
+
+class Dependency(Entity):
+    """`from_cell` relies on `to_cell`."""
+
+    table = "dependencies"
+    from_cell: str = field(name="from")
+    to_cell: str = field(name="to")
+    weight: float = 1.0
+    evidence: str = "shown"
+    handoffs: int = 0
+    calls: int = 0
+    stated_weight: Annotated[
+        float, LinkAttribute("weight", "The link's stated weight. Default: 1.", above=0), _DETAIL
+    ] = 1.0
+    median_wait_seconds: Annotated[float | None, _DETAIL] = None
+    stale: bool = False
+    # Who told us of it, where nothing stronger says so.
+    speaker: Annotated[str | None, Omit.EXPORT] = None
+
+
+class StoredDependency(Dependency):
+    # How many of its handoffs were timed.
+    waits: Annotated[int | None, _DETAIL] = None
+    stated: Annotated[bool, _DETAIL] = False
+
+
+class MeasuredLink(Entity):
+    """One feed's totals for a link."""
+
+    table = "measured_links"
+    from_cell: str
+    to_cell: str
+    source: str
+    handoffs: int
+    calls: int
+    latest: datetime
+
+
+LINK_ATTRIBUTES: dict[LinkAttribute, Column] = {
+    mark: column
+    for column in columns(Dependency)
+    for mark in column.marks
+    if isinstance(mark, LinkAttribute)
+}
+# The claims whose `other` is the far end of a dependency, with their names in files.
+LINK_CLAIMS = {"depends_on": "depends_on"} | {each.claim: each.name for each in LINK_ATTRIBUTES}

@@ -1,0 +1,90 @@
+"""The kinds of record in the log, and which of its columns holds each of their fields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+CLAIM = "claim"
+TEAM = "team"
+MEMBER = "member"
+WITHDRAWAL = "withdrawal"
+TEXT = "text"
+MAPPING = "mapping"
+SCORE = "score"
+CORRECTION = "correction"
+DECISION = "decision"
+
+
+@dataclass(frozen=True)
+class Codec:
+    """Between the fields of one kind of record and the log's columns. Stored: never change one."""
+
+    kind: str
+    columns: Mapping[str, str]
+    optional: tuple[str, ...] = ()
+
+    @property
+    def select(self) -> str:
+        """SQL for the record's fields, by name."""
+        return ", ".join(f'{column} AS "{name}"' for name, column in self.columns.items())
+
+    def decode(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields in a row of the log, or in as much of one as is given."""
+        return {name: row[column] for name, column in self.columns.items() if column in row}
+
+
+def _telemetry(kind: str, optional: tuple[str, ...] = (), /, **columns: str) -> Codec:
+    return Codec(kind, {"at": "happened_at", **columns}, optional)
+
+
+def _halves(name: str, column: str) -> dict[str, str]:
+    return {f"{name}_{half}": f"{column}_{half}" for half in ("high", "low")}
+
+
+_ENDS = {"from": "cell", "to": "other"}
+_MAPPED = {"cell": "cell", "dimension": "attribute", "mapping": "key", "revision": "value"}
+# Each also has `key`, the sender's id for it, and `id`, a hash. A step's `link` is two columns.
+TELEMETRY = {
+    codec.kind: codec
+    for codec in (
+        _telemetry("handoff", ("wait_seconds",), **_ENDS, wait_seconds="number"),
+        _telemetry("step", case="link", cell="cell"),
+        _telemetry("traffic", **_ENDS, calls="number"),
+        _telemetry("gauge", cell="cell", metric="attribute", value="number"),
+        _telemetry(
+            "workflow",
+            ("duration_seconds",),
+            cell="cell",
+            outcome="value",
+            duration_seconds="number",
+        ),
+        _telemetry("incident", ("resolved_at",), cell="cell", resolved_at="ended_at"),
+        _telemetry("activity", cell="cell", action="attribute"),
+    )
+}
+TELEMETRY_KINDS = tuple(TELEMETRY)
+CODECS = TELEMETRY | {
+    codec.kind: codec
+    for codec in (
+        Codec(
+            CLAIM,
+            {name: name for name in ("cell", "attribute", "other", "value")}
+            | {"weight": "number", "quote": "detail"},
+        ),
+        Codec(TEXT, {"text": "detail"}),
+        Codec(TEAM, {"team": "other", "cell": "cell"}),
+        Codec(MEMBER, {"team": "other", **_halves("id", "id"), **_halves("email", "link")}),
+        Codec(WITHDRAWAL, {"team": "other", **_halves("id", "id")}),
+        Codec(MAPPING, _MAPPED | {"rule": "detail"}),
+        Codec(SCORE, _MAPPED | {"rule": "detail", "score": "number"}),
+        Codec(
+            CORRECTION,
+            {"of": "attribute", "target": "key", "amendment": "detail", **_halves("id", "id")},
+        ),
+        Codec(
+            DECISION,
+            {"finding": "key", "about": "attribute", "cell": "cell", "other": "other"}
+            | {"cause": "value", "size": "number", "note": "detail"},
+        ),
+    )
+}

@@ -1,0 +1,103 @@
+"""Telemetry, totalled by DuckDB."""
+
+from datetime import datetime
+
+import polars as pl
+
+from novuslens_pipeline.base.settings import MapSettings
+from novuslens_pipeline.base.times import ages_out_at, window_start
+from novuslens_pipeline.log.records import IS_TELEMETRY
+from novuslens_pipeline.model.records import TELEMETRY_KINDS
+from novuslens_pipeline.projection.fold import LogState, among
+from novuslens_pipeline.twin.measures import Measures
+
+# Of a step, over a window `turn` that holds its case's steps in order.
+STEP_WAIT = """CASE value WHEN 'after' THEN epoch(lead(happened_at) OVER turn - happened_at)
+               ELSE epoch(happened_at - lag(happened_at) OVER turn) END"""
+
+
+def telemetry_of(state: LogState, aliases: dict[str, str]) -> str:
+    """SQL for the telemetry that counts, on the cells that it means."""
+    meant = state.db.table_of(
+        pl.DataFrame(list(aliases.items()), {"alias": pl.String, "meant": pl.String}, orient="row")
+    )
+    return f"""(SELECT counted.* REPLACE (coalesce(a.meant, cell) AS cell,
+                                          coalesce(b.meant, other) AS other)
+                FROM {state.counted} AS counted LEFT JOIN {meant} a ON a.alias = cell
+                                                 LEFT JOIN {meant} b ON b.alias = other
+                WHERE {among(state.holding(*TELEMETRY_KINDS))} AND {IS_TELEMETRY})"""
+
+
+def gather_measures(
+    state: LogState, telemetry: str, now: datetime, settings: MapSettings
+) -> Measures:
+    """Total the telemetry in the window."""
+    db = state.db
+    start = window_start(now, settings.window_days)
+    incidents_start = window_start(now, settings.incident_window_days)
+    # A case's earlier steps may lie outside the window, and still say who handed it over.
+    step_handoffs = db.table_from(
+        f"""WITH steps AS (FROM {telemetry} WHERE kind = 'step' AND {among(state.holding("step"))})
+            SELECT lag(cell) OVER turn AS from_cell, cell AS to_cell, batch, happened_at,
+                   {STEP_WAIT} AS wait
+            FROM steps WHERE link_high IN (SELECT link_high FROM steps WHERE happened_at >= $start)
+            WINDOW turn AS (PARTITION BY link_high, link_low ORDER BY happened_at, batch, seq)
+            QUALIFY from_cell != to_cell AND happened_at >= $start""",
+        start=start,
+    )
+    handoffs = f"""(
+        SELECT cell AS from_cell, other AS to_cell, batch, happened_at, number AS wait
+        FROM {telemetry} WHERE kind = 'handoff' AND happened_at >= $start
+        UNION ALL FROM {step_handoffs})"""
+    links = db.frame(
+        f"""SELECT from_cell, to_cell, source, sum(handoffs)::BIGINT AS handoffs,
+                   sum(calls)::BIGINT AS calls, max(latest) AS latest
+            FROM (SELECT from_cell, to_cell, batch, count(*) AS handoffs, 0 AS calls,
+                         max(happened_at) AS latest FROM {handoffs} GROUP BY ALL
+                  UNION ALL
+                  SELECT cell, other, batch, 0, least(sum(number), 1e15), max(happened_at)
+                  FROM {telemetry} WHERE kind = 'traffic' AND number > 0 AND happened_at >= $start
+                  GROUP BY ALL)
+            JOIN {state.live_batches} USING (batch) GROUP BY ALL""",
+        start=start,
+    )
+    waits = db.frame(
+        f"""SELECT from_cell, to_cell, count(*) AS waits, median(wait) AS median_wait_seconds
+            FROM {handoffs} WHERE wait IS NOT NULL GROUP BY ALL""",
+        start=start,
+    )
+    recoveries = db.frame(
+        f"""SELECT cell, round(epoch(ended_at - happened_at) / 3600, 6) AS hours, batch, happened_at
+            FROM {telemetry} WHERE {among(state.holding("incident"))} AND kind = 'incident'
+              AND ended_at IS NOT NULL AND happened_at >= $start
+            QUALIFY row_number() OVER (
+                PARTITION BY cell ORDER BY hours DESC, happened_at DESC, origin) = 1""",
+        start=incidents_start,
+    )
+    open_incidents = db.frame(
+        f"""SELECT cell, happened_at AS began_at, source FROM {telemetry}
+            WHERE {among(state.holding("incident"))} AND kind = 'incident'
+              AND ended_at IS NULL AND happened_at >= $start ORDER BY ALL""",
+        start=incidents_start,
+    )
+    activity = db.frame(
+        f"""SELECT cell, attribute AS action, happened_at, source FROM {telemetry}
+            WHERE {among(state.holding("activity"))} AND kind = 'activity'
+              AND happened_at >= $start""",
+        start=start,
+    )
+    named = db.frame(
+        f"""SELECT cell, source, is_incident, min(oldest) AS oldest
+           FROM (SELECT cell, batch, kind = 'incident' AS is_incident, min(happened_at) AS oldest
+                 FROM {telemetry} WHERE happened_at >= least($start, $incidents) AND
+                      happened_at >= CASE kind WHEN 'incident' THEN $incidents ELSE $start END
+                 GROUP BY ALL)
+           JOIN {state.live_batches} USING (batch) GROUP BY ALL""",
+        start=start,
+        incidents=incidents_start,
+    )
+    days = {True: settings.incident_window_days, False: settings.window_days}
+    oldest = named.group_by("is_incident").agg(pl.col("oldest").min()).iter_rows()
+    changes_at = min((ages_out_at(moment, days[kind]) for kind, moment in oldest), default=None)
+    cited = named.select("cell", "source")
+    return Measures(links, waits, recoveries, open_incidents, activity, cited, changes_at)
