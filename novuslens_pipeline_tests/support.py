@@ -3,14 +3,18 @@
 import json
 from datetime import datetime, timedelta
 
+from msgspec import to_builtins
+
 from novuslens_pipeline.ingest.ingest import Delivery, land
 from novuslens_pipeline.ingest.operator_actions import retract
 from novuslens_pipeline.ingest.readers import READERS
 from novuslens_pipeline.ingest.sender import Sender
 from novuslens_pipeline.log.store import open_log
+from novuslens_pipeline.projection.fold import catch_up
 from novuslens_pipeline.projection.publish import run_pass
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.queries.views import whole_map
+from novuslens_pipeline.sealed.membership import placed, team_cells
 
 NOW = datetime(2026, 10, 1, 9)
 TESTER = Sender("tester", "command")
@@ -30,6 +34,12 @@ def links(shown):
 
 def flagged(shown):
     return [flag["cell"] for flag in shown["key_person"]]
+
+
+def membership(log):
+    """SQL for who is in which team and cell."""
+    live = catch_up(log).live
+    return f"{placed(live)} JOIN {team_cells(live)} USING (batch, team)"
 
 
 def timeless(shown):
@@ -75,7 +85,7 @@ class Bench:
         """Run a pass, and give what `show --json` would."""
         run_pass(self.org, afresh=afresh)
         with open_read_model(self.org) as model:
-            return whole_map(model)
+            return to_builtins(whole_map(model))
 
     def hashes(self):
         if not self.org.exists():

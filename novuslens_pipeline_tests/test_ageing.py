@@ -2,9 +2,9 @@
 
 from datetime import timedelta
 
-from novuslens_pipeline.projection.as_of import changes_between
-from novuslens_pipeline.projection.diff import describe_change, read_changes
 from novuslens_pipeline.projection.read_model import open_read_model
+from novuslens_pipeline.queries.as_of import changes_between
+from novuslens_pipeline.queries.changes import describe_change, read_changes
 from novuslens_pipeline.queries.status import needs_pass, status
 from novuslens_pipeline_tests.builders import cell, chart, feed, found, handoff, incident
 from novuslens_pipeline_tests.support import NOW, ago, links

@@ -18,7 +18,7 @@ def counting(bench):
     """The service and the hours of each incident record that counts."""
     with open_log(bench.org) as log:
         return catch_up(log).db.rows(
-            """SELECT cell, date_diff('hour', happened_at, ended_at) FROM counted
+            f"""SELECT cell, date_diff('hour', happened_at, ended_at) FROM {catch_up(log).counted}
                WHERE kind = 'incident' ORDER BY ALL"""
         )
 

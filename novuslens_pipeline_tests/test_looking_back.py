@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.projection.as_of import changes_between, model_at
+from novuslens_pipeline.queries.as_of import changes_between, model_at
 from novuslens_pipeline.queries.history import history
 from novuslens_pipeline.queries.views import whole_map
 from novuslens_pipeline_tests.builders import chart, claim, feed, gauge, handoff, interview, records

@@ -3,13 +3,13 @@
 from xml.etree import ElementTree
 
 from novuslens_pipeline.ingest.operator_actions import resolve
-from novuslens_pipeline.model.vocabulary import FINDING_KINDS
-from novuslens_pipeline.projection.diff import read_changes
 from novuslens_pipeline.projection.read_model import open_read_model
+from novuslens_pipeline.queries.changes import read_changes
 from novuslens_pipeline.queries.details import cell_details
 from novuslens_pipeline.queries.groups import drawn_part
 from novuslens_pipeline.queries.impact import impact
 from novuslens_pipeline.queries.scopes import find_scope
+from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
 from novuslens_pipeline.web.change_wording import change_sections
 from novuslens_pipeline.web.exports import export
 from novuslens_pipeline.web.report import FINDINGS_LISTED, report

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from novuslens_pipeline.log.records import IDENTITY, halves
 from novuslens_pipeline.log.store import open_log
-from novuslens_pipeline.projection.fold import catch_up, discard_derived
+from novuslens_pipeline.projection.fold import discard_derived
 from novuslens_pipeline.sealed.salt import open_seal
+from novuslens_pipeline_tests.support import membership as membership_of
 
 PEOPLE = [f"e{number}" for number in range(6)]
 TEAMS = st.sampled_from(["red", "green", "blue"])
@@ -39,7 +40,7 @@ def membership(org, afresh=False):
     with open_log(org) as log:
         if afresh:
             discard_derived(log.db)
-        rows = catch_up(log).db.rows("SELECT id_high, id_low, team, cell FROM membership")
+        rows = log.db.rows(f"SELECT id_high, id_low, team, cell FROM {membership_of(log)}")
     return sorted((who[high, low], (team, cell)) for high, low, team, cell in rows)
 
 

@@ -7,8 +7,7 @@ import pytest
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.log.store import open_log
-from novuslens_pipeline.projection.fold import catch_up
-from novuslens_pipeline_tests.support import ago, flagged
+from novuslens_pipeline_tests.support import ago, flagged, membership
 
 TEAMS = {"Bookings Desk": "bookings", "Customs Filing": "customs"}
 BOOKINGS, CUSTOMS = TEAMS
@@ -37,7 +36,7 @@ def crowd(size, team=BOOKINGS, prefix="P"):
 
 def headcount(bench):
     with open_log(bench.org) as log:
-        return dict(catch_up(log).db.rows("SELECT cell, count(*) FROM membership GROUP BY cell"))
+        return dict(log.db.rows(f"SELECT cell, count(*) FROM {membership(log)} GROUP BY cell"))
 
 
 def chain(bench, *cells):

@@ -10,7 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.ingest.operator_actions import acquire
-from novuslens_pipeline.projection.as_of import model_at
+from novuslens_pipeline.queries.as_of import model_at
 from novuslens_pipeline.queries.status import needs_pass
 from novuslens_pipeline.queries.views import whole_map
 from novuslens_pipeline_tests.builders import (

@@ -10,8 +10,8 @@ from novuslens_pipeline.ingest.operator_actions import acquire, resolve
 from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.log.clock import in_time_order
 from novuslens_pipeline.log.store import Log
-from novuslens_pipeline.projection.as_of import changes_between, model_at
 from novuslens_pipeline.projection.publish import verify
+from novuslens_pipeline.queries.as_of import changes_between, model_at
 from novuslens_pipeline.queries.batches import list_batches
 from novuslens_pipeline.queries.status import status
 from novuslens_pipeline.queries.views import whole_map

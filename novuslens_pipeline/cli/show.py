@@ -59,7 +59,7 @@ def show_now(org: Org) -> None:
 def open_model(org: Org, as_of: datetime | None) -> AbstractContextManager[ReadModel]:
     if as_of is None:
         return open_read_model(org)
-    from novuslens_pipeline.projection.as_of import model_at
+    from novuslens_pipeline.queries.as_of import model_at
 
     return model_at(org, as_of)
 
@@ -100,7 +100,7 @@ def diff_command(org: Org, start: datetime | None, end: datetime | None, as_json
     """What changed: by default, the last change."""
     limit, show = (None, print_json) if as_json else (CHANGES_SHOWN, print_changes)
     if start or end:
-        from novuslens_pipeline.projection.as_of import changes_between
+        from novuslens_pipeline.queries.as_of import changes_between
 
         forecast = forecast_note(org, start, end)
         changes = changes_between(org, start, end, limit)

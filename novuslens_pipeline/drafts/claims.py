@@ -20,7 +20,7 @@ from novuslens_pipeline.drafts.kind_changes import kind_clashes
 from novuslens_pipeline.drafts.managers import shown, without_manager
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.log.chain import records_digest
-from novuslens_pipeline.log.records import as_records
+from novuslens_pipeline.log.records import encode
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.records import CLAIM
 from novuslens_pipeline.projection.fold import among
@@ -136,7 +136,7 @@ class ClaimsDraft:
 
     @cached_property
     def records(self) -> pl.DataFrame:
-        return as_records(self.stated, CLAIM)
+        return encode(CLAIM, self.stated.rename({"number": "weight", "detail": "quote"}))
 
     @cached_property
     def digest(self) -> str:
@@ -159,7 +159,7 @@ class ClaimsDraft:
         own = [b for b in ledger.folded.live if (b.origin, b.input) == (batch.origin, batch.input)]
         before = db.frame(
             f"""SELECT cell, attribute, other, value, as_of > $as_of AS is_newer
-                FROM source_claims JOIN live USING (batch) WHERE {among(own)}""",
+                FROM source_claims JOIN {ledger.folded.live_batches} USING (batch) WHERE {among(own)}""",
             as_of=batch.as_of,
         )
         listed_before = set(before.filter(pl.col("attribute") == listed_by)["cell"])

@@ -12,16 +12,18 @@ from novuslens_pipeline.base.text import fold, listing, scrub
 from novuslens_pipeline.base.times import brief, iso
 from novuslens_pipeline.ingest.sender import Sender
 from novuslens_pipeline.log.batch import Batch, in_force, unretracted
-from novuslens_pipeline.log.records import CORRECTION, DECISION, SCORE, TEAM, as_records
+from novuslens_pipeline.log.records import encode, fields_schema
 from novuslens_pipeline.log.store import Log, open_log
-from novuslens_pipeline.projection.build import conclude, gather
+from novuslens_pipeline.model.cell import StoredScore
+from novuslens_pipeline.model.finding import StoredFinding
+from novuslens_pipeline.model.records import CORRECTION, DECISION, SCORE, TEAM
+from novuslens_pipeline.projection.build import build_findings, build_graph
 from novuslens_pipeline.projection.fold import among, catch_up
-from novuslens_pipeline.projection.load import gather_aliases, resolve_aliases
+from novuslens_pipeline.projection.load import gather_aliases, load_log
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.projection.scoring import adopted, gather_scores
-from novuslens_pipeline.twin.scores import Mapping, Score
-
-_OF_A_LINK = ("slow-handoff", "undeclared-dependency", "depends-on-closed")
+from novuslens_pipeline.twin.findings.registry import RULES
+from novuslens_pipeline.twin.scores import Mapping
 
 
 class OutOfDate(Refusal):
@@ -90,53 +92,51 @@ def retract(org: Org, number: int, reason: str, sender: Sender) -> tuple[Batch, 
         return target, _consequences(log, target)
 
 
-def acquire(org: Org, sender: Sender) -> list[tuple[Mapping, Score | None]]:
+def acquire(org: Org, sender: Sender) -> list[tuple[Mapping, StoredScore | None]]:
     """Adopt each mapping's last-sent revision, and record the score that it gives."""
     settings = load_settings(org)
     with open_log(org) as log:
         batch = act(log, "acquisition", sender)
         folded = catch_up(log)
         aliases = gather_aliases(folded)
-        resolve_aliases(folded, aliases)
         rules = adopted(folded, aliases, msgspec.structs.replace(batch, number=log.position + 1))
         found = gather_scores(folded, rules, aliases, settings.clock(), settings.for_map())
         scores = {score.mapping: score for score in found}
         scored = [(rule.mapping, scores.get(rule.mapping.id)) for rule in rules]
-        records = [m.as_record() | {"number": score and score.value} for m, score in scored]
+        records = [m.as_fields() | {"score": score and score.value} for m, score in scored]
         if records:
-            log.append(batch, [as_records(pl.DataFrame(records, infer_schema_length=None), SCORE)])
+            log.append(batch, [encode(SCORE, pl.DataFrame(records, schema=fields_schema(SCORE)))])
     return scored
 
 
-def _published_finding(org: Org, finding_id: str) -> tuple[dict[str, Any] | None, int]:
+def _published_finding(org: Org, finding_id: str) -> tuple[StoredFinding | None, int]:
     with open_read_model(org) as model:
-        rows = model.db.dicts("FROM findings WHERE id = $id", id=finding_id)
+        rows = model.select(StoredFinding, "WHERE id = $id", id=finding_id)
         return (rows[0] if rows else None), model.summary.position
 
 
-def _finding_now(log: Log, finding_id: str) -> dict[str, Any] | None:
+def _finding_now(log: Log, finding_id: str) -> StoredFinding | None:
     """Worked out afresh only if the log holds more than the map does, decisions aside."""
     finding, position = _published_finding(log.org, finding_id)
     if all(batch.kinds == (DECISION,) for batch in log.batches[position:]):
         return finding
     settings = load_settings(log.org)
-    twin = conclude(gather(log, log.position, settings.clock(), settings.for_map()))
-    # The search for the path reads the log, so it must end before we write.
-    twin.searching.result()
-    return next(twin.tables["findings"].filter(id=finding_id).iter_rows(named=True), None)
+    loaded = load_log(log, log.position, settings.clock(), settings.for_map())
+    found = build_findings(loaded, build_graph(loaded)).findings.filter(id=finding_id)
+    return next((StoredFinding(**row) for row in found.to_dicts()), None)
 
 
-def _changes_since(log: Log, finding: dict[str, Any], saw: str) -> list[str]:
+def _changes_since(log: Log, finding: StoredFinding, saw: str) -> list[str]:
     cause, _, position = saw.partition(".")
     seen = int(position) if position.isdecimal() and len(position) < 12 else 0
     changes = []
-    if cause != finding["cause"]:
-        changes.append(f"It now reads: {finding['summary'].rstrip('.')}")
+    if cause != finding.cause:
+        changes.append(f"It now reads: {finding.summary.rstrip('.')}")
     later = [b for b in in_force(log.batches) if b.number > seen and DECISION in b.kinds]
     for number, note in log.db.rows(
         f"""SELECT batch, detail FROM canonical_log
             WHERE {among(later)} AND kind = '{DECISION}' AND key = $id ORDER BY batch""",
-        id=finding["id"],
+        id=finding.id,
     ):
         batch = log.batch(number)
         changes.append(f'{batch.sender} decided on {brief(iso(batch.received_at))}: "{note}"')
@@ -175,17 +175,16 @@ def resolve(org: Org, finding_id: str, note: str, sender: Sender, saw: str | Non
                 f"List them with `lens findings --org {org.name}`",
             )
         if saw and (changes := _changes_since(log, finding, saw)):
-            raise FindingChanged(changes, finding_mark(finding["cause"], log.position))
-        first, second = [*finding["cells"], None, None][:2]
+            raise FindingChanged(changes, finding_mark(finding.cause, log.position))
+        first, second = [*finding.cells, None, None][:2]
         record = {
-            "key": finding_id,
-            "attribute": finding["kind"],
-            "value": finding["cause"],
-            "number": finding["size"],
-            "cell": finding["domain"] or first,
-            "detail": scrub(note.strip()),
-            "other": second if finding["kind"] in _OF_A_LINK else None,
+            "finding": finding_id,
+            "about": finding.kind,
+            "cause": finding.cause,
+            "size": finding.size,
+            "cell": finding.domain or first,
+            "other": second if RULES[finding.kind].follows_a_link else None,
+            "note": scrub(note.strip()),
         }
-        schema = {name: pl.Float64 if name == "number" else pl.String for name in record}
-        frame = pl.DataFrame([record], schema=schema)
-        log.append(act(log, "decision", sender), [as_records(frame, DECISION)])
+        frame = pl.DataFrame([record], schema=fields_schema(DECISION))
+        log.append(act(log, "decision", sender), [encode(DECISION, frame)])

@@ -18,7 +18,7 @@ from novuslens_pipeline.drafts.contract import (
     Submission,
 )
 from novuslens_pipeline.formats.table import NESTED, ROW
-from novuslens_pipeline.log.records import as_records
+from novuslens_pipeline.log.records import encode
 from novuslens_pipeline.model.records import MAPPING
 from novuslens_pipeline.model.vocabulary import USER
 from novuslens_pipeline.projection.load import gather_aliases
@@ -127,8 +127,8 @@ class _Draft:
         mappings = list(self.mappings.values())
         note = f"{counted(len(mappings), 'mapping')} stored. No score moves until `lens acquire`"
         notes = [Note.open(note), *ledger.undeclared(mapping.cell for mapping in mappings)]
-        records = pl.DataFrame([mapping.as_record() for mapping in mappings])
-        return Plan([as_records(records, MAPPING)] if mappings else [], notes)
+        records = pl.DataFrame([mapping.as_fields() for mapping in mappings])
+        return Plan([encode(MAPPING, records)] if mappings else [], notes)
 
 
 def _draft(submission: Submission, sending: IngestContext) -> _Draft:

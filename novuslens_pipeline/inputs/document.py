@@ -7,6 +7,7 @@ import polars as pl
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import fold
+from novuslens_pipeline.drafts.cell_names import with_ids_for_names
 from novuslens_pipeline.drafts.contract import (
     IngestContext,
     Input,
@@ -15,10 +16,9 @@ from novuslens_pipeline.drafts.contract import (
     Plan,
     Submission,
 )
-from novuslens_pipeline.drafts.naming import with_ids_for_names
 from novuslens_pipeline.drafts.statements import StatedDraft, statements_table
 from novuslens_pipeline.log.batch import Batch, unretracted
-from novuslens_pipeline.log.records import as_records
+from novuslens_pipeline.log.records import encode
 from novuslens_pipeline.model.records import TEXT
 from novuslens_pipeline.validation.fields import SCOPE, Field, Kind
 
@@ -74,7 +74,7 @@ class _Draft:
         plan = stated.plan(ledger, self.replaces)
         if plan.already:
             return plan
-        plan.records.append(as_records(pl.DataFrame({"detail": [self.text]}), TEXT))
+        plan.records.append(encode(TEXT, pl.DataFrame({"text": [self.text]})))
         plan.notes += self._successors(ledger)
         if self.replaces:
             predecessor = self._predecessor(ledger)

@@ -27,10 +27,10 @@ from novuslens_pipeline.log.records import (
     COLUMNS,
     IDENTITY,
     IS_TELEMETRY,
-    TELEMETRY_LAYOUT,
     as_records,
     halves,
 )
+from novuslens_pipeline.model.records import TELEMETRY as CODECS
 from novuslens_pipeline.model.records import TELEMETRY_KINDS
 from novuslens_pipeline.projection.fold import among, corrections
 from novuslens_pipeline.twin.versions import content_hash, settle
@@ -40,7 +40,7 @@ _SEPARATOR = "\x1f"
 
 
 def _needs(name: str) -> Rule:
-    kinds = [kind for kind, fields in TELEMETRY_LAYOUT.items() if name in fields]
+    kinds = [kind for kind, codec in CODECS.items() if name in codec.columns]
     return Rule(
         name,
         lambda: (
@@ -52,7 +52,10 @@ def _needs(name: str) -> Rule:
 
 
 _NEEDED = dict.fromkeys(
-    name for fields in TELEMETRY_LAYOUT.values() for name in fields if "?" not in name
+    name
+    for codec in CODECS.values()
+    for name in codec.columns
+    if name not in ("at", *codec.optional)
 )
 RECORDS = TableSpec(
     "records",
@@ -100,8 +103,10 @@ def log_columns(rows: pl.DataFrame, source: str, sending: IngestContext) -> pl.D
     held: dict[str, list[pl.Expr]] = {}
     kinds = [kind for kind in TELEMETRY_KINDS if (rows["kind"] == kind).any()]
     for kind in kinds:
-        for name, column in TELEMETRY_LAYOUT[kind].items():
-            own = pl.col(name.rstrip("?"))
+        for name, column in CODECS[kind].columns.items():
+            if name == "at":
+                continue
+            own = pl.col(name)
             own = pl.when(pl.col("kind") == kind).then(own) if len(kinds) > 1 else own
             held.setdefault(column, []).append(own)
     frame = rows.select(
@@ -179,10 +184,10 @@ class _Draft:
             # The smaller side is the one to copy.
             ids = folded.db.frame(f"SELECT id_high {earlier}").to_series()
             arriving = arriving.filter(arriving["id_high"].is_in(ids.implode()))
-        folded.db.keep("arriving", arriving.select("id_high"))
+        sent_ids = folded.db.table_of(arriving.select("id_high"))
         held = folded.db.frame(
-            f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN live USING (batch)
-                WHERE {among(feed)} AND {IS_TELEMETRY} AND id_high IN (FROM arriving)"""
+            f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN {folded.live_batches} USING (batch)
+                WHERE {among(feed)} AND {IS_TELEMETRY} AND id_high IN (FROM {sent_ids})"""
         )
         known = as_records(arriving.join(held, on=IDENTITY, how="semi")).with_columns(
             batch=pl.lit(len(folded.batches) + 1, pl.Int32), as_of=batch.as_of

@@ -36,6 +36,11 @@ def as_records(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.select(pl.col(n).cast(dtype) for n, dtype in COLUMNS.items() if n in frame.columns)
 
 
+def fields_schema(kind: str) -> pl.Schema:
+    """The types of one kind's fields."""
+    return pl.Schema({name: COLUMNS[column] for name, column in CODECS[kind].columns.items()})
+
+
 def encode(kind: str, fields: pl.DataFrame) -> pl.DataFrame:
     """Records of one kind for the log, from a frame of that kind's fields."""
     held = {column: name for name, column in CODECS[kind].columns.items() if name in fields}

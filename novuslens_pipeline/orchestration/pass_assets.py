@@ -13,10 +13,10 @@ from novuslens_pipeline.orchestration.resources import (
     failure,
     organisation_of,
 )
-from novuslens_pipeline.projection.diff import describe_change, read_changes
 from novuslens_pipeline.projection.publish import PassResult, run_pass
 from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
 from novuslens_pipeline.queries import views
+from novuslens_pipeline.queries.changes import describe_change, read_changes
 
 Metadata = dict[str, Any]
 

@@ -79,7 +79,8 @@ def _claims(loaded: LoadedLog) -> pl.DataFrame:
 def _summary(loaded: LoadedLog, path: CriticalPath, flags: KeyPersonResult) -> Summary:
     files = [batch for batch in unretracted(loaded.batches) if batch.is_file]
     oldest = min(loaded.feeds, key=lambda feed: feed.latest, default=None)
-    coming = [each.changes_at for each in (loaded.measures, loaded.people, *loaded.feeds)]
+    coming = [loaded.measures.changes_at, loaded.people.changes_at]
+    coming += [feed.changes_at for feed in loaded.feeds]
     return Summary(
         org=loaded.org.name,
         position=len(loaded.batches),

@@ -80,7 +80,7 @@ def record_changes(db: Database, org: Org, before: str | None, after: str, into:
             aged=aged,
         )
     applied = (now.people_batch or 0) > ((was and was.people_batch) or 0)
-    compared = Comparison(was and _moment(was), _moment(now), applied)
+    compared = Comparison(_moment(was) if was else None, _moment(now), applied)
     db.run(
         f"CREATE OR REPLACE TABLE {into}.compared AS SELECT $compared AS compared",
         compared=msgspec.json.encode(compared).decode(),

@@ -124,7 +124,7 @@ def _write_draft(org: Org, built: BuiltMap, previous: Summary | None) -> DraftMa
         write_model(db, "model", built, written_at)
         if previous:
             attach_published(db, org, "earlier")
-        changed = record_changes(db, org, previous and "earlier", "model")
+        changed = record_changes(db, org, "earlier" if previous else None, "model")
         if previous and not changed:
             # `diff` shows the last change, however many idle passes have followed it.
             for table in ("changes", "compared"):

@@ -2,7 +2,6 @@
 
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.model import vocabulary as v
-from novuslens_pipeline.model.source import STOPPED
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries.views import Row, feeds, names, path_links
 

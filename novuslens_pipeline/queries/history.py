@@ -16,6 +16,7 @@ from novuslens_pipeline.base.times import iso
 from novuslens_pipeline.log import records as r
 from novuslens_pipeline.log.batch import Batch, unretracted
 from novuslens_pipeline.log.store import open_log
+from novuslens_pipeline.model import records as kinds
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.projection.fold import LogState, among, catch_up, corrections
 from novuslens_pipeline.projection.load import gather_aliases
@@ -24,7 +25,14 @@ from novuslens_pipeline.queries.score_moves import Move, score_moves
 from novuslens_pipeline.twin.versions import content_hash, settle
 
 Entry = dict[str, Any]
-_SHOWN_KINDS = (r.CLAIM, r.TEXT, r.MAPPING, r.SCORE, r.DECISION, *r.TELEMETRY_KINDS)
+_SHOWN_KINDS = (
+    kinds.CLAIM,
+    kinds.TEXT,
+    kinds.MAPPING,
+    kinds.SCORE,
+    kinds.DECISION,
+    *kinds.TELEMETRY_KINDS,
+)
 
 
 def _provenance(batch: Batch) -> Entry:
@@ -46,9 +54,9 @@ def _about(folded: LogState, name: str, ids: list[str], limit: int | None) -> pl
     concerns = f"""(cell IN $ids OR other IN $ids OR key = $name OR {among(own)}
                     OR (attribute IN ('{v.OWNER}', '{v.PARENT}') AND value IN $ids))"""
     return folded.db.frame(
-        f"""SELECT * REPLACE (if(kind = '{r.CLAIM}', batch, id_high)::UBIGINT AS id_high,
-                              if(kind = '{r.CLAIM}', seq, id_low)::UBIGINT AS id_low)
-            FROM received WHERE kind IN {_SHOWN_KINDS} AND (
+        f"""SELECT * REPLACE (if(kind = '{kinds.CLAIM}', batch, id_high)::UBIGINT AS id_high,
+                              if(kind = '{kinds.CLAIM}', seq, id_low)::UBIGINT AS id_low)
+            FROM {folded.received} WHERE kind IN {_SHOWN_KINDS} AND (
                 {concerns} OR (batch, seq) IN (SELECT batch, seq FROM amended WHERE {concerns}))
             ORDER BY {r.IS_TELEMETRY}, batch DESC, happened_at DESC, seq LIMIT $limit""",
         ids=ids,
@@ -59,10 +67,10 @@ def _about(folded: LogState, name: str, ids: list[str], limit: int | None) -> pl
 
 def _with_other_versions(folded: LogState, found: pl.DataFrame) -> pl.DataFrame:
     """A later version may name another cell, and still belongs to this record's story."""
-    is_telemetry = pl.col("kind").is_in(r.TELEMETRY_KINDS)
-    folded.db.keep("found", found.filter(is_telemetry).select(r.IDENTITY))
+    is_telemetry = pl.col("kind").is_in(kinds.TELEMETRY_KINDS)
+    listed = folded.db.table_of(found.filter(is_telemetry).select(r.IDENTITY))
     versions = folded.db.frame(
-        f"FROM received SEMI JOIN found USING (id_high, id_low) WHERE {r.IS_TELEMETRY}"
+        f"FROM {folded.received} SEMI JOIN {listed} USING (id_high, id_low) WHERE {r.IS_TELEMETRY}"
     )
     return pl.concat([found.filter(~is_telemetry), versions]).sort("batch", "happened_at", "seq")
 
@@ -78,7 +86,7 @@ def _story(versions: list[Entry], corrected_in: list[int], outcome: str) -> list
         if version["content"] == held["content"]:
             fates.append({"status": "repeat"})
         elif applies:
-            standing = {"status": "superseded", "kind": r.CORRECTION, "reason": "restated"}
+            standing = {"status": "superseded", "kind": kinds.CORRECTION, "reason": "restated"}
             fates.append(standing)
         else:
             fates.append({"status": "not applied"})
@@ -98,7 +106,7 @@ def _fates(
     folded: LogState, rows: pl.DataFrame, by_hand: pl.DataFrame
 ) -> dict[tuple[int, int], Entry]:
     """What became of each claim and telemetry record in force, by its place in the log."""
-    dates = folded.db.frame("SELECT batch, as_of FROM live")
+    dates = folded.db.frame(f"SELECT batch, as_of FROM {folded.live_batches}")
     versions = rows.filter(pl.col("id_high").is_not_null()).join(dates, on="batch")
     settled = settle(versions, by_hand)
     outcomes = dict.fromkeys(settled.as_sent.select(r.IDENTITY).rows(), "recorded")
@@ -121,7 +129,7 @@ def _fates(
 def _entries(folded: LogState, rows: pl.DataFrame) -> Iterator[Entry]:
     by_hand = pl.concat([corrections(folded, of_claims=kind) for kind in (True, False)])
     fates = _fates(folded, rows, by_hand)
-    every = folded.db.frame(f"FROM received WHERE kind = '{r.CORRECTION}'")
+    every = folded.db.frame(f"FROM {folded.received} WHERE kind = '{kinds.CORRECTION}'")
     of_rows = every.join(rows, on=r.IDENTITY, how="semi")
     targets = {(row["id_high"], row["id_low"]): row for row in rows.to_dicts()}
     kept = unretracted(folded.batches)
@@ -183,9 +191,6 @@ def history(
     settings, name = load_settings(org), fold(name)
     with open_log(org) as log:
         folded = catch_up(log, log.position_at(as_of) if as_of else None)
-        log.db.run(
-            f"CREATE TEMP VIEW received AS FROM canonical_log WHERE batch <= {len(folded.batches)}"
-        )
         aliases = gather_aliases(folded)
         cell = aliases.get(name, name)
         ids = [cell, *(alias for alias, meant in aliases.items() if meant == cell)]
@@ -200,7 +205,7 @@ def history(
         until = as_of or settings.clock()
         moves = [] if offset else score_moves(folded, cell, aliases, until, settings.for_map())
         # An acquisition's own move is already there, as its record.
-        entries += [_move_entry(m) for m in moves if not (m[1] and r.SCORE in m[1].kinds)]
+        entries += [_move_entry(m) for m in moves if not (m[1] and kinds.SCORE in m[1].kinds)]
     entries.sort(key=lambda entry: (entry["received_at"][:19], entry["batch"] or 0))
     complete = not limit or found.height <= offset + limit
     return {"org": org.name, "id": cell, "complete": complete, "records": entries}

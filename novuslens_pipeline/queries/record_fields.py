@@ -7,8 +7,8 @@ import msgspec
 
 from novuslens_pipeline.base.text import number_text
 from novuslens_pipeline.base.times import iso
-from novuslens_pipeline.log import records as r
 from novuslens_pipeline.log.batch import Batch
+from novuslens_pipeline.model import records as kinds
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.queries.views import typed
 from novuslens_pipeline.twin.versions import Amendment
@@ -18,8 +18,7 @@ _QUOTED_CHARACTERS = 160
 
 
 def _telemetry(kind: str, columns: Fields) -> Fields:
-    names = {"happened_at": "at"} | {c: n.rstrip("?") for n, c in r.TELEMETRY_LAYOUT[kind].items()}
-    fields = {name: columns[column] for column, name in names.items() if column in columns}
+    fields = kinds.CODECS[kind].decode(columns)
     return {name: iso(x) if isinstance(x, datetime) else x for name, x in fields.items()}
 
 
@@ -37,7 +36,7 @@ def _claim(row: Fields) -> Fields:
 def _correction(row: Fields, target: Fields) -> Fields:
     amendment = msgspec.json.decode(row["detail"], type=Amendment)
     changes = amendment.changes
-    if changes is not None and target["kind"] == r.CLAIM:
+    if changes is not None and target["kind"] == kinds.CLAIM:
         was = _claim(target)
         changes = {k: x for k, x in _claim(target | changes).items() if was.get(k) != x}
     elif changes is not None:
@@ -49,15 +48,15 @@ def _correction(row: Fields, target: Fields) -> Fields:
 def record_fields(row: Fields, batch: Batch, target: Fields | None) -> Fields:
     """`target` is the record that a correction is about."""
     kind = row["kind"]
-    if kind in r.TELEMETRY_KINDS:
+    if kind in kinds.TELEMETRY_KINDS:
         return {"kind": kind, "evidence": "measured", "id": row["key"], **_telemetry(kind, row)}
-    if kind == r.CLAIM:
+    if kind == kinds.CLAIM:
         return {"kind": kind, "evidence": "told" if batch.speaker else "shown", **_claim(row)}
-    if kind == r.CORRECTION and target:
+    if kind == kinds.CORRECTION and target:
         return {"kind": kind, **_correction(row, target)}
-    if kind == r.TEXT:
+    if kind == kinds.TEXT:
         return {"kind": "document", "title": batch.title, "text": row["detail"]}
-    if kind == r.DECISION:
+    if kind == kinds.DECISION:
         return {
             "kind": kind,
             "finding": row["key"],
@@ -65,7 +64,7 @@ def record_fields(row: Fields, batch: Batch, target: Fields | None) -> Fields:
             "note": row["detail"],
         }
     mapping = msgspec.json.decode(row["detail"])
-    scored = {"value": row["number"]} if kind == r.SCORE else {}
+    scored = {"value": row["number"]} if kind == kinds.SCORE else {}
     return {"kind": kind, "mapping": mapping.pop("id"), **mapping, **scored}
 
 
@@ -76,7 +75,7 @@ def _words(fields: Fields) -> str:
 
 def record_summary(fields: Fields) -> str:
     kind = fields["kind"]
-    if kind == r.CLAIM:
+    if kind == kinds.CLAIM:
         if fields["attribute"] == v.LISTED.lstrip(":"):
             return f"{fields['cell']} is listed"
         value = "cleared" if fields["value"] is None else fields["value"]
@@ -84,18 +83,18 @@ def record_summary(fields: Fields) -> str:
         text += " (ended)" if fields.get("holds") is False else ""
         text += f", weight {fields['weight']:g}" if fields.get("weight") else ""
         return text + (f' "{fields["quote"][:_QUOTED_CHARACTERS]}"' if fields["quote"] else "")
-    if kind == r.CORRECTION:
+    if kind == kinds.CORRECTION:
         changes = fields["replacement"]
         blanked = {name: "blank" if x is None else x for name, x in (changes or {}).items()}
         what = "withdrawn" if changes is None else f"corrected ({_words(blanked) or 'no change'})"
         return f"{fields['target']} {what}: {fields['reason']}"
     if kind == "document":
         return f"document: {fields['title']}"
-    if kind == r.DECISION:
+    if kind == kinds.DECISION:
         return f"{fields['about']} {fields['finding']} resolved: {fields['note']}"
-    if kind in (r.MAPPING, r.SCORE):
+    if kind in (kinds.MAPPING, kinds.SCORE):
         rule = f"mapping {fields['mapping']}, revision {fields['revision']}"
-        if kind == r.MAPPING:
+        if kind == kinds.MAPPING:
             return f"{rule}: {fields['dimension']} from {fields['figure']} {fields['statistic']}"
         value = "no figures, no score" if fields["value"] is None else f"{fields['value']:g}"
         return f"{fields['dimension']} acquired: {value} ({rule})"

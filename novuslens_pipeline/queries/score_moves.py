@@ -8,23 +8,24 @@ import polars as pl
 
 from novuslens_pipeline.base.settings import MapSettings
 from novuslens_pipeline.log.batch import Batch, in_force
+from novuslens_pipeline.model.cell import StoredScore
 from novuslens_pipeline.model.records import CLAIM, CORRECTION, SCORE
 from novuslens_pipeline.projection.fold import LogState
 from novuslens_pipeline.projection.scoring import sent_mappings
-from novuslens_pipeline.twin.scores import STATISTICS, Score, adoptions, expiry, score
+from novuslens_pipeline.twin.scores import STATISTICS, adoptions, expiry, score
 from novuslens_pipeline.twin.versions import settle
 
 # When, the batch that caused it (none when figures aged), and the score before and after.
-Move = tuple[datetime, Batch | None, Score | None, Score | None]
+Move = tuple[datetime, Batch | None, StoredScore | None, StoredScore | None]
 
 
 def _versions(folded: LogState, ids: list[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
     by_hand = folded.db.frame(
-        f"FROM received WHERE kind = '{CORRECTION}' AND attribute != '{CLAIM}'"
+        f"FROM {folded.received} WHERE kind = '{CORRECTION}' AND attribute != '{CLAIM}'"
     )
     versions = folded.db.frame(
-        f"""FROM received WHERE kind IN {tuple(STATISTICS)} AND id_high IN (
-                SELECT id_high FROM received
+        f"""FROM {folded.received} WHERE kind IN {tuple(STATISTICS)} AND id_high IN (
+                SELECT id_high FROM {folded.received}
                 WHERE (kind IN {tuple(STATISTICS)} AND cell IN $ids) OR kind = '{CORRECTION}')""",
         ids=ids,
     )
@@ -39,7 +40,7 @@ def _versions(folded: LogState, ids: list[str]) -> tuple[pl.DataFrame, pl.DataFr
 def score_moves(
     folded: LogState, cell: str, aliases: dict[str, str], now: datetime, settings: MapSettings
 ) -> Iterator[Move]:
-    """It reads the view `received`: the log up to the position that is folded."""
+    """Each move of a cell's scores, oldest first."""
     ids = [cell, *(alias for alias, meant in aliases.items() if meant == cell)]
     sent = sent_mappings(folded.db, folded.batches)
     first = next((batch.number for batch in folded.batches if SCORE in batch.kinds), None)
@@ -52,7 +53,7 @@ def score_moves(
         for batch in folded.batches[first - 1 :]
         if batch.number in telling or batch.retracts or SCORE in batch.kinds
     ]
-    held: dict[str, Score] = {}
+    held: dict[str, StoredScore] = {}
     for batch, following in pairwise([*events, None]):
         assert batch
         live = in_force(folded.batches[: batch.number])
@@ -82,5 +83,5 @@ def score_moves(
             held = current
 
 
-def _shown(found: Score | None) -> tuple[object, ...] | None:
+def _shown(found: StoredScore | None) -> tuple[object, ...] | None:
     return (found.value, found.revision, found.stale) if found else None

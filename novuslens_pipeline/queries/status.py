@@ -49,9 +49,10 @@ def why_pending(org: Org, summary: Summary, settings: Settings) -> str | None:
 
 
 def sound_summary(org: Org) -> Summary | None:
-    """None unless the read model opens, and is as its pass left it."""
+    """None unless the read model opens, and is as a pass of this release left it."""
     with suppress(Refusal, OSError), open_read_model(org) as model:
-        if org.read_model_file.stat().st_mtime == model.db.value("SELECT written_at FROM about"):
+        written_at = model.db.value("SELECT written_at FROM about")
+        if org.read_model_file.stat().st_mtime == written_at and not model.is_from_earlier_release:
             return model.summary
     return None
 
@@ -99,7 +100,8 @@ def status(
         with nullcontext(shown) if shown else open_read_model(org) as model:
             summary = model.summary
             all_feeds = feeds(model)
-        why = None if looking_back else why_pending(org, summary, load_settings(org))
+            why = "it was made by an earlier release" if model.is_from_earlier_release else None
+        why = None if looking_back else why or why_pending(org, summary, load_settings(org))
     except NoMap as missing:
         why = missing.faults[0].cause
     state = "past" if looking_back else "pending" if why else "current"
@@ -117,8 +119,8 @@ def status(
         "projected_at": iso(summary.projected_at) if summary else None,
         "batch": summary.position if summary else None,
         "oldest_source": oldest and {"source": oldest.source, "as_of": iso(oldest.as_of)},
-        "stopped_feeds": [feed for feed in all_feeds if feed["state"] in STOPPED],
-        "quiet_feeds": [feed for feed in all_feeds if feed["state"] == "quiet"],
+        "stopped_feeds": [feed for feed in all_feeds if feed.state in STOPPED],
+        "quiet_feeds": [feed for feed in all_feeds if feed.state == "quiet"],
         "warnings": [] if looking_back else clock_warnings(org, summary),
         "passes_running": passes_running(org.home),
     }

@@ -69,6 +69,7 @@ class Change:
 
 def compare_export(
     db: Database,
+    live: Sequence[Batch],
     teams: pl.DataFrame,
     members: pl.DataFrame,
     skipped: pl.DataFrame,
@@ -80,7 +81,7 @@ def compare_export(
     `renamed` gives the listed team that a stored one now is.
     """
     listed = pl.col("team").is_in(teams["team"].implode())
-    before = db.frame("SELECT id_high, id_low, team, batch FROM placed")
+    before = db.frame(f"SELECT id_high, id_low, team, batch FROM {placed(live)}")
     if renamed:
         before = before.with_columns(pl.col("team").replace(renamed))
     unsettled = _differing(before, members)
@@ -92,7 +93,8 @@ def compare_export(
         .select("team", "batch")
         .unique()
         .join(
-            db.frame("FROM team_cells WHERE batch IN (SELECT batch FROM placed)"), ["team", "batch"]
+            db.frame(f"FROM {team_cells(live)} WHERE batch IN (SELECT batch FROM {placed(live)})"),
+            ["team", "batch"],
         )
         .filter(pl.col("cell").is_in(teams["cell"].implode()))
     )
@@ -100,7 +102,7 @@ def compare_export(
         placed=members.height - known,
         moved=moved,
         stayed=known - moved,
-        withdrawn=withdrawn.select(*IDENTITY, other="team").sort(IDENTITY),
+        withdrawn=withdrawn.select(*IDENTITY, "team").sort(IDENTITY),
         held_by_listed_teams=before.select(listed.sum()).item(),
         unlisted_teams=unlisted.select("team", "cell").unique().sort("team", "cell").rows(),
     )

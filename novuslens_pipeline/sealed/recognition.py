@@ -5,7 +5,8 @@ from collections.abc import Collection
 import polars as pl
 
 from novuslens_pipeline.base.database import Database
-from novuslens_pipeline.log.records import IDENTITY, MEMBER, halves
+from novuslens_pipeline.log.records import IDENTITY, halves
+from novuslens_pipeline.model.records import MEMBER
 from novuslens_pipeline.sealed.salt import Seal
 
 

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from starlette.responses import Response
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.model.vocabulary import FINDING_KINDS
-from novuslens_pipeline.projection.as_of import changes_between
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.queries import views
+from novuslens_pipeline.queries.as_of import changes_between
 from novuslens_pipeline.queries.batches import list_batches
 from novuslens_pipeline.queries.changes import read_changes
 from novuslens_pipeline.queries.coverage import verify_next
 from novuslens_pipeline.queries.history import history
 from novuslens_pipeline.queries.impact import RANKED_SHOWN, impact, most_relied_on
 from novuslens_pipeline.queries.status import passes_running, status
+from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
 from novuslens_pipeline.web.request_context import RequestContext, json_response
 
 

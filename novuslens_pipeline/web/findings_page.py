@@ -4,9 +4,9 @@ from starlette.responses import RedirectResponse, Response
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.ingest.operator_actions import FindingChanged, OutOfDate, resolve
-from novuslens_pipeline.model.vocabulary import FINDING_KINDS
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries import views
+from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
 from novuslens_pipeline.web.decisions import Decisions
 from novuslens_pipeline.web.outcomes import Outcome
 from novuslens_pipeline.web.request_context import RequestContext

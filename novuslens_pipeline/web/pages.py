@@ -6,11 +6,11 @@ from starlette.responses import HTMLResponse, Response
 
 from novuslens_pipeline.base.errors import Unknown
 from novuslens_pipeline.base.times import iso
-from novuslens_pipeline.projection.as_of import changes_between
-from novuslens_pipeline.projection.diff import read_changes
 from novuslens_pipeline.projection.read_model import published_summary
 from novuslens_pipeline.queries import views
+from novuslens_pipeline.queries.as_of import changes_between
 from novuslens_pipeline.queries.batches import list_batches
+from novuslens_pipeline.queries.changes import read_changes
 from novuslens_pipeline.queries.coverage import not_covered, verify_next
 from novuslens_pipeline.queries.history import history
 from novuslens_pipeline.queries.impact import most_relied_on

@@ -9,13 +9,13 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.base.times import iso
-from novuslens_pipeline.model.vocabulary import FINDING_KINDS
-from novuslens_pipeline.projection.as_of import changes_between, compare_with, model_at
-from novuslens_pipeline.projection.diff import read_changes
 from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
 from novuslens_pipeline.queries import views
+from novuslens_pipeline.queries.as_of import changes_between, compare_with, model_at
+from novuslens_pipeline.queries.changes import read_changes
 from novuslens_pipeline.queries.coverage import disputed_targets, not_covered, verify_next
 from novuslens_pipeline.queries.status import status
+from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
 from novuslens_pipeline.web.change_wording import CHANGES_READ, change_sections
 from novuslens_pipeline.web.headline import count_findings, path_steps
 from novuslens_pipeline.web.open_incidents import open_incidents

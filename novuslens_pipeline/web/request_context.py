@@ -17,8 +17,8 @@ from novuslens_pipeline.base.home import Home, Org
 from novuslens_pipeline.base.settings import Settings
 from novuslens_pipeline.base.times import iso, parse_time
 from novuslens_pipeline.ingest.sender import MAP, Sender
-from novuslens_pipeline.projection.as_of import model_at
 from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
+from novuslens_pipeline.queries.as_of import model_at
 from novuslens_pipeline.queries.status import status
 from novuslens_pipeline.runtime.worker import Worker
 from novuslens_pipeline.web.decisions import Decisions
@@ -111,7 +111,7 @@ class RequestContext:
         self.outcomes.forget(self._owner(self.request.url.path), name)
 
     def answer(
-        self, outcome: Outcome, address: str, show: Callable[["Visit"], Response]
+        self, outcome: Outcome, address: str, show: Callable[["RequestContext"], Response]
     ) -> Response:
         """Redirect to `address`, which then says the outcome, so that a reload sends nothing.
 

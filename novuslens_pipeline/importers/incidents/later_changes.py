@@ -20,7 +20,8 @@ from novuslens_pipeline.drafts.contract import (
 from novuslens_pipeline.importers.shared.ordering import dated_before, with_higher_serial
 from novuslens_pipeline.inputs.telemetry import TELEMETRY, identities
 from novuslens_pipeline.log.batch import Batch
-from novuslens_pipeline.log.records import COLUMNS, CORRECTION, IDENTITY, as_records
+from novuslens_pipeline.log.records import COLUMNS, IDENTITY, encode, fields_schema
+from novuslens_pipeline.model.records import CORRECTION
 from novuslens_pipeline.projection.fold import among
 from novuslens_pipeline.twin.versions import Amendment
 from novuslens_pipeline.validation.passed_over import PassedOver
@@ -58,15 +59,15 @@ class _Held(NamedTuple):
 def _held(ledger: LogContext, feed: list[Batch], starts: pl.Series) -> dict[Known, list[_Held]]:
     """The records that count, of incidents that began when one in this export did."""
     db, found = ledger.folded.db, defaultdict(list)
-    db.keep("starts", starts.to_frame("at"))
+    began = db.table_of(starts.to_frame("at"))
     for cell, at, *fields in db.rows(
         f"""WITH said AS (
                 SELECT id_high, id_low, max(as_of) AS last_said
-                FROM canonical_log JOIN live USING (batch)
+                FROM canonical_log JOIN {ledger.folded.live_batches} USING (batch)
                 WHERE {among(feed)} AND kind = 'incident' GROUP BY ALL)
             SELECT cell, happened_at, key, ended_at, as_of, last_said, id_high, id_low
-            FROM counted JOIN said USING (id_high, id_low)
-            WHERE {among(feed)} AND happened_at IN (FROM starts) ORDER BY key"""
+            FROM {ledger.folded.counted} JOIN said USING (id_high, id_low)
+            WHERE {among(feed)} AND happened_at IN (FROM {began}) ORDER BY key"""
     ):
         record = _Held(*fields)
         found[record.key.rpartition(f"/{cell}")[0], at].append(record)
@@ -76,7 +77,7 @@ def _held(ledger: LogContext, feed: list[Batch], starts: pl.Series) -> dict[Know
 def _withdrawn(ledger: LogContext, feed: list[Batch]) -> dict[str, tuple[str, datetime]]:
     """Why, and as of when, earlier exports withdrew each record."""
     rows = ledger.folded.db.rows(
-        f"""SELECT key, detail, as_of FROM canonical_log JOIN live USING (batch)
+        f"""SELECT key, detail, as_of FROM canonical_log JOIN {ledger.folded.live_batches} USING (batch)
             WHERE {among(feed)} AND kind = '{CORRECTION}' ORDER BY batch"""
     )
     return {key: (msgspec.json.decode(text, type=Amendment).reason, at) for key, text, at in rows}
@@ -95,7 +96,7 @@ def _id_now(key: str, withdrawn: dict[str, tuple[str, datetime]], as_of: datetim
 
 def _withdrawal(key: str, identity: tuple[int, ...], reason: str) -> dict[str, Any]:
     detail = msgspec.json.encode(Amendment(reason)).decode()
-    fields = {"attribute": "telemetry", "key": key, "detail": detail}
+    fields = {"of": "telemetry", "target": key, "amendment": detail}
     return fields | dict(zip(IDENTITY, identity, strict=True))
 
 
@@ -194,7 +195,9 @@ class _Draft:
         marks = {k: (own_id, MERGED) for k, own_id in self._merged.items() if k not in withdrawn}
         marks |= {r.key: ((r.id_high, r.id_low), reason) for r, reason in outdated}
         rows = [_withdrawal(key, *mark) for key, mark in marks.items()]
-        plan.records.append(as_records(pl.DataFrame(rows, schema=COLUMNS), CORRECTION))
+        plan.records.append(
+            encode(CORRECTION, pl.DataFrame(rows, schema=fields_schema(CORRECTION)))
+        )
         for reason in (MERGED, MOVED, PLANNED):
             if keys := [record.key for record, why in outdated if why == reason]:
                 plan.notes.append(Note.open(f"withdrawn, as {reason}: {listing(keys)}"))

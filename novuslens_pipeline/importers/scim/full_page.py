@@ -13,7 +13,8 @@ from novuslens_pipeline.importers.contract import (
 )
 from novuslens_pipeline.importers.scim.directory import Directory
 from novuslens_pipeline.inputs.people.export import PEOPLE, PeopleDraft
-from novuslens_pipeline.log.records import IDENTITY, WITHDRAWAL
+from novuslens_pipeline.log.records import IDENTITY
+from novuslens_pipeline.model.records import WITHDRAWAL
 from novuslens_pipeline.sealed.recognition import identities
 
 

@@ -26,15 +26,14 @@ from novuslens_pipeline.inputs.correction.replacement import (
 )
 from novuslens_pipeline.inputs.telemetry import identities
 from novuslens_pipeline.log.records import (
-    CLAIM,
     COLUMNS,
-    CORRECTION,
     IDENTITY,
     IS_TELEMETRY,
     RECORD_ID_SQL,
-    TELEMETRY_KINDS,
-    as_records,
+    encode,
+    fields_schema,
 )
+from novuslens_pipeline.model.records import CLAIM, CORRECTION, TELEMETRY_KINDS
 from novuslens_pipeline.model.vocabulary import OWNER
 from novuslens_pipeline.projection.fold import LogState, among, corrections
 from novuslens_pipeline.twin.evidence import FACT
@@ -77,7 +76,8 @@ def _other_source(source: str) -> Refusal:
 
 def _unknown(folded: LogState, target: str) -> Refusal:
     elsewhere = folded.db.value(
-        f"SELECT min(source) FROM counted WHERE {IS_TELEMETRY} AND key = $target", target=target
+        f"SELECT min(source) FROM {folded.counted} WHERE {IS_TELEMETRY} AND key = $target",
+        target=target,
     )
     if elsewhere:
         return _other_source(elsewhere)
@@ -90,16 +90,16 @@ def _unknown(folded: LogState, target: str) -> Refusal:
 def _held(folded: LogState, origin: str, wanted: list[Record]) -> dict[tuple[int, int], Record]:
     """Each wanted record as it stands or, for withdrawn telemetry, as it would come back."""
     ids = pl.DataFrame(wanted, schema={name: COLUMNS[name] for name in IDENTITY})
-    folded.db.keep("wanted", ids)
+    listed = folded.db.table_of(ids)
     feed = among([b for b in folded.holding(*TELEMETRY_KINDS) if b.origin == origin])
     versions = folded.db.frame(
-        f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN live USING (batch)
-            SEMI JOIN wanted USING (id_high, id_low) WHERE {feed}"""
+        f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN {folded.live_batches} USING (batch)
+            SEMI JOIN {listed} USING (id_high, id_low) WHERE {feed}"""
     )
     by_hand = corrections(folded, of_claims=False)
     rows = settle(versions, by_hand, withdrawn_too=True).counted.to_dicts()
     rows += folded.db.dicts(
-        f"""FROM amended SEMI JOIN live USING (batch) SEMI JOIN wanted USING (id_high, id_low)
+        f"""FROM amended SEMI JOIN {folded.live_batches} USING (batch) SEMI JOIN {listed} USING (id_high, id_low)
             WHERE kind = '{CLAIM}'"""
     )
     return {(row["id_high"], row["id_low"]): row for row in rows}
@@ -115,7 +115,7 @@ def _said_elsewhere(folded: LogState, fixed: list[tuple[str, Record, bool]]) -> 
     said: dict[tuple[str, ...], list[Record]] = {}
     places = {(record["batch"], record["seq"]) for _, record, _ in fixed}
     for claim in folded.db.dicts(
-        f"""FROM counted WHERE {among(folded.holding(CLAIM))} AND kind = '{CLAIM}'
+        f"""FROM {folded.counted} WHERE {among(folded.holding(CLAIM))} AND kind = '{CLAIM}'
             AND cell IN (SELECT unnest($cells)) ORDER BY batch""",
         cells=[record["cell"] for _, record, _ in fixed],
     ):
@@ -202,9 +202,9 @@ class _Draft:
             records.append(
                 {name: record[name] for name in IDENTITY}
                 | {
-                    "attribute": CLAIM if record["kind"] == CLAIM else "telemetry",
-                    "key": scrub(row["target"]),
-                    "detail": msgspec.json.encode(Amendment(row["reason"], changes)).decode(),
+                    "of": CLAIM if record["kind"] == CLAIM else "telemetry",
+                    "target": scrub(row["target"]),
+                    "amendment": msgspec.json.encode(Amendment(row["reason"], changes)).decode(),
                 }
             )
         if faults:
@@ -212,7 +212,7 @@ class _Draft:
             raise Refusal.of([replace(fault, table="corrections") for fault in ordered])
         note = f"{counted(len(records) - withdrawn, 'record')} corrected, {withdrawn} withdrawn"
         seal = self.sending.seal
-        frame = as_records(pl.DataFrame(records, schema=COLUMNS), CORRECTION)
+        frame = encode(CORRECTION, pl.DataFrame(records, schema=fields_schema(CORRECTION)))
         notes = [Note.open(note), *_said_elsewhere(ledger.folded, fixed_claims)]
         return Plan([frame], notes, {"seal": seal.name} if seal else {})
 

@@ -10,7 +10,7 @@ from novuslens_pipeline.drafts.statements import LINKS, statement_claims, statem
 from novuslens_pipeline.formats.table import table_of
 from novuslens_pipeline.formats.values import scrubbed
 from novuslens_pipeline.inputs.telemetry import RECORDS, log_columns
-from novuslens_pipeline.log.records import TELEMETRY_LAYOUT
+from novuslens_pipeline.model.records import CODECS
 from novuslens_pipeline.model.vocabulary import OWNER
 from novuslens_pipeline.validation.checks import check_table
 from novuslens_pipeline.validation.coercion import names_a_person
@@ -39,9 +39,7 @@ def _checked(spec: TableSpec, held: Record, replacement: Record, sending: Ingest
 def telemetry_changes(
     record: Record, replacement: Record, source: str, sending: IngestContext
 ) -> Record:
-    columns = {"at": "happened_at"} | {
-        n.rstrip("?"): c for n, c in TELEMETRY_LAYOUT[record["kind"]].items()
-    }
+    columns = CODECS[record["kind"]].columns
     if replacement.get("kind", record["kind"]) != record["kind"]:
         raise Refusal("a record's kind cannot change", "Withdraw it, and send another")
     # The case is held only as a hash, so a stand-in goes through the check.

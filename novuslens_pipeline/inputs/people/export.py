@@ -30,7 +30,7 @@ from novuslens_pipeline.inputs.people.teams import (
     without_managers,
 )
 from novuslens_pipeline.log.chain import records_digest
-from novuslens_pipeline.log.records import IDENTITY, as_records, halves
+from novuslens_pipeline.log.records import IDENTITY, encode, halves
 from novuslens_pipeline.model.records import MEMBER, TEAM, WITHDRAWAL
 from novuslens_pipeline.model.vocabulary import USER, WITHHELD
 from novuslens_pipeline.projection.fold import among
@@ -151,7 +151,7 @@ def _sealed(table: Checked, seal: Seal) -> pl.DataFrame:
         [
             rows[ROW],
             *halves(seal.fingerprints(rows["employee_id"], "employee id"), "id"),
-            *halves(seal.fingerprints(rows["email"], "email"), "link"),
+            *halves(seal.fingerprints(rows["email"], "email"), "email"),
             team,
         ]
     )
@@ -244,7 +244,7 @@ class PeopleDraft:
 
     def _as_stored(self, ledger: LogContext) -> tuple[pl.DataFrame, pl.DataFrame]:
         teams = self.teams.select("team", "cell", "sent")
-        if not (names := stored_names(self.teams, ledger.folded.db)):
+        if not (names := stored_names(self.teams, ledger.folded)):
             return teams, self.members
         renamed = pl.col("team").replace(names)
         return teams.with_columns(renamed), self.members.with_columns(renamed)
@@ -253,7 +253,7 @@ class PeopleDraft:
         export_id, batch = self.top["export_id"], ledger.batch
         self._refuse_people_as_cells(ledger)
         teams, members = self._as_stored(ledger)
-        renamed = earlier_names(teams, ledger.folded.db)
+        renamed = earlier_names(teams, ledger.folded)
         teams = teams.select("team", "cell").unique(maintain_order=True)
         same = [b for b in ledger.folded.live if b.digest == batch.digest and b.export_id]
         if not self.top["again"]:
@@ -264,7 +264,9 @@ class PeopleDraft:
                 )
             self._refuse_older(ledger, [*teams["team"], *renamed])
         complete = bool(self.top["complete"])
-        change = compare_export(ledger.folded.db, teams, members, self.skipped, complete, renamed)
+        change = compare_export(
+            ledger.folded.db, ledger.folded.live, teams, members, self.skipped, complete, renamed
+        )
         withdrawn = change.withdrawn.height
         is_mass = withdrawn >= MASS_WITHDRAWAL and withdrawn * 4 > change.held_by_listed_teams
         if is_mass and not self.top["allow_mass_withdrawal"]:
@@ -274,9 +276,9 @@ class PeopleDraft:
                 field="complete",
             )
         records = [
-            as_records(teams.rename({"team": "other"}), TEAM),
-            as_records(members.rename({"team": "other"}), MEMBER),
-            as_records(change.withdrawn, WITHDRAWAL),
+            encode(TEAM, teams),
+            encode(MEMBER, members),
+            encode(WITHDRAWAL, change.withdrawn),
         ]
         notes = self._summary(change) + self.notes + ledger.undeclared(self.teams["cell"])
         notes += owner_notes(members, self.seal, ledger)
@@ -287,7 +289,7 @@ def _digest(top: dict[str, Any], teams: pl.DataFrame, people: pl.DataFrame, seal
     """The same whatever the order of the rows: sums of keyed hashes tell the content apart."""
     # Multiplied, so that two people who swap teams or emails change the sums.
     team = polars_hash.col("sent").nchash.xxh3_64()
-    sums = people.select((pl.col(IDENTITY) * team.xor(pl.col("link_low"))).sum()).row(0)
+    sums = people.select((pl.col(IDENTITY) * team.xor(pl.col("email_low"))).sum()).row(0)
     listed = records_digest([teams.select("cell", other="team")])
     return seal.digest(repr((top["export_id"], bool(top["complete"]), listed, sums)))
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.drafts import managers
 from novuslens_pipeline.drafts.contract import Note
 from novuslens_pipeline.model.vocabulary import USER, WITHHELD
+from novuslens_pipeline.projection.fold import LogState
+from novuslens_pipeline.sealed.membership import team_cells
 from novuslens_pipeline.sealed.salt import Seal
 
 # Follows a team's name where only its manager told it from a team of another cell.
@@ -68,16 +69,16 @@ def with_stand_ins(teams: pl.DataFrame, employee_ids: pl.Series, seal: Seal) -> 
     )
 
 
-def stored_names(teams: pl.DataFrame, db: Database) -> dict[str, str]:
+def stored_names(teams: pl.DataFrame, state: LogState) -> dict[str, str]:
     """The teams that go by their stand-in. Each keeps the name that it was first stored under,
     so that it is the same team whether or not a later file holds that employee."""
-    stored = db.frame("SELECT DISTINCT team FROM team_cells")["team"].implode()
+    stored = state.db.frame(f"SELECT DISTINCT team FROM {team_cells(state.live)}")["team"].implode()
     is_new_id = pl.col("team_is_id") & ~pl.col("team").is_in(stored)
     sealed = teams.filter(pl.col("stand_in").is_in(stored) | is_new_id)
     return dict(sealed.select("team", "stand_in").rows())
 
 
-def earlier_names(teams: pl.DataFrame, db: Database) -> dict[str, str]:
+def earlier_names(teams: pl.DataFrame, state: LogState) -> dict[str, str]:
     """Stored teams that are listed here under another name: as sent, or with another manager."""
     as_sent = dict(teams.select("sent", "team").rows())
     by_place = {
@@ -85,7 +86,9 @@ def earlier_names(teams: pl.DataFrame, db: Database) -> dict[str, str]:
         for team, cell, sent in teams.select("team", "cell", "sent").rows()
     }
     listed, found = set(teams["team"]), {}
-    for stored, cell in db.rows("SELECT DISTINCT team, cell FROM team_cells ORDER BY ALL"):
+    for stored, cell in state.db.rows(
+        f"SELECT DISTINCT team, cell FROM {team_cells(state.live)} ORDER BY ALL"
+    ):
         if stored in listed:
             continue
         for bare in (False, True):

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import Any
 
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.log.store import open_log
-from novuslens_pipeline.projection.ageing import mark_aged_out
-from novuslens_pipeline.projection.build import conclude, gather
-from novuslens_pipeline.projection.diff import read_changes, record_changes
+from novuslens_pipeline.model.change import Diff
+from novuslens_pipeline.projection.build import build_map
+from novuslens_pipeline.projection.diff import record_changes
+from novuslens_pipeline.projection.load import load_log
 from novuslens_pipeline.projection.publish import write_model
 from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.queries.changes import read_changes
 from novuslens_pipeline.queries.status import forecast_note
 
 _MOMENT = timedelta(microseconds=1)
@@ -25,9 +26,9 @@ def _project_into(
 ) -> None:
     with open_log(org) as log:
         position = log.position_at(moment) if position is None else position
-        given = gather(log, position, moment, load_settings(org).for_map())
+        loaded = load_log(log, position, moment, load_settings(org).for_map())
     db.run(f"ATTACH ':memory:' AS {name}")
-    write_model(db, name, conclude(given))
+    write_model(db, name, build_map(loaded))
 
 
 def _require_in_order(org: Org, start: datetime | None, end: datetime) -> None:
@@ -53,14 +54,13 @@ def model_at(org: Org, moment: datetime, since: datetime | None = None) -> Itera
 def compare_with(model: ReadModel, org: Org, since: datetime, position: int | None = None) -> None:
     """Hide the model's own last change behind what has changed since then."""
     _project_into(model.db, "earlier", org, since, position)
-    record_changes(model.db, "earlier", "model", into="memory")
-    mark_aged_out(model.db, org, "earlier", "model", "memory")
+    record_changes(model.db, org, "earlier", "model", into="memory")
     model.db.run("SET search_path = 'memory.main,model.main'")
 
 
 def changes_between(
     org: Org, start: datetime | None, end: datetime | None, limit: int | None = None
-) -> dict[str, Any]:
+) -> Diff:
     """By default the end is now, and the start is just before the last batch up to the end."""
     if not end and forecast_note(org, start):
         # Only one stretch has a time still to come and now as its ends.
