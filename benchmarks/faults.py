@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 
 from measuring import machine
 
-from novuslens_pipeline_tests.faults import VICTIMS, Harness, small_disk
-from novuslens_pipeline_tests.installation import Installation
+from novuslens_pipeline_tests.support.faults import VICTIMS, Harness, small_disk
+from novuslens_pipeline_tests.support.installation import Installation
 
 
 def shake(harness: Harness, kills: int, may_fill: bool) -> None:

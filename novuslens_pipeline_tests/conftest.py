@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from novuslens_pipeline.base.home import Home
-from novuslens_pipeline_tests.maps import company  # noqa: F401
-from novuslens_pipeline_tests.support import NOW, Bench
+from novuslens_pipeline_tests.support.bench import NOW, Bench
+from novuslens_pipeline_tests.support.maps import company  # noqa: F401
 
 # Last, one of these would keep a worker busy long after the others have finished.
 SLOWEST_FILES = ("test_running_installation", "test_faults", "test_two_workers", "test_docs")

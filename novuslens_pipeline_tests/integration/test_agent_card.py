@@ -1,0 +1,44 @@
+"""`import agent-card`."""
+
+import pytest
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline_tests.support.bench import ago
+from novuslens_pipeline_tests.support.foreign_exports import CARD
+
+
+def test_skills_are_the_remit(bench):
+    bench.write(CARD, "cards/quote.json")
+    new = {"name": "Idle", "supportedInterfaces": [], "capabilities": {}}
+    folder = bench.write(new, "cards/idle.json").parent
+    bench.send_file("agent-card", folder, owner="desk", as_of=ago(2))
+    acts = [
+        {"kind": "activity", "at": ago(1), "cell": "quote-agent", "action": action}
+        for action in ("quote", "refund", "delete")
+    ]
+    bench.send("telemetry", {"source": "audit", "records": acts})
+    shown = bench.show()
+    assert [(c["id"], c["kind"], c["owner"]) for c in shown["cells"]] == [
+        ("idle", "agent", "desk"),
+        ("quote-agent", "agent", "desk"),
+    ]
+    (outside,) = (f["summary"] for f in shown["findings"] if f["kind"] == "outside-remit")
+    assert "delete" in outside and "refund" not in outside
+
+    bench.write({"name": "Jo", "skills": []}, "cards/person.json")
+    with pytest.raises(Refusal) as refused:
+        bench.send_file("agent-card", folder)
+    assert "person.json: it is not an A2A agent card" in refused.value.describe(rows=True)
+
+
+def test_the_card_samples(bench, samples):
+    bench.send_file("agent-card", samples / "agents")
+    ids = [cell["id"] for cell in bench.show()["cells"]]
+    assert len(ids) == 6 and "currency-conversion-agent" in ids
+
+
+def test_a_registrys_cards_are_unwrapped_and_namesakes_reported(bench):
+    listed = {"agents": [{"agent_card": CARD}, CARD | {"skills": ["book"]}]}
+    assert "several cards" in bench.send("agent-card", listed).describe("page")
+    (agent,) = bench.show()["cells"]
+    assert agent["facts"]["allowed"]["value"] == ["book", "quote", "refund"]

@@ -1,0 +1,33 @@
+"""Changes, as the Changes page and the report word them."""
+
+from novuslens_pipeline.projection.read_model import open_read_model
+from novuslens_pipeline.queries.changes import read_changes
+from novuslens_pipeline.web.change_wording import change_sections
+from novuslens_pipeline_tests.support.builders import chart, document, feed, handoff
+
+
+def worded(bench, title):
+    bench.show()
+    with open_read_model(bench.org) as model:
+        sections = change_sections(model, read_changes(model)["changes"], 10)
+    return [row[1:] for section in sections if section.title == title for row in section.rows]
+
+
+def test_a_replaced_document_is_named_with_the_reason(bench):
+    bench.send("document", document("Plan 1", 5))
+    bench.show()
+    bench.send("document", document("Plan 2", 1, replaces="Plan 1", reason="new site"))
+    assert worded(bench, "Documents") == [
+        ("Replaced", "“Plan 1” was replaced by “Plan 2”.\nWhy: new site")
+    ]
+    bench.retract(2)
+    assert [label for label, _ in worded(bench, "Documents")] == ["Restored"]
+
+
+def test_a_finding_that_aged_out_is_not_called_cleared(bench):
+    bench.send("org-chart", chart("a", "b"))
+    bench.send("telemetry", feed(*[handoff("a", "b", wait_seconds=100_000)] * 5))
+    bench.show()
+    bench.clock(91)
+    labels = [label for label, text in worded(bench, "Findings") if "waits a median" in text]
+    assert labels == ["Aged out"]

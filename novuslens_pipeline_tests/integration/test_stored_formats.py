@@ -1,0 +1,84 @@
+"""What a released version stored opens whole. What a newer one stored is left alone."""
+
+import json
+import sqlite3
+import zipfile
+from contextlib import closing
+
+import duckdb
+import pytest
+from click.testing import CliRunner
+
+from novuslens_pipeline.access.sessions import sign_in, signed_in
+from novuslens_pipeline.base.home import EXAMPLES, FORMAT_VERSION
+from novuslens_pipeline.cli import lens
+from novuslens_pipeline.projection.publish import verify
+from novuslens_pipeline_tests.support.bench import links
+from novuslens_pipeline_tests.support.stored import PASSWORD, STORES, UNNAMED
+
+
+def unpacked(version, folder):
+    with zipfile.ZipFile(STORES / f"format-{version}.zip") as store:
+        store.extractall(folder)
+    return json.loads((folder / "shown.json").read_text())
+
+
+def narrowed(now, then):
+    """`now`, without the fields that have been added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: narrowed(now.get(key), value) for key, value in then.items()}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(narrowed, now, then))
+    return now
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_stored_home_gives_the_same_map_and_takes_more(bench, tmp_path, version):
+    then, stored = unpacked(version, tmp_path), bench.other("harbour")
+    assert len(verify(stored.org)) == 21
+    assert narrowed(stored.show(afresh=True), then) == then
+    assert signed_in(stored.org.home, sign_in(stored.org.home, "steward-1", PASSWORD, "command"))
+    # People, cases and records must still be known by the hashes that were stored.
+    again = stored.send_file("people", EXAMPLES / "harbour" / "people-october.json", again=True)
+    assert "0 placed, 0 moved, 66 stayed" in again.describe("terminal")
+    stored.send_file("telemetry", EXAMPLES / "harbour" / "telemetry-tickets.json", scope="again")
+    stored.send("telemetry", {"source": "unnamed", "scope": "again", "records": UNNAMED})
+    assert narrowed(links(stored.show()), links(then)) == links(then)
+
+
+def newer_home(home):
+    (home.path / "format").write_text("99\n")
+
+
+def newer_log(home):
+    with duckdb.connect(home.org("harbour").log_file) as log:
+        log.execute("UPDATE store_format SET version = 99")
+
+
+def newer_accounts(home):
+    home.remember_customer()
+    with closing(sqlite3.connect(home.accounts_file)) as accounts:
+        accounts.execute("PRAGMA user_version = 99")
+
+
+@pytest.mark.parametrize(
+    ("make_newer", "command"),
+    [
+        (newer_home, "project --org harbour"),
+        (newer_log, "verify --org harbour"),
+        (newer_accounts, "login steward-1 --password-stdin"),
+    ],
+)
+def test_a_newer_store_is_refused_untouched(home, tmp_path, make_newer, command):
+    def files():
+        return {
+            f: f.read_bytes() for f in home.path.rglob("*") if f.is_file() and f.suffix != ".lock"
+        }
+
+    unpacked(FORMAT_VERSION, tmp_path)
+    make_newer(home)
+    before = files()
+    result = CliRunner().invoke(lens, command.split(), input=PASSWORD)
+    assert result.exit_code == 1
+    assert "newer NovusLens" in result.output
+    assert files() == before

@@ -1,0 +1,172 @@
+"""`import otlp` and `import jaeger`."""
+
+import base64
+import json
+import re
+
+import pytest
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline_tests.support.bench import ago, links
+from novuslens_pipeline_tests.support.foreign_exports import SPANS, jaeger_trace, otlp
+from novuslens_pipeline_tests.support.tables import checked
+
+
+def calls(bench):
+    return {ends: link["calls"] for ends, link in links(bench.show()).items()}
+
+
+def test_a_span_counts_once_however_it_is_written(bench):
+    old = otlp(SPANS, lambda raw: base64.b64encode(raw).decode(), "instrumentationLibrarySpans")
+    lines = [otlp(SPANS[:2]), {"resourceLogs": []}, otlp(SPANS[1:])]
+    sent = [
+        ("otlp", otlp(SPANS[:3])),
+        ("otlp", "\n".join(map(json.dumps, lines))),
+        ("otlp", old),
+        ("otlp", {"batches": otlp()["resourceSpans"]}),
+        ("jaeger", jaeger_trace()),
+        ("jaeger", {"data": [jaeger_trace()]}),
+        ("jaeger", {"result": otlp()}),
+    ]
+    receipts = [bench.send(*each, source="traces").describe("page") for each in sent]
+    assert "3 records: 2 new, 1 already held" in receipts[1]
+    assert "1 span whose parent is not in the file" in receipts[1]
+    assert all("3 records: 0 new, 3 already held" in receipt for receipt in receipts[2:])
+    assert calls(bench) == {("web", "cart"): 2, ("cart", "db"): 1}
+
+
+def test_services_are_declared_even_with_no_calls_between_them(bench):
+    bench.send("otlp", otlp([("Web", 1, 0), ("unknown_service:java", 2, 1)]))
+    assert [(c["name"], c["kind"], c["declared"]) for c in bench.show()["cells"]] == [
+        ("Web", "service", True)
+    ]
+
+
+def test_a_dependency_list_counts_once_for_each_day(bench):
+    def listed(count):
+        return [{"parent": "a", "child": child, "callCount": count} for child in "ab"]
+
+    with pytest.raises(Refusal, match="--as-of"):
+        bench.send("jaeger", listed(5))
+    bench.send("jaeger", listed(5), as_of=ago(1, hours=1))
+    page = bench.send("jaeger", {"data": listed(7), "total": 9}, as_of=ago(1))
+    assert "one page of several" in page.describe("page")
+    bench.send("jaeger", {"dependencies": listed("100")}, as_of=ago(2))
+    assert calls(bench) == {("a", "b"): 107}
+
+
+def test_the_trace_samples(bench, samples):
+    bench.set(window_days=2000)
+    summary = bench.send_file("otlp", samples / "traces" / "otel-demo.otlp.jsonl").describe("page")
+    assert "547 spans in 141 traces, from 8 services" in summary
+    assert sorted(calls(bench).values()) == [2, 4, 4, 4, 4, 9, 36, 75, 75]
+
+    traced, listed = bench.other("traced"), bench.other("listed")
+    traced.send_file("jaeger", samples / "traces" / "jaeger-trace-agents.json")
+    assert sorted(calls(traced).values()) == [1, 1, 1, 3, 3, 3, 3, 7, 7]
+    listed.send_file("jaeger", samples / "traces" / "jaeger-dependencies-small.json", as_of=ago())
+    counts = calls(listed)
+    assert (len(counts), sum(counts.values())) == (7, 290225)
+
+
+@pytest.mark.parametrize("ends", [("web", "cart"), ("cart", "web")])
+def test_a_span_that_both_ends_of_a_call_share_is_that_call(bench, ends):
+    spans = [("web", 1, 0), *((service, 2, 1) for service in ends), ("db", 3, 2)]
+    rows = checked(bench, "otlp", otlp(spans), "a.json")
+    assert [(row["from"], row["to"]) for row in rows] == [("web", "cart"), ("cart", "db")]
+
+
+def test_protobufs_own_names_and_times_saved_as_floats_change_nothing(bench):
+    text = json.dumps(otlp())
+    snake = re.sub(r"[A-Z](?=[a-zA-Z]*\":)", lambda capital: f"_{capital[0].lower()}", text)
+    floats = re.sub(r'"(\d{19})"', lambda time: repr(float(time[1])), text)
+    plain, *others = (checked(bench, "otlp", each, "a.json") for each in (text, snake, floats))
+    assert len({text, snake, floats}) == len(plain) == 3
+    assert others == [plain, plain]
+
+
+def test_jaegers_word_for_no_name_is_no_service(bench):
+    trace = jaeger_trace([("web", 1, 0), ("unknown_service:java", 2, 1), ("db", 3, 1)])
+    assert [row["to"] for row in checked(bench, "jaeger", trace, "a.json")] == ["db"]
+
+
+def queued(reader, *spans):
+    """Each span is its service, trace, id and links. A service is `name` or `namespace/name`."""
+    entries = []
+    for service, trace, own, leads in spans:
+        namespace, _, name = service.rpartition("/")
+        if reader == "otlp":
+            entry = otlp([(name, own, 0)])
+            (group,) = entry["resourceSpans"]
+            stated = {"key": "service.namespace", "value": {"stringValue": namespace}}
+            group["resource"]["attributes"].append(stated)
+            group["scopeSpans"][0]["spans"][0] |= {
+                "traceId": f"{trace:032x}",
+                "links": [{"traceId": f"{t:032x}", "spanId": f"{s:016x}"} for t, s in leads],
+            }
+        else:
+            entry = jaeger_trace([(name, own, 0)])
+            stated = {"key": "service.namespace", "value": namespace}
+            entry["processes"][f"p-{name}"]["tags"] = [stated]
+            entry["spans"][0] |= {
+                "traceID": f"{trace:x}",
+                "references": [
+                    {"refType": "FOLLOWS_FROM", "traceID": f"{t:x}", "spanID": f"{s:x}"}
+                    for t, s in leads
+                ],
+            }
+        entries.append(entry)
+    return entries
+
+
+def test_a_consumer_is_called_once_for_each_message_that_it_links_to(bench):
+    spans = [
+        ("till", 1, 1, []),
+        ("till", 2, 2, []),
+        ("post", 3, 3, [(1, 1), (2, 2), (9, 9), (0, 0)]),
+        ("post", 3, 4, [(1, 1)]),
+        ("audit", 1, 5, [(1, 1)]),
+    ]
+    first, second = (
+        bench.send(reader, queued(reader, *spans), source="traces").describe("page")
+        for reader in ("otlp", "jaeger")
+    )
+    assert "2 links to a span that is not in the file" in first
+    assert "0 new, 3 already held" in second
+    assert calls(bench) == {("till", "post"): 2, ("till", "audit"): 1}
+
+
+def test_a_span_that_follows_one_in_its_own_trace_is_known_by_its_own_id(bench):
+    traces = queued("jaeger", ("till", 1, 1, []), ("post", 1, 2, [(1, 1)]))
+    assert [row["id"] for row in checked(bench, "jaeger", traces, "a.json")] == [
+        f"{1:032x}/{2:016x}"
+    ]
+
+
+@pytest.mark.parametrize("reader", ["otlp", "jaeger"])
+def test_one_name_in_two_namespaces_is_warned_of_and_can_be_kept_apart(bench, reader):
+    spans = [("web", 1, 1, []), ("yard/gate", 1, 2, [(1, 1)]), ("port/gate", 1, 3, [(1, 2)])]
+    summary = bench.send(reader, queued(reader, *spans), dry_run=True).describe("page")
+    assert "gate (port, yard)" in summary and "--keep-apart" in summary
+    alone = bench.send(reader, queued(reader, *spans[:2]), dry_run=True).describe("page")
+    assert "warning" not in alone and "passed over: 1 namespace" in alone
+    bench.send(reader, queued(reader, *spans), keep_apart=True)
+    assert calls(bench) == {("web", "yard/gate"): 1, ("yard/gate", "port/gate"): 1}
+
+
+def test_calls_that_no_span_answers_are_counted(bench):
+    export = otlp([("web", 1, 0), ("cart", 2, 1)])
+    for group in export["resourceSpans"]:
+        group["scopeSpans"][0]["spans"][0]["kind"] = 3
+    assert "1 outgoing call that no span" in bench.send("otlp", export).describe("page")
+
+
+def test_jaegers_version_3_errors_and_full_searches_are_told(bench):
+    error = {"error": {"httpCode": 404, "message": "No traces found"}}
+    with pytest.raises(Refusal, match="only Jaeger's error"):
+        bench.send("jaeger", error)
+    chunks = [
+        {"result": one} for one in queued("otlp", *(("web", n, n, []) for n in range(1, 101)))
+    ]
+    summary = bench.send("jaeger", "".join(map(json.dumps, [*chunks, error]))).describe("page")
+    assert "exactly 100 traces" in summary and "Jaeger reported errors" in summary
