@@ -20,8 +20,7 @@ from novuslens_pipeline.ingest.readers import READERS
 from novuslens_pipeline.inputs.agents import AGENTS
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries.batches import list_batches
-from novuslens_pipeline.queries.details import agents
-from novuslens_pipeline.queries.views import Row, query
+from novuslens_pipeline.queries.agents import agents
 from novuslens_pipeline.runtime.worker import WorkFailed
 from novuslens_pipeline.web.agent_writes import Write, change_agent, send_upload
 from novuslens_pipeline.web.amending import RECORD, SCOPE, record_mark
@@ -34,7 +33,7 @@ _REPEATABLE = ("--column", "--where")
 _FORMATS = [name for name, reader in READERS.items() if AGENTS in reader.becomes]
 
 
-def _records(org: Org, model: ReadModel, ids: list[str]) -> dict[str, Row]:
+def _records(org: Org, model: ReadModel, ids: list[str]) -> dict[str, Any]:
     """Of each agent: the mark that its forms carry, and who last spoke of it."""
     rows = query(
         model,

@@ -10,7 +10,8 @@ from novuslens_pipeline.base.text import hours, listing
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.summary import CriticalPath
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.queries.views import Row
+
+Row = dict[str, Any]
 
 # Past this many changes, the rest are counted and not read.
 CHANGES_READ = 20_000

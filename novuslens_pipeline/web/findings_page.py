@@ -7,7 +7,7 @@ from novuslens_pipeline.ingest.operator_actions import FindingChanged, OutOfDate
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries import views
 from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
-from novuslens_pipeline.web.decisions import Decisions
+from novuslens_pipeline.queries.decisions import Decisions
 from novuslens_pipeline.web.outcomes import Outcome
 from novuslens_pipeline.web.request_context import RequestContext
 from novuslens_pipeline.web.writing import await_pass
@@ -15,7 +15,7 @@ from novuslens_pipeline.web.writing import await_pass
 FINDINGS_A_PAGE = 100
 
 
-def _rows(model: ReadModel, shown: str, kind: str | None, offset: int) -> list[views.Row]:
+def _rows(model: ReadModel, shown: str, kind: str | None, offset: int) -> list[object]:
     """One more than a page, if there is another page."""
     if shown == "gone":
         return Decisions(model).gone()[offset : offset + FINDINGS_A_PAGE + 1]

@@ -18,7 +18,7 @@ from novuslens_pipeline.queries.status import status
 from novuslens_pipeline.web.exports import MEDIA_TYPES, export
 from novuslens_pipeline.web.report import report, report_policy
 from novuslens_pipeline.web.request_context import RequestContext
-from novuslens_pipeline.web.wording import CHANGES_READ, change_sections
+from novuslens_pipeline.web.change_wording import CHANGES_READ, change_sections
 
 BATCHES_A_PAGE = 100
 CHANGES_SHOWN = 60

@@ -21,7 +21,7 @@ from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
 from novuslens_pipeline.queries.as_of import model_at
 from novuslens_pipeline.queries.status import status
 from novuslens_pipeline.runtime.worker import Worker
-from novuslens_pipeline.web.decisions import Decisions
+from novuslens_pipeline.queries.decisions import Decisions
 from novuslens_pipeline.web.outcomes import Outcome, Outcomes
 from novuslens_pipeline.web.templating import render
 

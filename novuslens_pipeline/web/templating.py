@@ -9,8 +9,9 @@ from markupsafe import Markup
 
 from novuslens_pipeline.base.text import counted, hours, printable
 from novuslens_pipeline.base.times import brief
+from novuslens_pipeline.twin.findings.registry import RULES
+from novuslens_pipeline.web.change_wording import attribute_words, value_words
 from novuslens_pipeline.web.drawing import LINE_HEIGHT, outline
-from novuslens_pipeline.web.wording import FINDING_TITLES, attribute_words, value_words
 
 STATIC = Path(__file__).parent / "static"
 _RENDERING: ContextVar[dict[str, Any]] = ContextVar("rendering")
@@ -49,7 +50,7 @@ _environment.filters |= {
     "plain": _plain,
     "counted": counted,
     "arrows": lambda text: text.replace(" -> ", " → "),
-    "finding_title": FINDING_TITLES.__getitem__,
+    "finding_title": lambda kind: RULES[kind].title,
     "attribute_words": attribute_words,
 }
 _environment.globals |= {"outline": outline, "value_words": value_words, "LINE_HEIGHT": LINE_HEIGHT}
