@@ -11,6 +11,8 @@ EVERY_ORG = "*"
 
 
 class Need(Enum):
+    """What it takes to be let through."""
+
     NOTHING = auto()
     SIGN_IN = auto()
     # A role in the organisation named or, where none is named, in any.
@@ -21,25 +23,31 @@ class Need(Enum):
 
 
 class NotSignedIn(Refusal):
+    """There is no session."""
+
     def __init__(self, mend: str = "Sign in with `lens login NAME`") -> None:
         super().__init__("Nobody is signed in, or the session has ended", mend)
 
 
 class Forbidden(Refusal):
-    pass
+    """The account lacks the role."""
 
 
 @dataclass(frozen=True)
 class Identity:
+    """Who is acting, and their roles."""
+
     name: str
     # A role for each organisation, or for EVERY_ORG.
     roles: dict[str, str]
 
     def has(self, role: str, org: str) -> bool:
+        """Whether they hold this role, or a higher one, in the organisation."""
         held = (self.roles.get(org), self.roles.get(EVERY_ORG))
         return any(own and ROLES.index(own) >= ROLES.index(role) for own in held)
 
     def visible(self, home: Home) -> list[Org]:
+        """The organisations that they may see."""
         return [org for org in home.orgs() if self.has("viewer", org.name)]
 
 
@@ -49,6 +57,7 @@ def developer(name: str) -> Identity:
 
 
 def require(identity: Identity | None, need: Need, org: Org | None = None) -> None:
+    """Refuse unless the identity meets the need."""
     if need is Need.NOTHING:
         return
     if identity is None:

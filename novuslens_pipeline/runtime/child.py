@@ -22,6 +22,7 @@ def _end_with_parent() -> None:
 
 
 def run(function: str) -> None:
+    """Call a function, named as `module:name`."""
     try:
         resolve_name(function)()
     finally:

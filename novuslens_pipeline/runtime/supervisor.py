@@ -43,6 +43,8 @@ _DAEMON_SILENCE_SECONDS = 60
 
 @dataclass
 class Server:
+    """One child process of `up`."""
+
     name: str
     # The function to run, as `module:name`, and its arguments.
     command: list[str]
@@ -54,9 +56,11 @@ class Server:
     started_at: float = float("-inf")
 
     def log_file(self, home: Home) -> Path:
+        """Where its output goes."""
         return home.path / "logs" / f"{self.name.lower().replace(' ', '-')}.log"
 
     def start(self, home: Home) -> None:
+        """Start it in a process group of its own."""
         log = self.log_file(home)
         log.parent.mkdir(exist_ok=True)
         if self.socket_file:
@@ -77,6 +81,7 @@ class Server:
             )
 
     def answers(self) -> bool:
+        """Whether it takes connections yet."""
         family = socket.AF_UNIX if self.socket_file else socket.AF_INET
         with suppress(OSError), socket.socket(family) as probe:
             probe.settimeout(1)
@@ -85,6 +90,7 @@ class Server:
         return False
 
     def ask_to_stop(self) -> None:
+        """Close its input, which it takes as the sign to end."""
         if self.process and self.process.stdin:
             self.process.stdin.close()
 
@@ -101,6 +107,7 @@ class Server:
 
 
 def require_free(port: int, setting: str) -> None:
+    """Refuse a port that is in use, naming the setting that moves it."""
     try:
         socket.create_server((LOOPBACK, port)).close()
     except OSError:
@@ -127,6 +134,7 @@ def _require_no_other_daemon(home: Home) -> None:
 
 
 def dagster_servers(home: Home, *, with_ui: bool) -> list[Server]:
+    """The daemon and, if wanted, the UI."""
     _require_no_other_daemon(home)
     shared = ["--workspace", str(_workspace_file(home)), "--log-level", "warning"]
     daemon = [child.DAEMON, "run", *shared]
@@ -182,6 +190,7 @@ def _running_passes(home: Home) -> Iterator[Server]:
 
 
 def require_not_running(home: Home) -> None:
+    """Refuse a second `up` on one home."""
     if is_locked(home.lock_file("up")):
         raise Refusal(f"`lens up` is already running on {home.path}", "Use that one, or stop it")
 

@@ -22,7 +22,7 @@ from novuslens_pipeline.ingest.sender import Sender
 from novuslens_pipeline.inputs.agents import AGENTS
 from novuslens_pipeline.log.store import open_log
 from novuslens_pipeline.projection.fold import catch_up
-from novuslens_pipeline.web.amending import AgentRecord, amendment
+from novuslens_pipeline.ingest.agent_changes import AgentRecord, amendment
 from novuslens_pipeline.web.outcomes import Outcome, Upload
 
 ASKS_FIRST = 409

@@ -23,7 +23,7 @@ from novuslens_pipeline.queries.batches import list_batches
 from novuslens_pipeline.queries.agents import agents
 from novuslens_pipeline.runtime.worker import WorkFailed
 from novuslens_pipeline.web.agent_writes import Write, change_agent, send_upload
-from novuslens_pipeline.web.amending import RECORD, SCOPE, record_mark
+from novuslens_pipeline.queries.agents import RECORD, record_mark
 from novuslens_pipeline.web.outcomes import Outcome, Upload
 from novuslens_pipeline.web.request_context import RequestContext
 from novuslens_pipeline.web.writing import await_pass
@@ -55,22 +55,22 @@ def _records(org: Org, model: ReadModel, ids: list[str]) -> dict[str, Any]:
     return {row["cell"]: row for row in rows}
 
 
-def agents_page(visit: RequestContext) -> Response:
-    with visit.model_if_any() as model:
+def agents_page(context: RequestContext) -> Response:
+    with context.model_if_any() as model:
         listed = agents(model) if model else []
-        sought = (visit.asked("q") or "").lower()
+        sought = (context.asked("q") or "").lower()
         shown = [a for a in listed if sought in a["id"] or sought in a["name"].lower()]
         # The one whose change was refused comes first, beside the reason.
-        shown.sort(key=lambda agent: agent["id"] != visit.outcome.fields.get("agent"))
+        shown.sort(key=lambda agent: agent["id"] != context.outcome.fields.get("agent"))
         del shown[AGENTS_SHOWN:]
-        return visit.org_page(
+        return context.org_page(
             "agents.html",
             model,
             agents=shown,
-            records=_records(visit.org, model, [a["id"] for a in shown]) if model else {},
+            records=_records(context.org, model, [a["id"] for a in shown]) if model else {},
             left_out=len(listed) - len(shown),
             formats=_FORMATS,
-            kept_as=visit.asked("outcome"),
+            kept_as=context.asked("outcome"),
         )
 
 
@@ -91,10 +91,10 @@ def _flags(typed: str) -> dict[str, Any]:
     return {name: each if name in _REPEATABLE else each[-1] for name, each in given.items()}
 
 
-def _in_the_worker(visit: RequestContext, job: Callable[..., Outcome], *arguments: Any) -> Outcome:
-    write = Write(visit.org, visit.sender, uuid4().hex)
+def _in_the_worker(context: RequestContext, job: Callable[..., Outcome], *arguments: Any) -> Outcome:
+    write = Write(context.org, context.sender, uuid4().hex)
     try:
-        return visit.worker.call(partial(job, write, *arguments))
+        return context.worker.call(partial(job, write, *arguments))
     except WorkFailed as failure:
         print(failure, file=sys.stderr, flush=True)
         if batch := write.landed_as():
@@ -102,47 +102,47 @@ def _in_the_worker(visit: RequestContext, job: Callable[..., Outcome], *argument
         return Outcome([f"Nothing was changed. {failure}"], 500)
 
 
-def _chosen_file(visit: RequestContext) -> Upload | None:
+def _chosen_file(context: RequestContext) -> Upload | None:
     """The one that came with the form, or else the one kept from the last try."""
-    file = visit.form.get("file")
+    file = context.form.get("file")
     if not (isinstance(file, UploadFile) and file.filename):
-        return visit.recall(visit.posted("kept")).upload
+        return context.recall(context.posted("kept")).upload
     suffix = re.search(r"(\.[A-Za-z]{1,6}){0,2}$", file.filename)
     return Upload(f"upload{suffix[0] if suffix else ''}", file.file.read())
 
 
-def _upload(visit: RequestContext, upload: Upload | None) -> Outcome:
-    reader = visit.posted("format") or AGENTS.name
+def _upload(context: RequestContext, upload: Upload | None) -> Outcome:
+    reader = context.posted("format") or AGENTS.name
     if not (upload and reader in _FORMATS):
         raise Refusal("No file was chosen", "Choose one, and its format")
     # A program cannot be asked. Its receipt warns of a change of kind, as the command's does.
-    agreed = visit.posted("saw") if visit.is_from_a_page else None
-    return _in_the_worker(visit, send_upload, reader, upload, _flags(visit.posted("flags")), agreed)
+    agreed = context.posted("saw") if context.is_from_a_page else None
+    return _in_the_worker(context, send_upload, reader, upload, _flags(context.posted("flags")), agreed)
 
 
-def _change(visit: RequestContext) -> Outcome:
-    status = visit.posted("status")
-    change = {"status": status} if status else {"allowed": visit.posted("allowed").splitlines()}
-    return _in_the_worker(visit, change_agent, visit.posted("agent"), change, visit.posted("saw"))
+def _change(context: RequestContext) -> Outcome:
+    status = context.posted("status")
+    change = {"status": status} if status else {"allowed": context.posted("allowed").splitlines()}
+    return _in_the_worker(context, change_agent, context.posted("agent"), change, context.posted("saw"))
 
 
-def change_agents(visit: RequestContext) -> Response:
-    upload = _chosen_file(visit)
+def change_agents(context: RequestContext) -> Response:
+    upload = _chosen_file(context)
     try:
-        outcome = _change(visit) if visit.posted("agent") else _upload(visit, upload)
+        outcome = _change(context) if context.posted("agent") else _upload(context, upload)
     except Refusal as refusal:
         # No rows: it may have been a people export, chosen by mistake.
         lines = refusal.describe(rows=False).splitlines()
         outcome = Outcome(lines, 409 if isinstance(refusal, OutOfDate) else 400)
         if isinstance(refusal, OutOfDate):
             # The form is to come back with the record as it now is.
-            await_pass(visit)
+            await_pass(context)
     if outcome.refused:
-        names = ("agent", "allowed") if "allowed" in visit.form else ("agent", "format", "flags")
-        typed = {name: visit.posted(name) for name in names}
+        names = ("agent", "allowed") if "allowed" in context.form else ("agent", "format", "flags")
+        typed = {name: context.posted(name) for name in names}
         outcome = replace(outcome, fields=typed | outcome.fields, upload=upload)
     else:
-        await_pass(visit)
+        await_pass(context)
     if upload:
-        visit.forget(visit.posted("kept"))
-    return visit.answer(outcome, f"/orgs/{visit.org.name}/agents", agents_page)
+        context.forget(context.posted("kept"))
+    return context.answer(outcome, f"/orgs/{context.org.name}/agents", agents_page)

@@ -36,104 +36,105 @@ _SHUT = Settings(profile="customer")
 _CODES = {NoMap: 503, Unknown: 404, Forbidden: 403, NotSignedIn: 401}
 
 
-def _problem(visit: RequestContext, code: int, text: str) -> Response:
-    if visit.request.url.path.startswith("/api/"):
+def _problem(context: RequestContext, code: int, text: str) -> Response:
+    if context.request.url.path.startswith("/api/"):
         return json_response({"error": text}, code)
-    return visit.page("problem.html", code, text=text)
+    return context.page("problem.html", code, text=text)
 
 
-def _not_done(endpoint: Endpoint, visit: RequestContext, code: int, text: str) -> Response:
+def _not_done(endpoint: Endpoint, context: RequestContext, code: int, text: str) -> Response:
     """After a POST, the reader goes back to the form's page and is told there."""
     if endpoint.method != "POST":
-        return _problem(visit, code, text)
-    name = visit.request.path_params.get("org", "").lower()
+        return _problem(context, code, text)
+    name = context.request.path_params.get("org", "").lower()
     may_go_back = "{org}" not in endpoint.form_page or is_org_name(name)
     address = endpoint.form_page.format(org=name) if may_go_back else "/"
     outcome = Outcome(text.splitlines(), code)
-    return visit.answer(outcome, address, lambda visit: _problem(visit, code, text))
+    return context.answer(outcome, address, lambda context: _problem(context, code, text))
 
 
-def _identify(visit: RequestContext) -> None:
+def _identify(context: RequestContext) -> None:
     # Read for each request, so that a home which has turned customer is at once shut.
-    visit.settings = load_settings(visit.home)
-    if visit.settings.is_customer:
-        visit.home.remember_customer()
-        visit.identity = signed_in(visit.home, visit.token)
+    context.settings = load_settings(context.home)
+    if context.settings.is_customer:
+        context.home.remember_customer()
+        context.identity = signed_in(context.home, context.token)
     else:
-        visit.identity = developer(system_user())
+        context.identity = developer(system_user())
 
 
-def _admit(endpoint: Endpoint, visit: RequestContext) -> None:
+def _admit(endpoint: Endpoint, context: RequestContext) -> None:
     """The one place where a request is let through."""
-    _identify(visit)
-    name = visit.request.path_params.get("org")
+    _identify(context)
+    name = context.request.path_params.get("org")
     if name is None:
-        require(visit.identity, endpoint.need)
+        require(context.identity, endpoint.need)
         return
-    require(visit.identity, Need.SIGN_IN)
-    if not (is_org_name(name.lower()) and visit.org in visit.orgs()):
+    require(context.identity, Need.SIGN_IN)
+    if not (is_org_name(name.lower()) and context.org in context.orgs()):
         raise Unknown(_NOT_FOUND.rstrip("."), "Check the address")
-    require(visit.identity, endpoint.need, visit.org)
+    require(context.identity, endpoint.need, context.org)
 
 
-def _refused(endpoint: Endpoint, visit: RequestContext, refusal: Refusal) -> Response:
+def _refused(endpoint: Endpoint, context: RequestContext, refusal: Refusal) -> Response:
     is_page = endpoint.method == "GET" and not endpoint.path.startswith("/api/")
     if isinstance(refusal, SignInRefused):
-        return refuse_sign_in(visit, refusal)
+        return refuse_sign_in(context, refusal)
     if isinstance(refusal, NotSignedIn) and is_page:
-        return to_sign_in(visit)
+        return to_sign_in(context)
     if isinstance(refusal, NotSignedIn) and endpoint.method == "POST":
         ended = "Your session has ended, and nothing was changed"
-        page = endpoint.form_page.format(**visit.request.path_params)
-        return refuse_sign_in(visit, SignInRefused(ended, "Sign in, and send it again"), page)
+        page = endpoint.form_page.format(**context.request.path_params)
+        return refuse_sign_in(context, SignInRefused(ended, "Sign in, and send it again"), page)
     if isinstance(refusal, NoMap) and is_page:
-        return visit.org_page("no_map.html", None, text=str(refusal))
-    return _not_done(endpoint, visit, _CODES.get(type(refusal), 400), str(refusal))
+        return context.org_page("no_map.html", None, text=str(refusal))
+    return _not_done(endpoint, context, _CODES.get(type(refusal), 400), str(refusal))
 
 
-async def _read_form(visit: RequestContext) -> None:
-    length = visit.request.headers.get("content-length", "0")
-    chunked = "transfer-encoding" in visit.request.headers
+async def _read_form(context: RequestContext) -> None:
+    length = context.request.headers.get("content-length", "0")
+    chunked = "transfer-encoding" in context.request.headers
     if chunked or not length.isdecimal() or int(length) > LARGEST_UPLOAD_BYTES:
         raise Refusal("That is too large, or does not say its size", "Send up to 10 MB at a time")
-    visit.form = await visit.request.form(max_files=1, max_fields=20)
+    context.form = await context.request.form(max_files=1, max_fields=20)
 
 
 def _route(home: Home, endpoint: Endpoint) -> Route:
     async def handle(request: Request) -> Response:
-        visit = RequestContext(request, home, _SHUT)
+        context = RequestContext(request, home, _SHUT)
         try:
-            await run_in_threadpool(_admit, endpoint, visit)
+            await run_in_threadpool(_admit, endpoint, context)
             if request.method == "POST":
-                await _read_form(visit)
-            elif kept := visit.asked("outcome"):
-                visit.outcome = visit.recall(kept)
-            return await run_in_threadpool(endpoint.handle, visit)
+                await _read_form(context)
+            elif kept := context.asked("outcome"):
+                context.outcome = context.recall(kept)
+            return await run_in_threadpool(endpoint.handle, context)
         except Refusal as refusal:
-            return await run_in_threadpool(_refused, endpoint, visit, refusal)
+            return await run_in_threadpool(_refused, endpoint, context, refusal)
         except HTTPException:
             raise
         except Exception as error:
             print(describe_failure(error), file=sys.stderr, flush=True)
             text = "Something went wrong. The server's log says where."
-            return _not_done(endpoint, visit, 500, text)
+            return _not_done(endpoint, context, 500, text)
         finally:
-            await visit.form.close()
+            await context.form.close()
 
     return Route(endpoint.path, handle, methods=[endpoint.method])
 
 
 def build_app(home: Home) -> Starlette:
+    """The pages and JSON routes of one home."""
     def unanswerable(request: Request, error: Exception) -> Response:
         code = error.status_code if isinstance(error, HTTPException) else 500
         path, query = request.url.path, request.url.query
         if code == 404 and path.startswith(("/orgs/", "/api/")) and path.endswith("/"):
             return RedirectResponse(path.rstrip("/") + f"?{query}" * bool(query), 307)
         text = _NOT_FOUND if code == 404 else "That request cannot be answered."
-        visit = RequestContext(request, home, _SHUT)
+        context = RequestContext(request, home, _SHUT)
         with suppress(Refusal):
-            _identify(visit)
-        return _problem(visit, code, text)
+            _identify(context)
+        return _problem(context, code, text)
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -159,6 +160,7 @@ def build_app(home: Home) -> Starlette:
 
 
 def serve() -> None:
+    """Serve the map on loopback until interrupted."""
     home = Home.from_environment()
     # No access log: an address may hold whatever somebody typed into the search box.
     uvicorn.run(

@@ -1,6 +1,6 @@
 """Changes in a reader's words, with names in place of ids."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +8,17 @@ import msgspec
 
 from novuslens_pipeline.base.text import hours, listing
 from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.cell import Cell
+from novuslens_pipeline.model.change import Change
+from novuslens_pipeline.model.dependency import LINK_ATTRIBUTES
+from novuslens_pipeline.model.domain import Domain
 from novuslens_pipeline.model.summary import CriticalPath
 from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.queries.names import all_names
+from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
 
-Row = dict[str, Any]
-
+# The compared fields on one side of a change. It is empty where there was, or is, nothing.
+Side = Mapping[str, Any]
 # Past this many changes, the rest are counted and not read.
 CHANGES_READ = 20_000
 LONGEST_SPELT_PATH = 12
@@ -21,10 +27,12 @@ _LABELS = {"added": "New", "changed": "Changed", "removed": "Gone"}
 
 
 def attribute_words(attribute: str) -> str:
+    """What a reader calls an attribute."""
     return _ATTRIBUTES.get(attribute, attribute.replace("_", " "))
 
 
 def value_words(attribute: str, value: Any) -> str:
+    """An attribute's value, as it goes in a sentence."""
     if attribute in (v.TARGET, v.ACHIEVED) and value is not None:
         return hours(float(value))
     if isinstance(value, list):
@@ -34,7 +42,7 @@ def value_words(attribute: str, value: Any) -> str:
     return "none" if value is None else str(value)
 
 
-def _value_change(subject: str, cited: Callable[[Row], str], was: Row, now: Row) -> str:
+def _value_change(subject: str, cited: Callable[[Side], str], was: Side, now: Side) -> str:
     if was and now:
         return f"{subject} changed from {cited(was)} to {cited(now)}."
     return f"{subject} {'is' if now else 'was'} {cited(now or was)}."
@@ -42,53 +50,57 @@ def _value_change(subject: str, cited: Callable[[Row], str], was: Row, now: Row)
 
 @dataclass(frozen=True)
 class Section:
+    """The changes of one kind."""
+
     title: str
     # Each is how it changed, a label for that, and a sentence. Further lines give detail.
     rows: list[tuple[str, str, str]]
     left_out: int
 
 
-class _Words:
-    """A method for each kind of change. It is given the id, and what there was and is."""
+def _latest(change: Change) -> Side:
+    return change.after or change.before or {}
 
-    def __init__(self, model: ReadModel, changes: list[Row]) -> None:
-        self._names = {
-            kind: dict(model.db.rows(f"SELECT id, name FROM {kind}s"))
-            for kind in ("cell", "domain")
-        }
-        for change in (each for each in changes if each["kind"] in self._names):
-            self._names[change["kind"]][change["id"]] = (change["after"] or change["before"])[
-                "name"
-            ]
+
+class _Words:
+    """A method for each kind of change. It takes the id, and what there was and is."""
+
+    def __init__(self, model: ReadModel, changes: list[Change]) -> None:
+        self._names = {"cell": all_names(model, Cell), "domain": all_names(model, Domain)}
+        for change in changes:
+            if change.kind in self._names:
+                self._names[change.kind][change.id] = _latest(change)["name"]
 
     def name(self, cell: str) -> str:
-        return str(self._names["cell"].get(cell, cell))
+        return self._names["cell"].get(cell, cell)
 
     def _value(self, attribute: str, value: Any) -> str:
         if attribute == "domains":
             value = [self._names["domain"].get(domain, domain) for domain in value]
         elif attribute in (v.OWNER, v.PARENT) and value:
             value = self.name(value)
+        elif isinstance(value, float) and attribute != v.TARGET:
+            value = f"{value:,.10g}"
         return value_words(attribute, value)
 
-    def _moves(self, was: Row, now: Row) -> str:
-        def phrases() -> Iterator[str]:
-            for key in (key for key in now if was[key] != now[key]):
-                if key in ("stale", "declared"):
-                    yield f"it is {'now' if now[key] else 'no longer'} {key}"
-                else:
-                    old, new = (self._value(key, side[key]) for side in (was, now))
-                    yield f"{attribute_words(key)} changed from {old} to {new}"
+    def _move(self, key: str, old: Any, new: Any) -> str:
+        """Any field is worded from its name and its type, so a new one needs no entry here."""
+        if isinstance(new, bool):
+            return f"it is {'now' if new else 'no longer'} {attribute_words(key)}"
+        old, new = self._value(key, old), self._value(key, new)
+        return f"{attribute_words(key)} changed from {old} to {new}"
 
-        return "; ".join(phrases())
+    def _moves(self, was: Side, now: Side) -> str:
+        moved = (key for key in now if was.get(key) != now[key])
+        return "; ".join(self._move(key, was.get(key), now[key]) for key in moved)
 
-    def _chain(self, path: Row) -> str:
+    def _chain(self, path: Side) -> str:
         names = [self.name(cell) for cell in path["cells"]]
         if names[LONGEST_SPELT_PATH:]:
             names = [*names[:4], f"({len(names) - 5} more)", names[-1]]
         return f"{' → '.join(names)} ({msgspec.convert(path, CriticalPath).describe()})"
 
-    def path(self, _: str, was: Row, now: Row) -> str:
+    def path(self, _: str, was: Side, now: Side) -> str:
         if not (was and now):
             return f"{self._chain(was or now)}."
         if was["cells"] == now["cells"]:
@@ -102,25 +114,25 @@ class _Words:
         lead = " ".join(moves) or "The same cells, in another order."
         return f"{lead}\nIt is now {self._chain(now)}.\nIt was {self._chain(was)}."
 
-    def flag(self, cell: str, was: Row, now: Row) -> str:
+    def flag(self, cell: str, was: Side, now: Side) -> str:
         return f"{now['summary']}." if now else f"{self.name(cell)} is no longer flagged."
 
-    def finding(self, _: str, was: Row, now: Row) -> str:
+    def finding(self, _: str, was: Side, now: Side) -> str:
         if was and now and was["summary"] != now["summary"]:
             return f"{now['summary']}\nBefore: {was['summary']}"
         return str((now or was)["summary"])
 
-    def document(self, _: str, was: Row, now: Row) -> str:
+    def document(self, _: str, was: Side, now: Side) -> str:
         if not now:
             return f"“{was['title']}” counts again: its replacement was taken back."
         return f"“{now['title']}” was replaced by “{now['by_title']}”.\nWhy: {now['reason']}"
 
-    def feed(self, source: str, was: Row, now: Row) -> str:
+    def feed(self, source: str, was: Side, now: Side) -> str:
         if was and now:
             return f"{source} is now {now['state']}. It was {was['state']}."
         return f"{source} is {now['state']}." if now else f"{source} no longer counts."
 
-    def cell(self, cell: str, was: Row, now: Row) -> str:
+    def cell(self, cell: str, was: Side, now: Side) -> str:
         if was and now:
             return f"{now['name']}: {self._moves(was, now)}."
         item = now or was
@@ -130,7 +142,7 @@ class _Words:
             about += [f"{words} {self.name(item[key])}"] if item[key] else []
         return f"{about[0]} ({', '.join(about[1:])})."
 
-    def domain(self, _: str, was: Row, now: Row) -> str:
+    def domain(self, _: str, was: Side, now: Side) -> str:
         if was and now:
             return f"{now['name']}: {self._moves(was, now)}."
         item = now or was
@@ -139,10 +151,10 @@ class _Words:
         )
         return f"{item['name']}{target or ''}."
 
-    def dependency(self, _: str, was: Row, now: Row) -> str:
-        def rounded(side: Row) -> Row:
+    def dependency(self, _: str, was: Side, now: Side) -> str:
+        def rounded(side: Side) -> Side:
             counts = {key: f"{side[key]:,}" for key in ("handoffs", "calls")}
-            return side | counts | {"weight": f"{side['weight']:.2f}"}
+            return {**side, **counts, "weight": f"{side['weight']:.2f}"}
 
         item = now or was
         start, end = self.name(item["from"]), self.name(item["to"])
@@ -150,10 +162,15 @@ class _Words:
             moves = self._moves(rounded(was), rounded(now)) or "its weight moved slightly"
             return f"{start} depends on {end}: {moves}."
         verb = "depends" if now else "depended"
-        return f"{start} {verb} on {end} (weight {item['weight']:.2f}, {item['evidence']})."
+        about = [f"weight {item['weight']:.2f}", item["evidence"]] + [
+            f"{attribute_words(column.key)}: {self._value(column.key, item[column.key])}"
+            for column in LINK_ATTRIBUTES.values()
+            if item.get(column.key, column.default) != column.default
+        ]
+        return f"{start} {verb} on {end} ({', '.join(about)})."
 
-    def fact(self, _: str, was: Row, now: Row) -> str:
-        def cited(side: Row) -> str:
+    def fact(self, _: str, was: Side, now: Side) -> str:
+        def cited(side: Side) -> str:
             value = value_words(side["attribute"], side["value"])
             told = f" by {side['speaker']}" if side["speaker"] else ""
             return (
@@ -164,8 +181,8 @@ class _Words:
         subject = f"{self.name(item['cell'])}: {attribute_words(item['attribute'])}"
         return _value_change(subject, cited, was, now)
 
-    def score(self, _: str, was: Row, now: Row) -> str:
-        def cited(side: Row) -> str:
+    def score(self, _: str, was: Side, now: Side) -> str:
+        def cited(side: Side) -> str:
             rule = f"{side['mapping']}, revision {side['revision']}{', stale' * side['stale']}"
             return f"{round(side['value'], 1):g} ({rule})"
 
@@ -173,28 +190,28 @@ class _Words:
         return _value_change(f"{self.name(item['cell'])}: {item['dimension']}", cited, was, now)
 
 
-def _label(change: Row) -> str:
-    was, now = change["before"], change["after"]
-    if change["kind"] == "finding" and not now:
-        return "Aged out" if change["aged_out"] else "Cleared"
-    if change["kind"] == "document":
+def _label(change: Change) -> str:
+    was, now = change.before, change.after
+    if change.kind == "finding" and not now:
+        return "Aged out" if change.aged_out else "Cleared"
+    if change.kind == "document":
         return "Replaced" if now else "Restored"
-    if change["kind"] == "finding" and was and was["status"] != now["status"]:
+    if change.kind == "finding" and was and now and was["status"] != now["status"]:
         return "Resolved" if now["status"] == "resolved" else "Reopened"
-    return _LABELS[change["change"]]
+    return _LABELS[change.change]
 
 
-def _weightiest_first(change: Row) -> float:
-    was, now = change["before"] or {}, change["after"] or {}
-    if change["kind"] == "finding":
-        return v.FINDING_KINDS.index((now or was)["kind"])
+def _weightiest_first(change: Change) -> float:
+    was, now = change.before or {}, change.after or {}
+    if change.kind == "finding":
+        return FINDING_KINDS.index(_latest(change)["kind"])
     return -abs(float(now.get("weight", 0) - was.get("weight", 0)))
 
 
-def change_sections(model: ReadModel, changes: list[Row], most: int) -> list[Section]:
+def change_sections(model: ReadModel, changes: list[Change], most: int) -> list[Section]:
     """Up to `most` each of the new, changed and gone, so that none crowds out another."""
     words = _Words(model, changes)
-    kinds: dict[str, tuple[str, Callable[[str, Row, Row], str]]] = {
+    kinds: dict[str, tuple[str, Callable[[str, Side, Side], str]]] = {
         "path": ("The critical path", words.path),
         "flag": ("Small teams on it", words.flag),
         "finding": ("Findings", words.finding),
@@ -208,10 +225,10 @@ def change_sections(model: ReadModel, changes: list[Row], most: int) -> list[Sec
     }
     sections = []
     for kind, (title, sentence) in kinds.items():
-        own = sorted((each for each in changes if each["kind"] == kind), key=_weightiest_first)
-        shown = [c for how in _LABELS for c in [c for c in own if c["change"] == how][:most]]
+        own = sorted((each for each in changes if each.kind == kind), key=_weightiest_first)
+        shown = [c for how in _LABELS for c in [c for c in own if c.change == how][:most]]
         rows = [
-            (c["change"], _label(c), sentence(c["id"], c["before"] or {}, c["after"] or {}))
+            (c.change, _label(c), sentence(c.id, c.before or {}, c.after or {}))
             for c in shown
         ]
         sections += [Section(title, rows, len(own) - len(rows))] * bool(own)

@@ -23,17 +23,17 @@ def _rows(model: ReadModel, shown: str, kind: str | None, offset: int) -> list[o
     return views.findings(model, kind=kind, status=status, limit=FINDINGS_A_PAGE + 1, offset=offset)
 
 
-def findings_page(visit: RequestContext) -> Response:
-    kind = visit.asked("kind") if visit.asked("kind") in FINDING_KINDS else None
-    asked, page = visit.asked("status") or "", visit.page_number()
+def findings_page(context: RequestContext) -> Response:
+    kind = context.asked("kind") if context.asked("kind") in FINDING_KINDS else None
+    asked, page = context.asked("status") or "", context.page_number()
     shown = asked if asked in ("resolved", "all", "gone") else "open"
-    with visit.model() as model:
+    with context.model() as model:
         rows = _rows(model, shown, kind, page * FINDINGS_A_PAGE)
         counts = model.db.rows(
             "SELECT kind, count(*) FILTER ($shown IN (status, 'all')) FROM findings GROUP BY kind",
             shown=shown,
         )
-        return visit.org_page(
+        return context.org_page(
             "findings.html",
             model,
             findings=rows[:FINDINGS_A_PAGE],
@@ -55,21 +55,21 @@ def _unrecorded(refusal: Refusal, finding: str, note: str, saw: str) -> Outcome:
     return Outcome([str(refusal)], 409 if isinstance(refusal, OutOfDate) else 400, kept)
 
 
-def resolve_finding(visit: RequestContext) -> Response:
-    finding, link = visit.request.path_params["finding"], visit.linker()
-    note, saw = visit.posted("note"), visit.posted("saw")
+def resolve_finding(context: RequestContext) -> Response:
+    finding, link = context.request.path_params["finding"], context.linker()
+    note, saw = context.posted("note"), context.posted("saw")
     try:
-        resolve(visit.org, finding, note, visit.sender, saw)
+        resolve(context.org, finding, note, context.sender, saw)
     except Refusal as refusal:
-        if not visit.is_from_a_page:
+        if not context.is_from_a_page:
             raise
         if isinstance(refusal, OutOfDate):
             # The page is to come back with the finding as it now is.
-            await_pass(visit)
+            await_pass(context)
         outcome = _unrecorded(refusal, finding, note, saw)
-        return visit.answer(outcome, link("/findings"), findings_page)
-    await_pass(visit)
+        return context.answer(outcome, link("/findings"), findings_page)
+    await_pass(context)
     address = link("/findings", status="resolved")
-    if not visit.is_from_a_page:
+    if not context.is_from_a_page:
         return RedirectResponse(address, 303)
-    return visit.answer(Outcome(["The decision is recorded."]), address, findings_page)
+    return context.answer(Outcome(["The decision is recorded."]), address, findings_page)

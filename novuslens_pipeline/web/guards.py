@@ -38,6 +38,8 @@ def _is_cross_site(headers: Headers, public_url: str | None) -> bool:
 
 
 class Guards:
+    """Refuses a foreign host name or a write from another site, and sets our headers."""
+
     def __init__(self, app: ASGIApp, public_url: str | None = None) -> None:
         self.app = app
         self.public_url = public_url and public_url.lower()

@@ -12,6 +12,8 @@ MOST_FILES_KEPT = 10
 
 @dataclass(frozen=True)
 class Upload:
+    """A file that came with a form."""
+
     # Only the ending of its name is kept: the rest may name a person.
     name: str
     content: bytes
@@ -19,6 +21,8 @@ class Upload:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What to tell a form's author, and what to put back in the form."""
+
     lines: list[str] = field(default_factory=list)
     code: int = 200
     # What the author typed, by field. Never a password.

@@ -26,29 +26,29 @@ RECORDS_SHOWN = 40
 RANKED_SHOWN = 15
 
 
-def index(visit: RequestContext) -> Response:
-    orgs = [status(org) | {"summary": published_summary(org)} for org in visit.orgs()]
-    return visit.page("index.html", orgs=orgs)
+def index(context: RequestContext) -> Response:
+    orgs = [status(org) | {"summary": published_summary(org)} for org in context.orgs()]
+    return context.page("index.html", orgs=orgs)
 
 
-def changes(visit: RequestContext) -> Response:
-    start, end = visit.time("from"), visit.time("to") or visit.time("as_of")
-    with visit.model() as model:
+def changes_page(context: RequestContext) -> Response:
+    start, end = context.time("from"), context.time("to") or context.time("as_of")
+    with context.model() as model:
         if start or end:
-            diff = changes_between(visit.org, start, end, CHANGES_READ)
+            diff = changes_between(context.org, start, end, CHANGES_READ)
         else:
             diff = read_changes(model, CHANGES_READ)
         times = {"start": start and iso(start), "end": end and iso(end)}
-        ahead = visit.is_forecast("from", "to", "as_of")
+        ahead = context.is_forecast("from", "to", "as_of")
         sections = change_sections(model, diff["changes"], CHANGES_SHOWN)
-        return visit.org_page(
+        return context.org_page(
             "changes.html", model, diff=diff, sections=sections, ahead=ahead, **times
         )
 
 
-def questions(visit: RequestContext) -> Response:
-    with visit.model() as model:
-        return visit.org_page(
+def questions_page(context: RequestContext) -> Response:
+    with context.model() as model:
+        return context.org_page(
             "questions.html",
             model,
             ranked=most_relied_on(model, RANKED_SHOWN)["most_relied_on"],
@@ -58,22 +58,22 @@ def questions(visit: RequestContext) -> Response:
         )
 
 
-def history_page(visit: RequestContext) -> Response:
-    as_of, page, found = visit.time("as_of"), visit.page_number(), None
+def history_page(context: RequestContext) -> Response:
+    as_of, page, found = context.time("as_of"), context.page_number(), None
     with suppress(Unknown):
-        name = visit.asked("id") or ""
-        found = history(visit.org, name, RECORDS_SHOWN, as_of, page * RECORDS_SHOWN)
+        name = context.asked("id") or ""
+        found = history(context.org, name, RECORDS_SHOWN, as_of, page * RECORDS_SHOWN)
     records = found["records"] if found else []
-    with visit.model() as model:
-        return visit.org_page("history.html", model, found=found, records=records[::-1], page=page)
+    with context.model() as model:
+        return context.org_page("history.html", model, found=found, records=records[::-1], page=page)
 
 
-def batches_page(visit: RequestContext) -> Response:
+def batches_page(context: RequestContext) -> Response:
     """Who sent each file or made each decision, newest first."""
-    page, as_of = visit.page_number(), visit.time("as_of")
-    with visit.model_if_any() as model:
-        rows = list_batches(visit.org, acts_too=True, as_of=as_of)[::-1][page * BATCHES_A_PAGE :]
-        return visit.org_page(
+    page, as_of = context.page_number(), context.time("as_of")
+    with context.model_if_any() as model:
+        rows = list_batches(context.org, acts_too=True, as_of=as_of)[::-1][page * BATCHES_A_PAGE :]
+        return context.org_page(
             "batches.html",
             model,
             batches=rows[:BATCHES_A_PAGE],
@@ -82,17 +82,17 @@ def batches_page(visit: RequestContext) -> Response:
         )
 
 
-def report_page(visit: RequestContext) -> Response:
-    text = report(visit.org, visit.time("as_of"), visit.time("since"))
+def report_page(context: RequestContext) -> Response:
+    text = report(context.org, context.time("as_of"), context.time("since"))
     policy = f"{report_policy()}; frame-ancestors 'none'"
     return HTMLResponse(text, headers={"Content-Security-Policy": policy})
 
 
-def export_file(visit: RequestContext) -> Response:
-    kind, table = visit.request.path_params["format"], visit.asked("table")
-    with visit.model() as model:
-        lose = visit.request.query_params.getlist("lose")
-        text = export(model, kind, table, visit.asked("scope"), only=visit.asked("kind"), lose=lose)
-    name = "-".join(filter(None, (visit.org.name, table)))
+def export_file(context: RequestContext) -> Response:
+    kind, table = context.request.path_params["format"], context.asked("table")
+    with context.model() as model:
+        lose = context.request.query_params.getlist("lose")
+        text = export(model, kind, table, context.asked("scope"), only=context.asked("kind"), lose=lose)
+    name = "-".join(filter(None, (context.org.name, table)))
     headers = {"Content-Disposition": f'attachment; filename="{name}.{kind}"'}
     return Response(text, media_type=MEDIA_TYPES[kind], headers=headers)

@@ -12,15 +12,31 @@ from novuslens_pipeline.web.findings_page import findings_page, resolve_finding
 from novuslens_pipeline.web.map_page import map_page
 from novuslens_pipeline.web.request_context import RequestContext
 
+Handler = Callable[[RequestContext], Response]
+
 
 @dataclass(frozen=True)
 class Endpoint:
+    """One route."""
+
     method: str
     path: str
-    handle: Callable[[RequestContext], Response]
+    handle: Handler
     need: Need
     # Of a POST: the page that says why it was refused.
     form_page: str = "/"
+
+
+def _page(path: str, handle: Handler, need: Need = Need.VIEWER) -> Endpoint:
+    return Endpoint("GET", "/orgs/{org}" + path, handle, need)
+
+
+def _form(path: str, handle: Handler, *, on: str, need: Need = Need.OPERATOR) -> Endpoint:
+    return Endpoint("POST", "/orgs/{org}" + path, handle, need, "/orgs/{org}" + on)
+
+
+def _json(path: str, handle: Handler) -> Endpoint:
+    return Endpoint("GET", "/api/orgs/{org}" + path, handle, Need.VIEWER)
 
 
 ENDPOINTS = (
@@ -32,30 +48,25 @@ ENDPOINTS = (
     Endpoint("POST", "/logout", signing_in.sign_out, Need.NOTHING),
     Endpoint("GET", "/password", signing_in.password_page, Need.SIGN_IN),
     Endpoint("POST", "/password", signing_in.change_password, Need.SIGN_IN, "/password"),
-    Endpoint("GET", "/orgs/{org}/agents", agents_page, Need.VIEWER),
-    Endpoint("POST", "/orgs/{org}/agents", change_agents, Need.OPERATOR, "/orgs/{org}/agents"),
-    Endpoint("GET", "/orgs/{org}", map_page, Need.VIEWER),
-    Endpoint("GET", "/orgs/{org}/findings", findings_page, Need.VIEWER),
-    Endpoint(
-        "POST",
-        "/orgs/{org}/findings/{finding}/resolve",
-        resolve_finding,
-        Need.OPERATOR,
-        "/orgs/{org}/findings",
-    ),
-    Endpoint("GET", "/orgs/{org}/changes", pages.changes, Need.VIEWER),
-    Endpoint("GET", "/orgs/{org}/questions", pages.questions, Need.VIEWER),
-    Endpoint("GET", "/orgs/{org}/history", pages.history_page, Need.VIEWER),
-    Endpoint("GET", "/orgs/{org}/batches", pages.batches_page, Need.VIEWER),
-    Endpoint("GET", "/orgs/{org}/report", pages.report_page, Need.VIEWER),
-    Endpoint("GET", "/orgs/{org}/export/{format}", pages.export_file, Need.VIEWER),
     Endpoint("GET", "/api/orgs", api.get_orgs, Need.SIGN_IN),
-    Endpoint("GET", "/api/orgs/{org}", api.get_map, Need.VIEWER),
-    Endpoint("GET", "/api/orgs/{org}/status", api.get_status, Need.VIEWER),
-    Endpoint("GET", "/api/orgs/{org}/diff", api.get_diff, Need.VIEWER),
-    Endpoint("GET", "/api/orgs/{org}/findings", api.get_findings, Need.VIEWER),
-    Endpoint("GET", "/api/orgs/{org}/impact", api.get_impact, Need.VIEWER),
-    Endpoint("GET", "/api/orgs/{org}/verify-next", api.get_verify_next, Need.VIEWER),
-    Endpoint("GET", "/api/orgs/{org}/history", api.get_history, Need.VIEWER),
-    Endpoint("GET", "/api/orgs/{org}/batches", api.get_batches, Need.VIEWER),
+    # Of one organisation. A page's tab is a line in templates/org.html.
+    _page("", map_page),
+    _page("/agents", agents_page),
+    _form("/agents", change_agents, on="/agents"),
+    _page("/findings", findings_page),
+    _form("/findings/{finding}/resolve", resolve_finding, on="/findings"),
+    _page("/changes", pages.changes_page),
+    _page("/questions", pages.questions_page),
+    _page("/history", pages.history_page),
+    _page("/batches", pages.batches_page),
+    _page("/report", pages.report_page),
+    _page("/export/{format}", pages.export_file),
+    _json("", api.get_map),
+    _json("/status", api.get_status),
+    _json("/diff", api.get_diff),
+    _json("/findings", api.get_findings),
+    _json("/impact", api.get_impact),
+    _json("/verify-next", api.get_verify_next),
+    _json("/history", api.get_history),
+    _json("/batches", api.get_batches),
 )

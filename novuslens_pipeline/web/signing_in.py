@@ -31,106 +31,113 @@ def _within_the_map(address: str | None) -> str:
     return f"{path}?{kept}" if 0 < len(kept) <= _LONGEST_QUERY else path
 
 
-def to_sign_in(visit: RequestContext) -> Response:
-    asked = visit.request.url
+def to_sign_in(context: RequestContext) -> Response:
+    """Send the reader to sign in, and then back to this page."""
+    asked = context.request.url
     query = urlencode({"next": _within_the_map(f"{asked.path}?{asked.query}")})
     return RedirectResponse(f"/login?{query}", 303)
 
 
 def _set_cookie(
-    visit: RequestContext, response: Response, name: str, value: str, seconds: float
+    context: RequestContext, response: Response, name: str, value: str, seconds: float
 ) -> Response:
-    secure = visit.settings.map_url.startswith("https:")
+    secure = context.settings.map_url.startswith("https:")
     response.set_cookie(name, value, int(seconds), httponly=True, samesite="lax", secure=secure)
     return response
 
 
-def _with_session(visit: RequestContext, response: Response, token: str) -> Response:
-    seconds = visit.settings.session_hours * 3600 + 1
-    return _set_cookie(visit, response, SESSION_COOKIE, token, seconds)
+def _with_session(context: RequestContext, response: Response, token: str) -> Response:
+    seconds = context.settings.session_hours * 3600 + 1
+    return _set_cookie(context, response, SESSION_COOKIE, token, seconds)
 
 
-def _entered(visit: RequestContext, token: str, address: str | None) -> Response:
-    sessions.sign_out(visit.home, visit.token)
+def _entered(context: RequestContext, token: str, address: str | None) -> Response:
+    sessions.sign_out(context.home, context.token)
     response = RedirectResponse(_within_the_map(address), 303)
     response.delete_cookie(_BEGUN_COOKIE)
-    return _with_session(visit, response, token)
+    return _with_session(context, response, token)
 
 
-def _sign_in_form(visit: RequestContext, then: str | None) -> Response:
-    if not visit.settings.is_customer:
+def _sign_in_form(context: RequestContext, then: str | None) -> Response:
+    if not context.settings.is_customer:
         return RedirectResponse("/", 303)
-    return visit.page(
+    return context.page(
         "sign_in.html",
         next=_within_the_map(then),
-        openid_at=visit.settings.oidc_issuer and visit.settings.map_url,
+        openid_at=context.settings.oidc_issuer and context.settings.map_url,
     )
 
 
-def sign_in_page(visit: RequestContext) -> Response:
-    return _sign_in_form(visit, visit.asked("next"))
+def sign_in_page(context: RequestContext) -> Response:
+    """The form for signing in."""
+    return _sign_in_form(context, context.asked("next"))
 
 
-def refuse_sign_in(visit: RequestContext, refusal: Refusal, then: str | None = None) -> Response:
+def refuse_sign_in(context: RequestContext, refusal: Refusal, then: str | None = None) -> Response:
     """Back to the form, with why. The name is not kept: it may be a password in the wrong box."""
-    then = _within_the_map(then or visit.asked("next") or visit.posted("next"))
+    then = _within_the_map(then or context.asked("next") or context.posted("next"))
     outcome = Outcome([str(refusal)], 429 if isinstance(refusal, sessions.TooManyTries) else 401)
     address = f"/login?{urlencode({'next': then})}"
-    return visit.answer(outcome, address, lambda visit: _sign_in_form(visit, then))
+    return context.answer(outcome, address, lambda context: _sign_in_form(context, then))
 
 
-def sign_in(visit: RequestContext) -> Response:
-    token = sessions.sign_in(visit.home, visit.posted("name"), visit.posted("password"), MAP)
-    return _entered(visit, token, visit.posted("next"))
+def sign_in(context: RequestContext) -> Response:
+    """Begin a session from a name and a password."""
+    token = sessions.sign_in(context.home, context.posted("name"), context.posted("password"), MAP)
+    return _entered(context, token, context.posted("next"))
 
 
-def _provider(visit: RequestContext) -> Provider:
-    if not (visit.settings.is_customer and visit.settings.oidc_issuer):
+def _provider(context: RequestContext) -> Provider:
+    if not (context.settings.is_customer and context.settings.oidc_issuer):
         raise Unknown("OpenID Connect is not set up here", "Use a local account")
-    return Provider(visit.settings, visit.settings.map_url + CALLBACK)
+    return Provider(context.settings, context.settings.map_url + CALLBACK)
 
 
-def begin_openid(visit: RequestContext) -> Response:
-    address, kept = _provider(visit).begin()
-    kept += "~" + _within_the_map(visit.asked("next")).encode().hex()
-    return _set_cookie(visit, RedirectResponse(address, 303), _BEGUN_COOKIE, kept, _BEGUN_SECONDS)
+def begin_openid(context: RequestContext) -> Response:
+    """Send the reader to the OpenID provider."""
+    address, kept = _provider(context).begin()
+    kept += "~" + _within_the_map(context.asked("next")).encode().hex()
+    return _set_cookie(context, RedirectResponse(address, 303), _BEGUN_COOKIE, kept, _BEGUN_SECONDS)
 
 
-def finish_openid(visit: RequestContext) -> Response:
-    kept, _, address = visit.request.cookies.get(_BEGUN_COOKIE, "").partition("~")
-    subject = _provider(visit).subject(kept, visit.asked("state") or "", visit.asked("code") or "")
-    token = sessions.sign_in_subject(visit.home, subject)
+def finish_openid(context: RequestContext) -> Response:
+    """Begin a session from the OpenID provider's answer."""
+    kept, _, address = context.request.cookies.get(_BEGUN_COOKIE, "").partition("~")
+    subject = _provider(context).subject(kept, context.asked("state") or "", context.asked("code") or "")
+    token = sessions.sign_in_subject(context.home, subject)
     with suppress(ValueError):
         address = bytes.fromhex(address).decode()
-    return _entered(visit, token, address)
+    return _entered(context, token, address)
 
 
-def password_page(visit: RequestContext) -> Response:
-    if not (visit.settings.is_customer and visit.identity):
+def password_page(context: RequestContext) -> Response:
+    """The form for changing one's own password."""
+    if not (context.settings.is_customer and context.identity):
         return RedirectResponse("/", 303)
-    has_password = accounts.has_password(visit.home, visit.identity.name)
-    return visit.page("password.html", has_password=has_password)
+    has_password = accounts.has_password(context.home, context.identity.name)
+    return context.page("password.html", has_password=has_password)
 
 
-def change_password(visit: RequestContext) -> Response:
+def change_password(context: RequestContext) -> Response:
     """For those who have the map but no shell. Every other session of theirs ends."""
-    if not (visit.settings.is_customer and visit.identity):
+    if not (context.settings.is_customer and context.identity):
         return RedirectResponse("/", 303)
-    name, new = visit.identity.name, visit.posted("new")
+    name, new = context.identity.name, context.posted("new")
     try:
-        if new != visit.posted("again"):
+        if new != context.posted("again"):
             raise Refusal("The two new passwords differ", "Type the same one twice")
-        accounts.set_password(visit.home, visit.identity, name, new, visit.posted("current"))
+        accounts.set_password(context.home, context.identity, name, new, context.posted("current"))
     except Refusal as refusal:
         code = 429 if isinstance(refusal, sessions.TooManyTries) else 400
-        return visit.answer(Outcome([str(refusal)], code), "/password", password_page)
-    token = sessions.sign_in(visit.home, name, new, MAP)
+        return context.answer(Outcome([str(refusal)], code), "/password", password_page)
+    token = sessions.sign_in(context.home, name, new, MAP)
     done = Outcome(["It is changed, and your other sessions have ended."])
-    return _with_session(visit, visit.answer(done, "/password", password_page), token)
+    return _with_session(context, context.answer(done, "/password", password_page), token)
 
 
-def sign_out(visit: RequestContext) -> Response:
-    sessions.sign_out(visit.home, visit.token)
+def sign_out(context: RequestContext) -> Response:
+    """End this session."""
+    sessions.sign_out(context.home, context.token)
     response = RedirectResponse("/login", 303)
     response.delete_cookie(SESSION_COOKIE)
     return response

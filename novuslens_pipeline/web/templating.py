@@ -1,14 +1,16 @@
 """Jinja, set up so that everything a template prints is escaped."""
 
 from contextvars import ContextVar
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import msgspec
 from markupsafe import Markup
 
 from novuslens_pipeline.base.text import counted, hours, printable
-from novuslens_pipeline.base.times import brief
+from novuslens_pipeline.base.times import brief, iso
 from novuslens_pipeline.twin.findings.registry import RULES
 from novuslens_pipeline.web.change_wording import attribute_words, value_words
 from novuslens_pipeline.web.drawing import LINE_HEIGHT, outline
@@ -27,6 +29,10 @@ def _safe_in_xml(value: Any) -> Any:
     return xml_text(value) if is_plain else "" if value is None else value
 
 
+def _iso(moment: datetime | str) -> str:
+    return moment if isinstance(moment, str) else iso(moment)
+
+
 def _plain(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(str, value)) or "nothing"
@@ -41,9 +47,11 @@ _environment = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_environment.policies["json.dumps_function"] = lambda x, **_: msgspec.json.encode(x).decode()
 _environment.filters |= {
-    "brief": brief,
-    "day": lambda moment: moment[:10],
+    "iso": _iso,
+    "brief": lambda moment: brief(_iso(moment)),
+    "day": lambda moment: _iso(moment)[:10],
     "weight": "{:.2f}".format,
     "number": lambda number: f"{number:,}" if isinstance(number, int) else f"{number:g}",
     "hours": hours,
@@ -59,6 +67,7 @@ _environment.globals["of_the_page"] = lambda name: _RENDERING.get().get(name)
 
 
 def render(template: str, /, **values: Any) -> str:
+    """A template, filled in."""
     token = _RENDERING.set(values)
     try:
         return _environment.get_template(template).render(**values)

@@ -1,9 +1,10 @@
 """A change to one agent, sent as its inventory's source without making that source look fresh."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -19,36 +20,34 @@ from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.projection.fold import LogState
 from novuslens_pipeline.projection.load import gather_evidence
-from novuslens_pipeline.twin.findings.context import short_hash
+from novuslens_pipeline.queries.agents import AMENDED, RECORD, record_mark
 
-RECORD = (v.NAME, v.OWNER, v.STATUS, v.ALLOWED)
-SCOPE = "Changed on the Agents page"
 _INVENTORY = READERS[AGENTS.name]
-
-
-def record_mark(values: dict[str, str]) -> str:
-    """What a form carries to say which version of an agent's record its author saw."""
-    return short_hash(*(values.get(attribute) for attribute in RECORD))
 
 
 @dataclass(frozen=True)
 class AgentRecord:
+    """An agent's name, owner, status and remit."""
+
     id: str
     values: dict[str, str]
     # The source that gave it its remit, and the newest batch that speaks of it.
     source: str
     last: Batch
+    # The date of that source's newest file.
+    source_as_of: datetime
 
     @classmethod
-    def read(cls, folded: LogState, agent: str) -> "AgentRecord":
+    def read(cls, state: LogState, agent: str) -> "AgentRecord":
         """As the log now has it, which may be ahead of the map."""
-        evidence = gather_evidence(folded, only=(*RECORD, v.ALIAS, v.LISTED))
+        evidence = gather_evidence(state, only=(*RECORD, v.ALIAS, v.LISTED))
         claims = evidence.about(*RECORD).filter("stands", cell=agent)
         values = dict(claims["attribute", "value"].rows())
         if v.ALLOWED not in values:
             raise Unknown("There is no such agent", "Upload an inventory that has it")
         source = claims.filter(attribute=v.ALLOWED)["source"][0]
-        return cls(agent, values, source, folded.batches[max(claims["batch"]) - 1])
+        as_of = max(batch.as_of for batch in state.live if batch.source == source)
+        return cls(agent, values, source, state.batches[max(claims["batch"]) - 1], as_of)
 
     @property
     def name(self) -> str:
@@ -70,24 +69,32 @@ class AgentRecord:
                 "If your change still holds, send it again",
             )
 
-    def inventory(self, change: dict[str, Any]) -> dict[str, Any]:
-        """As the source that gave the agent its remit, so that the two do not dispute it."""
-        record = {"agent_id": self.id, "name": self.name, "allowed": self.allowed} | change
-        return {"source": self.source, "scope": SCOPE, "agents": [record]}
+    def inventory(
+        self, now: datetime, *, status: str | None = None, allowed: Sequence[str] | None = None
+    ) -> bytes:
+        """The change as a file from the source that gave the remit, so that none disputes it."""
+        remit = self.allowed if allowed is None else list(allowed)
+        agent = {"agent_id": self.id, "name": self.name, "allowed": remit}
+        agent |= {"status": status} if status else {}
+        # A file may be dated up to a day ahead, and would then outrank a change made now.
+        dated = {"as_of": iso(self.source_as_of)} if self.source_as_of > now else {}
+        return msgspec.json.encode(
+            {"source": self.source, "scope": AMENDED, "agents": [agent], **dated}
+        )
 
 
 class _Amendment:
-    def __init__(self, seen: AgentRecord, submission: Submission, sending: IngestContext) -> None:
+    def __init__(self, seen: AgentRecord, submission: Submission, context: IngestContext) -> None:
         self._seen = seen
-        self._draft = AGENTS.draft(submission, sending)
+        self._draft = AGENTS.draft(submission, context)
         self.digest, self.declares = self._draft.digest, self._draft.declares
 
-    def plan(self, ledger: LogContext) -> Plan:
+    def plan(self, log: LogContext) -> Plan:
         # A plan is made under the same lock as its write.
-        now = AgentRecord.read(ledger.folded, self._seen.id)
+        now = AgentRecord.read(log.state, self._seen.id)
         now.require_as_seen(record_mark(self._seen.values))
         # It says nothing new of the other agents, so like a repeat it must not refresh the source.
-        return replace(self._draft.plan(ledger), header={"repeat": True})
+        return replace(self._draft.plan(log), header={"repeat": True})
 
 
 def amendment(seen: AgentRecord) -> Reader:
