@@ -16,10 +16,12 @@ _ORG_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")
 
 
 def is_org_name(name: str) -> bool:
+    """Whether an organisation may have this name."""
     return _ORG_NAME.fullmatch(name) is not None
 
 
 def require_known_format(version: int) -> None:
+    """Refuse a store that a newer release wrote."""
     if version > FORMAT_VERSION:
         raise Refusal(
             f"This store has format {version}, from a newer NovusLens; this one reads up to "
@@ -38,9 +40,10 @@ class Home:
     path: Path
 
     @classmethod
-    def from_environment(cls) -> "Home":
+    def from_environment(cls, path: str | Path | None = None) -> "Home":
+        """The home at `path`, or else at NOVUSLENS_HOME, or else the default one."""
         default = (_CHECKOUT or Path.cwd()) / "data"
-        home = cls(Path(os.environ.get("NOVUSLENS_HOME") or default).expanduser().resolve())
+        home = cls(Path(path or os.environ.get("NOVUSLENS_HOME") or default).expanduser().resolve())
         # DuckDB follows every link, then takes a `?` for a URL's query and misplaces its journal.
         if "?" in str(home.path):
             raise Refusal(

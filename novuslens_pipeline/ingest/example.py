@@ -36,25 +36,27 @@ _FILES = (
 
 
 def following_the_clock(text: str, now: datetime) -> str:
+    """JSON text with its dates moved as if it had been written today."""
     shift = now.date() - WRITTEN_ON
     return re.sub(
         r'(?<=")\d{4}-\d\d-\d\d', lambda day: str(date.fromisoformat(day[0]) + shift), text
     )
 
 
-def example_file(described: Input, now: datetime) -> str:
+def example_file(target: Input, now: datetime) -> str:
     """An input's own small example, with one record on each line."""
     parts = []
-    for name, value in described.example.items():
+    for name, value in target.example.items():
         rows = ",\n    ".join(map(json.dumps, value)) if isinstance(value, list) else None
         parts.append(f'  "{name}": ' + (f"[\n    {rows}\n  ]" if rows else json.dumps(value)))
     return following_the_clock("{\n" + ",\n".join(parts) + "\n}", now)
 
 
 def example_deliveries(home: Home, sender: Sender) -> Iterator[Delivery]:
+    """The example's files, in the order in which to send them."""
     org = home.org(EXAMPLE_ORG)
     now = load_settings(org).clock()
-    sent_before = {batch["input"] for batch in list_batches(org)} if org.exists() else set()
+    sent_before = {batch.input for batch in list_batches(org)} if org.exists() else set()
     with TemporaryDirectory() as folder:
         for name, file in _FILES:
             # Their ids are taken, and on a later day their dates would be other content.

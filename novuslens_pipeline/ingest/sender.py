@@ -9,6 +9,7 @@ from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.base.text import printable
 
 COMMAND = "command"
+PYTHON = "python"
 MAP = "map"
 FOLDER = "folder"
 DAGSTER_UI = "dagster-ui"
@@ -22,6 +23,7 @@ class Sender:
 
 
 def system_user() -> str:
+    """The name of the operating-system user."""
     try:
         return printable(getpass.getuser())
     except (KeyError, OSError):

@@ -1,49 +1,61 @@
 """The log's batches, as users see them. Nothing here gives a batch's size."""
 
-from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+
+from msgspec import Struct
 
 from novuslens_pipeline.base.home import Org
-from novuslens_pipeline.base.times import iso
-from novuslens_pipeline.log.batch import Batch
+from novuslens_pipeline.base.times import in_utc
 from novuslens_pipeline.log.store import open_log
 
 
-def retractions(batches: Sequence[Batch]) -> dict[int, dict[str, Any]]:
-    return {
-        batch.retracts: {
-            "batch": batch.number,
-            "reason": batch.reason,
-            "at": iso(batch.received_at),
-            "sender": batch.sender,
-        }
-        for batch in batches
-        if batch.retracts
-    }
+class Retraction(Struct):
+    """The batch that took another back."""
+
+    batch: int
+    reason: str | None
+    at: datetime
+    sender: str
+
+
+class ListedBatch(Struct):
+    """A batch. `as_of` is the date that its file states, if it states one."""
+
+    batch: int
+    input: str
+    source: str
+    received_at: datetime
+    sender: str
+    route: str
+    retracted: bool
+    retraction: Retraction | None
+    as_of: datetime | None
+    scope: str | None
+    export_id: str | None
+    hash: str
 
 
 def list_batches(
     org: Org, *, acts_too: bool = False, as_of: datetime | None = None
-) -> list[dict[str, Any]]:
+) -> list[ListedBatch]:
+    """Every accepted file, oldest first. `acts_too` adds the batches that were not files."""
     with open_log(org) as log:
         batches = log.batches[: log.position_at(as_of) if as_of else None]
-    taken_back = retractions(batches)
+    retractions = {
+        b.retracts: Retraction(b.number, b.reason, in_utc(b.received_at), b.sender)
+        for b in batches
+        if b.retracts
+    }
     return [
-        {
-            "batch": batch.number,
-            "input": batch.input,
-            "source": batch.source,
-            "received_at": iso(batch.received_at),
-            "sender": batch.sender,
-            "route": batch.route,
-            "retracted": batch.number in taken_back,
-            "retraction": taken_back.get(batch.number),
-            "as_of": iso(batch.as_of) if batch.as_of_stated else None,
-            "scope": batch.scope,
-            "export_id": batch.export_id,
-            "hash": batch.hash,
-        }
-        for batch in batches
-        if batch.is_file or acts_too
+        ListedBatch(
+            *(b.number, b.input, b.source, in_utc(b.received_at), b.sender, b.route),
+            retracted=b.number in retractions,
+            retraction=retractions.get(b.number),
+            as_of=in_utc(b.as_of) if b.as_of_stated else None,
+            scope=b.scope,
+            export_id=b.export_id,
+            hash=b.hash,
+        )
+        for b in batches
+        if b.is_file or acts_too
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from math import inf
-from typing import Any
+from typing import Any, NotRequired, TypedDict, cast
 
 import msgspec
 import polars as pl
@@ -33,6 +33,30 @@ _SHOWN_KINDS = (
     kinds.DECISION,
     *kinds.TELEMETRY_KINDS,
 )
+
+
+class HistoryRecord(TypedDict):
+    """What every record has. Each kind adds the fields that it was sent with, so it is a dict."""
+
+    record_id: str | None
+    status: str
+    kind: str
+    batch: int | None
+    source: str
+    received_at: str
+    summary: str
+    date: NotRequired[str | None]
+    evidence: NotRequired[str]
+    speaker: NotRequired[str | None]
+
+
+class History(msgspec.Struct):
+    """The records about one id, oldest first. It is not `complete` if older ones were left out."""
+
+    org: str
+    id: str
+    complete: bool
+    records: list[HistoryRecord]
 
 
 def _provenance(batch: Batch) -> Entry:
@@ -186,7 +210,7 @@ def _move_entry(move: Move) -> Entry:
 
 def history(
     org: Org, name: str, limit: int | None = None, as_of: datetime | None = None, offset: int = 0
-) -> Entry:
+) -> History:
     """`name` is a cell, a domain, or a document, interview, mapping or telemetry id."""
     settings, name = load_settings(org), fold(name)
     with open_log(org) as log:
@@ -208,4 +232,4 @@ def history(
         entries += [_move_entry(m) for m in moves if not (m[1] and kinds.SCORE in m[1].kinds)]
     entries.sort(key=lambda entry: (entry["received_at"][:19], entry["batch"] or 0))
     complete = not limit or found.height <= offset + limit
-    return {"org": org.name, "id": cell, "complete": complete, "records": entries}
+    return History(org.name, cell, complete, cast(list[HistoryRecord], entries))

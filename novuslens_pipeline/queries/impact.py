@@ -2,16 +2,76 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import NamedTuple
+
+from msgspec import Struct
 
 from novuslens_pipeline.base.errors import Unknown
 from novuslens_pipeline.base.text import fold
+from novuslens_pipeline.model.domain import StoredDomain
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.twin.reach import affected_by, dependents_of, riding_on, route
 
-Row = dict[str, Any]
 RANKED_SHOWN = 20
 OWNED_BY, DEPENDS_ON = "owned by", "depends on"
+
+
+class AffectedCell(Struct):
+    """A cell that a loss reaches, and the route from it to the lost cell."""
+
+    id: str
+    name: str
+    kind: str
+    how: str
+    route: list[str]
+    # One for each step. The last of a shortened route is None, and stands for several.
+    route_how: list[str | None]
+    route_shortened: bool
+
+
+class AffectedDomain(Struct):
+    """A domain, and those of its cells that are lost or reached."""
+
+    id: str
+    name: str
+    recovery_target_hours: float | None
+    speaker: str | None
+    cells: list[str]
+
+
+class Impact(Struct):
+    """What losing some cells would reach."""
+
+    org: str
+    lost: list[str]
+    affected: list[AffectedCell]
+    domains: list[AffectedDomain]
+
+
+class RankedCell(Struct):
+    """A cell, and how many others rely on it."""
+
+    id: str
+    name: str
+    kind: str
+    cells_riding_on_it: int
+    directly: int
+
+
+class Ranking(Struct):
+    """The cells that most is riding on, the most first."""
+
+    org: str
+    most_relied_on: list[RankedCell]
+
+
+class _Node(NamedTuple):
+    id: str
+    name: str
+    kind: str
+    status: str
+    owner: str | None
+    domains: list[str]
 
 
 def find_cell(model: ReadModel, name: str) -> str | None:
@@ -24,9 +84,9 @@ def find_cell(model: ReadModel, name: str) -> str | None:
     return found
 
 
-def _graph(model: ReadModel, columns: str) -> tuple[list[Row], list[tuple[int, int]]]:
+def _graph(model: ReadModel) -> tuple[list[_Node], list[tuple[int, int]]]:
     """Cells in id order, and who relies on whom. A closed cell relies on nothing."""
-    cells = model.db.dicts(f"SELECT id, name, kind, {columns} FROM cells ORDER BY id")
+    cells = model.db.rows(f"SELECT {', '.join(_Node._fields)} FROM cells ORDER BY id")
     links = model.db.rows(
         """WITH numbered AS (SELECT id, status, row_number() OVER (ORDER BY id) - 1 AS n FROM cells)
            SELECT a.n, b.n
@@ -34,53 +94,48 @@ def _graph(model: ReadModel, columns: str) -> tuple[list[Row], list[tuple[int, i
            JOIN numbered a ON a.id = from_cell JOIN numbered b ON b.id = to_cell
            WHERE a.status = 'active' AND a.n != b.n ORDER BY ALL"""
     )
-    return cells, links
+    return list(map(_Node._make, cells)), links
 
 
-def impact(model: ReadModel, names: Sequence[str]) -> Row:
+def impact(model: ReadModel, names: Sequence[str]) -> Impact:
+    """What losing the cells with these ids or aliases would reach."""
     lost = [find_cell(model, name) for name in names]
     if None in lost:
         # The name is not repeated: somebody may have typed a person's id.
         which = f"Cell {lost.index(None) + 1} of those given" if lost[1:] else "That cell"
         raise Unknown(f"{which} is not on the map", "Give its id, as `lens show --json` has it")
-    cells, links = _graph(model, "owner, domains")
-    number = {cell["id"]: index for index, cell in enumerate(cells)}
-    reached = affected_by(dependents_of(len(cells), links), [number[cell] for cell in lost])
+    cells, links = _graph(model)
+    number = {cell.id: index for index, cell in enumerate(cells)}
+    ids = list(dict.fromkeys(filter(None, lost)))
+    reached = affected_by(dependents_of(len(cells), links), [number[cell] for cell in ids])
 
     def how(start: int, end: int) -> str:
-        return OWNED_BY if cells[start]["owner"] == cells[end]["id"] else DEPENDS_ON
+        return OWNED_BY if cells[start].owner == cells[end].id else DEPENDS_ON
 
     affected, served = [], dict[str, list[str]]()
     for index, (step, origin) in reached.items():
         cell = cells[index]
-        for domain in cell["domains"]:
-            served.setdefault(domain, []).append(cell["id"])
+        for domain in cell.domains:
+            served.setdefault(domain, []).append(cell.id)
         if index != origin:
             steps, cut = route(index, origin, lambda each: reached[each][0])
-            hows = [how(*pair) for pair in pairwise(steps)]
-            affected.append(
-                {name: cell[name] for name in ("id", "name", "kind")}
-                | {
-                    "how": how(index, step),
-                    "route": [cells[each]["id"] for each in steps],
-                    # One for each step. The last of a shortened route stands for several.
-                    "route_how": [*hows[:-1], None] if cut else hows,
-                    "route_shortened": cut,
-                }
-            )
-    domains = model.db.dicts("SELECT * EXCLUDE (cells) FROM domains ORDER BY id")
-    return {
-        "org": model.summary.org,
-        "lost": list(dict.fromkeys(lost)),
-        "affected": affected,
-        "domains": [d | {"cells": sorted(served[d["id"]])} for d in domains if d["id"] in served],
-    }
+            hows: list[str | None] = [how(*pair) for pair in pairwise(steps)]
+            hows[-1] = None if cut else hows[-1]
+            way = [cells[each].id for each in steps]
+            affected.append(AffectedCell(*cell[:3], how(index, step), way, hows, cut))
+    domains = [
+        AffectedDomain(d.id, d.name, d.recovery_target_hours, d.speaker, sorted(served[d.id]))
+        for d in model.select(StoredDomain, "ORDER BY id")
+        if d.id in served
+    ]
+    return Impact(model.summary.org, ids, affected, domains)
 
 
-def most_relied_on(model: ReadModel, limit: int) -> Row:
+def most_relied_on(model: ReadModel, limit: int) -> Ranking:
+    """The active cells whose loss would reach the most."""
     import rustworkx
 
-    cells, links = _graph(model, "status")
+    cells, links = _graph(model)
     graph = rustworkx.PyDiGraph[None, None]()
     graph.add_nodes_from([None] * len(cells))
     graph.extend_from_edge_list(links)
@@ -90,13 +145,7 @@ def most_relied_on(model: ReadModel, limit: int) -> Row:
             loops[member] = loop
     dependents = dependents_of(len(cells), links)
     counts = riding_on(dependents, loops)
-    active = [n for n, cell in enumerate(cells) if counts[n] and cell["status"] == "active"]
+    active = [n for n, cell in enumerate(cells) if counts[n] and cell.status == "active"]
     ranked = sorted(active, key=lambda n: (-counts[n], -len(dependents[n]), n))[:limit]
-    return {
-        "org": model.summary.org,
-        "most_relied_on": [
-            {name: cells[n][name] for name in ("id", "name", "kind")}
-            | {"cells_riding_on_it": counts[n], "directly": len(dependents[n])}
-            for n in ranked
-        ],
-    }
+    listed = [RankedCell(*cells[n][:3], counts[n], len(dependents[n])) for n in ranked]
+    return Ranking(model.summary.org, listed)

@@ -4,20 +4,43 @@ import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from datetime import datetime
-from typing import Any
+
+from msgspec import Struct
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import write_atomically
 from novuslens_pipeline.base.home import Home, Org
 from novuslens_pipeline.base.settings import Settings, load_settings
-from novuslens_pipeline.base.times import CLOCK_SLACK, brief, iso
+from novuslens_pipeline.base.times import CLOCK_SLACK, brief, in_utc, iso
 from novuslens_pipeline.log.head import read_head
-from novuslens_pipeline.model.source import STOPPED
-from novuslens_pipeline.model.summary import Summary
+from novuslens_pipeline.model.source import STOPPED, Feed
+from novuslens_pipeline.model.summary import OldestSource, Summary
 from novuslens_pipeline.projection.read_model import NoMap, ReadModel, open_read_model
 from novuslens_pipeline.queries.views import feeds
 
 HEARTBEAT_SLACK_SECONDS = 20
+
+
+class Status(Struct):
+    """How fresh a map is. `state` is current, pending, failed, past or forecast."""
+
+    org: str
+    state: str
+    why: str | None
+    records_as_of: datetime | None
+    projected_at: datetime | None
+    batch: int | None
+    oldest_source: OldestSource | None
+    stopped_feeds: list[Feed]
+    quiet_feeds: list[Feed]
+    warnings: list[str]
+    passes_running: bool
+
+    @property
+    def warning(self) -> str | None:
+        """What to say beside the map, so that nobody takes an old one for the present one."""
+        is_behind = self.state in ("pending", "failed")
+        return f"This map is not current: {self.state} ({self.why})" if is_behind else None
 
 
 def note_tick(home: Home, settings: Settings) -> None:
@@ -28,6 +51,7 @@ def note_tick(home: Home, settings: Settings) -> None:
 
 
 def passes_running(home: Home) -> bool:
+    """Whether the projection sensor has ticked lately."""
     try:
         return time.time() < float(home.heartbeat_file.read_bytes())
     except (OSError, ValueError):
@@ -35,6 +59,7 @@ def passes_running(home: Home) -> bool:
 
 
 def why_pending(org: Org, summary: Summary, settings: Settings) -> str | None:
+    """Why a pass would change this map, if it would."""
     head = read_head(org)
     if head.writing or head.batch > summary.position:
         return "the log is ahead of the map"
@@ -58,6 +83,7 @@ def sound_summary(org: Org) -> Summary | None:
 
 
 def needs_pass(org: Org, read: Callable[[Org], Summary | None] = sound_summary) -> bool:
+    """Whether the map is missing, failed or behind."""
     if org.failure_file.exists() or not (summary := read(org)):
         return True
     with suppress(Refusal, OSError):
@@ -91,9 +117,7 @@ def clock_warnings(org: Org, summary: Summary | None) -> list[str]:
     ]
 
 
-def status(
-    org: Org, shown: ReadModel | None = None, *, looking_back: bool = False
-) -> dict[str, Any]:
+def status(org: Org, shown: ReadModel | None = None, *, looking_back: bool = False) -> Status:
     """Of the published map, or of the one `shown`: a pass may have been published since."""
     summary, all_feeds, why = None, [], None
     try:
@@ -111,16 +135,16 @@ def status(
         if not looking_back:
             state, why = "failed", org.failure_file.read_text()
     oldest = summary.oldest_source if summary else None
-    return {
-        "org": org.name,
-        "state": state,
-        "why": why,
-        "records_as_of": iso(summary.records_as_of) if summary and summary.records_as_of else None,
-        "projected_at": iso(summary.projected_at) if summary else None,
-        "batch": summary.position if summary else None,
-        "oldest_source": oldest and {"source": oldest.source, "as_of": iso(oldest.as_of)},
-        "stopped_feeds": [feed for feed in all_feeds if feed.state in STOPPED],
-        "quiet_feeds": [feed for feed in all_feeds if feed.state == "quiet"],
-        "warnings": [] if looking_back else clock_warnings(org, summary),
-        "passes_running": passes_running(org.home),
-    }
+    return Status(
+        org=org.name,
+        state=state,
+        why=why,
+        records_as_of=in_utc(summary.records_as_of) if summary and summary.records_as_of else None,
+        projected_at=in_utc(summary.projected_at) if summary else None,
+        batch=summary.position if summary else None,
+        oldest_source=oldest and OldestSource(oldest.source, in_utc(oldest.as_of)),
+        stopped_feeds=[feed for feed in all_feeds if feed.state in STOPPED],
+        quiet_feeds=[feed for feed in all_feeds if feed.state == "quiet"],
+        warnings=[] if looking_back else clock_warnings(org, summary),
+        passes_running=passes_running(org.home),
+    )

@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -15,7 +15,11 @@ from novuslens_pipeline.model.entity import narrowed
 from novuslens_pipeline.model.finding import Decision, Finding, Resolution, StoredFinding
 from novuslens_pipeline.model.map import Headline, Map
 from novuslens_pipeline.model.source import Feed
+from novuslens_pipeline.model.tables import TABLES
 from novuslens_pipeline.projection.read_model import ReadModel
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _ALWAYS_TEXT = (v.NAME, v.OWNER, v.PARENT, v.ACCOUNT, v.DOMAIN)
 # Only spellings that a number gives back: `007` and `1.10` stay text.
@@ -155,6 +159,12 @@ def whole_map(model: ReadModel) -> Map:
         findings=findings(model),
         feeds=feeds(model),
     )
+
+
+def frames(model: ReadModel) -> "dict[str, pl.DataFrame]":
+    """Every table by name, and the view `facts`. Times are UTC."""
+    tables = (*(entity.table for entity in TABLES), "facts")
+    return {name: model.db.frame(f"FROM {name} ORDER BY ALL") for name in tables}
 
 
 def names(model: ReadModel, ids: list[str]) -> dict[str, str]:

@@ -1,0 +1,83 @@
+"""An installation: its organisations, and what a steward does to it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from novuslens_pipeline.access.policy import Need
+from novuslens_pipeline.api.organisation import Organisation
+from novuslens_pipeline.api.session import Session
+from novuslens_pipeline.base.home import Home
+from novuslens_pipeline.queries.status import passes_running
+
+if TYPE_CHECKING:
+    from novuslens_pipeline.stewardship.backup import Manifest
+
+
+class NovusLens:
+    """The home at a path, or else the one that the commands use.
+
+    In the customer profile it acts for whoever ran `lens login`, or for the session `token`. In
+    development, `actor` is recorded as the sender in place of the system's user.
+    """
+
+    def __init__(
+        self, home: str | Path | None = None, *, actor: str | None = None, token: str | None = None
+    ) -> None:
+        self._session = Session(Home.from_environment(home), actor=actor, token=token)
+
+    @classmethod
+    def of(cls, session: Session) -> Self:
+        """For the commands and the pages, which have their own ways of signing in."""
+        lens = cls.__new__(cls)
+        lens._session = session
+        return lens
+
+    @property
+    def home(self) -> Path:
+        """The folder that holds all of its state."""
+        return self._session.home.path
+
+    def org(self, name: str) -> Organisation:
+        """An organisation by name. In development, the first file sent to it creates it."""
+        return Organisation(self._session, name)
+
+    def orgs(self) -> list[Organisation]:
+        """The organisations that you have a role in."""
+        visible = self._session.require(Need.SIGN_IN).visible(self._session.home)
+        return [self.org(org.name) for org in visible]
+
+    def passes_running(self) -> bool:
+        """Whether something, such as `lens up`, is keeping the maps current."""
+        self._session.require(Need.SIGN_IN)
+        return passes_running(self._session.home)
+
+    def create_org(self, name: str) -> Organisation:
+        """Create an empty organisation, with its watched folders."""
+        who = self._session.require(Need.STEWARD_OF_ALL).name
+        from novuslens_pipeline.stewardship.organisations import create_org
+
+        create_org(self._session.home.org(name), who)
+        return self.org(name)
+
+    def remove_org(self, name: str, *, confirm: str) -> None:
+        """Delete an organisation's log, map, folders and runs. `confirm` is its name again."""
+        org = self._session.home.org(name)
+        who = self._session.require(Need.STEWARD, org).name
+        from novuslens_pipeline.stewardship.organisations import remove_org
+
+        remove_org(org, confirm, who)
+
+    def back_up(self, out: str | Path, *, with_salt: bool = False) -> "Manifest":
+        """Copy every organisation's log, the accounts and the settings into one file."""
+        who = self._session.require(Need.STEWARD_OF_ALL).name
+        from novuslens_pipeline.stewardship.backup import back_up
+
+        return back_up(self._session.home, Path(out), who, with_salt=with_salt)
+
+    def restore(self, backup: str | Path) -> "tuple[Manifest, list[str]]":
+        """Verify a backup, and put it into this empty home. Also names the own files it kept."""
+        identity = self._session.admit(Need.STEWARD_OF_ALL, open_at_first=True)
+        from novuslens_pipeline.stewardship.restore import restore
+
+        who = identity.name if identity else "(no account yet)"
+        return restore(self._session.home, Path(backup), who)

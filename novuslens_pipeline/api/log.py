@@ -1,0 +1,31 @@
+"""Reading the log itself. These wait their turn behind a writer."""
+
+from typing import TYPE_CHECKING
+
+from novuslens_pipeline.api.base import OrganisationBase, Time, to_time
+
+if TYPE_CHECKING:
+    from novuslens_pipeline.queries.batches import ListedBatch
+    from novuslens_pipeline.queries.history import History
+
+
+class LogReads(OrganisationBase):
+    def history(
+        self, name: str, limit: int | None = None, *, as_of: Time = None, offset: int = 0
+    ) -> "History":
+        """Every record about a cell, document or telemetry id, or only the newest `limit`."""
+        from novuslens_pipeline.queries.history import history
+
+        return history(self._org(), name, limit, to_time(as_of, "as_of"), offset)
+
+    def batches(self, *, acts_too: bool = False, as_of: Time = None) -> "list[ListedBatch]":
+        """Every accepted file, oldest first. `acts_too` adds the batches that were not files."""
+        from novuslens_pipeline.queries.batches import list_batches
+
+        return list_batches(self._org(), acts_too=acts_too, as_of=to_time(as_of, "as_of"))
+
+    def verify(self) -> list[str]:
+        """The hash of each batch. Raises `Refusal` if one was altered, removed or reordered."""
+        from novuslens_pipeline.projection.publish import verify
+
+        return verify(self._org())

@@ -1,0 +1,92 @@
+"""Reading the map, as it is published or as it stood. The published one waits for no writer."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from novuslens_pipeline.api.base import OrganisationBase, Time, to_time
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.model.change import Diff
+from novuslens_pipeline.model.finding import Finding
+from novuslens_pipeline.model.map import Map
+from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
+from novuslens_pipeline.queries import views
+from novuslens_pipeline.queries.changes import read_changes
+from novuslens_pipeline.queries.impact import RANKED_SHOWN, Impact, Ranking, impact, most_relied_on
+from novuslens_pipeline.queries.status import Status, forecast_note, status
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class MapReads(OrganisationBase):
+    @contextmanager
+    def reading(self, as_of: Time = None, since: Time = None) -> Iterator[ReadModel]:
+        """One map, held open for several queries. With `since`, its changes are those from then."""
+        org, moment, start = self._org(), to_time(as_of, "as_of"), to_time(since, "since")
+        if moment or start:
+            from novuslens_pipeline.queries.as_of import compare_with, model_at
+        with model_at(org, moment, start) if moment else open_read_model(org) as model:
+            if start and not moment:
+                compare_with(model, org, start)
+            yield model
+
+    @contextmanager
+    def _reading_or_warning(self, as_of: Time) -> Iterator[ReadModel]:
+        """For an answer that does not itself say how fresh it is."""
+        with self.reading(as_of) as model:
+            yield model
+            if as_of is None and self._session.warn and (warning := self.status(model).warning):
+                self._session.warn(warning)
+
+    def status(self, shown: ReadModel | None = None, *, looking_back: bool = False) -> Status:
+        """How fresh the published map is, or the one `shown`, which `reading` gave."""
+        return status(self._org(), shown, looking_back=looking_back)
+
+    def forecast_note(self, *times: Time) -> str | None:
+        """What must stand beside an answer about these times, if one is still to come."""
+        return forecast_note(self._org(), *(to_time(each, "time") for each in times))
+
+    def map(self, as_of: Time = None) -> Map:
+        """The whole map: the published one, or that of the records received by `as_of`."""
+        with self._reading_or_warning(as_of) as model:
+            return views.whole_map(model)
+
+    def findings(
+        self, kind: str | None = None, status: str | None = None, *, as_of: Time = None
+    ) -> list[Finding]:
+        """What needs a decision, the weightiest first. `status` is open or resolved."""
+        # Neither value is repeated: somebody may have typed a person's id.
+        if status not in (None, "open", "resolved"):
+            raise Refusal("There is no such status", "Use one of: open, resolved")
+        if kind is not None:
+            from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
+
+            if kind not in FINDING_KINDS:
+                raise Refusal("There is no such kind", f"Use one of: {', '.join(FINDING_KINDS)}")
+        with self._reading_or_warning(as_of) as model:
+            return views.findings(model, kind=kind, status=status)
+
+    def diff(self, start: Time = None, end: Time = None, *, limit: int | None = None) -> Diff:
+        """What changed between two times. With neither, the last change."""
+        if start is None and end is None:
+            with self._reading_or_warning(None) as model:
+                return read_changes(model, limit)
+        from novuslens_pipeline.queries.as_of import changes_between
+
+        return changes_between(self._org(), to_time(start, "start"), to_time(end, "end"), limit)
+
+    def impact(self, cell: str, *more: str, as_of: Time = None) -> Impact:
+        """What losing these cells would reach."""
+        with self._reading_or_warning(as_of) as model:
+            return impact(model, [cell, *more])
+
+    def most_relied_on(self, limit: int = RANKED_SHOWN, *, as_of: Time = None) -> Ranking:
+        """The cells that most is riding on."""
+        with self._reading_or_warning(as_of) as model:
+            return most_relied_on(model, limit)
+
+    def frames(self, as_of: Time = None) -> "dict[str, pl.DataFrame]":
+        """Every table of one map as a polars frame, by name. None holds anything about a person."""
+        with self._reading_or_warning(as_of) as model:
+            return views.frames(model)

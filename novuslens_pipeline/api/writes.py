@@ -1,0 +1,86 @@
+"""Adding to the log, and running the pass that shows it on the map."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from novuslens_pipeline.access.policy import Need
+from novuslens_pipeline.api.base import OrganisationBase
+from novuslens_pipeline.base.errors import Refusal
+
+if TYPE_CHECKING:
+    from novuslens_pipeline.ingest.ingest import Receipt
+    from novuslens_pipeline.log.batch import Batch
+    from novuslens_pipeline.model.cell import StoredScore
+    from novuslens_pipeline.twin.scores import Mapping
+
+
+class BadFlag(Refusal):
+    """A flag was refused, before the file was opened."""
+
+
+class Writes(OrganisationBase):
+    def send(
+        self,
+        name: str,
+        path: str | Path,
+        /,
+        *,
+        dry_run: bool = False,
+        progress: Callable[[str], None] = lambda stage: None,
+        **flags: Any,
+    ) -> "Receipt":
+        """Land one file as an input or import format, with the command's flags, or refuse it."""
+        org, sender = self._org_and_sender()
+        from novuslens_pipeline.ingest.ingest import Delivery, begun, land
+        from novuslens_pipeline.ingest.readers import READERS
+
+        if name not in READERS:
+            raise Refusal("There is no such input or format", f"Use one of: {', '.join(READERS)}")
+        try:
+            options = READERS[name].options({k: x for k, x in flags.items() if x not in (None, ())})
+        except Refusal as refusal:
+            raise BadFlag.of(refusal.faults) from None
+        file = Path(path).absolute()
+        delivery = Delivery(org, READERS[name], file, sender, options, dry_run, progress=progress)
+        if dry_run:
+            return land(delivery)
+        # A large file is read while Dagster loads.
+        delivery = begun(delivery)
+        from novuslens_pipeline.orchestration.running import send
+
+        return send(delivery)
+
+    def project(self) -> None:
+        """Run the pass now, which publishes the map."""
+        org = self._org(Need.OPERATOR)
+        from novuslens_pipeline.orchestration.running import project
+
+        project(org)
+
+    def rebuild(self) -> None:
+        """Make everything derived again, from the log alone."""
+        org = self._org(Need.OPERATOR)
+        from novuslens_pipeline.orchestration.running import project
+
+        project(org, afresh=True)
+
+    def resolve(self, finding: str, note: str, *, saw: str | None = None) -> None:
+        """Record a decision. Given a form's mark `saw`, only if the finding is still as seen."""
+        from novuslens_pipeline.ingest.operator_actions import resolve
+
+        org, sender = self._org_and_sender()
+        resolve(org, finding, note, sender, saw)
+
+    def retract(self, batch: int, reason: str) -> "tuple[Batch, list[str]]":
+        """Take back a batch. Gives that batch, and sentences on what else follows."""
+        from novuslens_pipeline.ingest.operator_actions import retract
+
+        org, sender = self._org_and_sender()
+        return retract(org, batch, reason, sender)
+
+    def acquire(self) -> "list[tuple[Mapping, StoredScore | None]]":
+        """Score with the newest calibration. Gives each mapping, and its score if it has one."""
+        from novuslens_pipeline.ingest.operator_actions import acquire
+
+        return acquire(*self._org_and_sender())
