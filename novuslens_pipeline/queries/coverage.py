@@ -1,12 +1,39 @@
 """Where the twin is least sure, and what it does not cover."""
 
+from msgspec import Struct, field
+
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.queries.views import Row, feeds, names, path_links
+from novuslens_pipeline.queries.views import feeds, names, path_links
+
+_TARGETS = f"attribute IN ('{v.TARGET}', '{v.DOMAIN_TARGET}')"
 
 
-def verify_next(model: ReadModel) -> Row:
+class LinkToVerify(Struct):
+    from_cell: str = field(name="from")
+    to_cell: str = field(name="to")
+    from_name: str
+    to_name: str
+    why: str
+
+
+class TargetToVerify(Struct):
+    id: str
+    name: str
+    kind: str
+    hours: float
+    source: str
+    why: str
+
+
+class ToVerify(Struct):
+    org: str
+    links: list[LinkToVerify]
+    targets: list[TargetToVerify]
+
+
+def verify_next(model: ReadModel) -> ToVerify:
     """Links on the critical path, and recovery targets, that rest on told or stale evidence."""
     told_weights = set(
         model.db.rows(
@@ -17,21 +44,20 @@ def verify_next(model: ReadModel) -> Row:
     named = names(model, model.summary.critical_path.cells)
     links = []
     for link in path_links(model):
-        start, end = link["from_cell"], link["to_cell"]
+        start, end = link.from_cell, link.to_cell
         whys = {
-            "it was only told": link["evidence"] == "told",
-            "its source is stale": link["stale"],
+            "it was only told": link.evidence == "told",
+            "its source is stale": link.stale,
             "its weight was only told": (start, end) in told_weights,
         }
         if why := next((why for why, applies in whys.items() if applies), None):
-            ends = {"from": start, "to": end, "from_name": named[start], "to_name": named[end]}
-            links.append(ends | {"why": why})
-    targets = model.db.dicts(
+            links.append(LinkToVerify(start, end, named[start], named[end], why))
+    targets = model.query(
+        TargetToVerify,
         f"""WITH stated AS (
                 SELECT *, bool_or(evidence != 'told' AND NOT stale AND NOT disputes)
                           OVER (PARTITION BY cell, attribute) AS is_backed
-                FROM claims JOIN sources USING (batch)
-                WHERE attribute IN ('{v.TARGET}', '{v.DOMAIN_TARGET}')),
+                FROM claims JOIN sources USING (batch) WHERE {_TARGETS}),
             subjects AS (
                 SELECT id, name, '{v.TARGET}' AS attribute, kind FROM cells WHERE status = 'active'
                 UNION ALL SELECT id, name, '{v.DOMAIN_TARGET}', 'domain' FROM domains)
@@ -39,21 +65,24 @@ def verify_next(model: ReadModel) -> Row:
                    if(evidence = 'told', 'it was only told, by ' || speaker, 'its source is stale')
                        AS why
             FROM stated JOIN subjects ON id = cell AND subjects.attribute = stated.attribute
-            WHERE stands AND NOT is_backed ORDER BY hours, id, kind"""
+            WHERE stands AND NOT is_backed ORDER BY hours, id, kind""",
     )
-    return {"org": model.summary.org, "links": links, "targets": targets}
+    return ToVerify(model.summary.org, links, targets)
 
 
 def disputed_targets(model: ReadModel) -> int:
     """How many recovery targets the sources disagree on."""
-    count: int = model.db.value(
-        f"""SELECT count(DISTINCT (cell, attribute)) FROM claims
-            WHERE disputes AND attribute IN ('{v.TARGET}', '{v.DOMAIN_TARGET}')"""
-    )
-    return count
+    sql = f"SELECT count(DISTINCT (cell, attribute)) FROM claims WHERE disputes AND {_TARGETS}"
+    return int(model.db.value(sql))
+
+
+def has_targets(model: ReadModel) -> bool:
+    """Whether any source states a recovery target."""
+    return bool(model.db.rows("FROM claims WHERE attribute LIKE $end LIMIT 1", end=f"%{v.TARGET}"))
 
 
 def not_covered(model: ReadModel) -> list[str]:
+    """A sentence for each gap in what the twin knows."""
     links, unmeasured = model.db.rows(
         "SELECT count(*), count(*) FILTER (evidence != 'measured') FROM dependencies"
     )[0]
@@ -75,9 +104,9 @@ def not_covered(model: ReadModel) -> list[str]:
         (undeclared, f"Named, but declared by no input: {counted(undeclared, 'cell')}."),
     ]
     stopped = [
-        f"The feed {feed['source']} is {feed['state']} since {feed['since'][:10]}."
+        f"The feed {feed.source} is {feed.state} since {feed.since:%Y-%m-%d}."
         for feed in feeds(model)
-        if feed["state"] != "current"
+        if feed.state != "current"
     ]
     return [
         *(text for count, text in gaps if count),

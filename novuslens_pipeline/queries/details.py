@@ -1,20 +1,93 @@
 """What the read model knows about one cell or link, and how it knows."""
 
+import math
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
 from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.cell import Activity, StoredScore
+from novuslens_pipeline.model.dependency import (
+    LINK_ATTRIBUTES,
+    LINK_CLAIMS,
+    MeasuredLink,
+    StoredDependency,
+)
+from novuslens_pipeline.model.finding import Finding
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.queries.scopes import with_names
-from novuslens_pipeline.queries.views import Row, findings, names, query, typed
+from novuslens_pipeline.queries.scopes import NamedCell, named_cells
+from novuslens_pipeline.queries.views import findings, names, typed
 
 LISTED_AT_MOST = 30
 HELD_LISTED = 12
-_CITED = """SELECT cell, attribute, other, value, evidence, stands, disputes, source, scope, quote,
-                   speaker, title, stale AND happened_at IS NULL AS stale, received_at,
+_CITED = """SELECT attribute, other, value, evidence, stands, disputes, source, scope, quote,
+                   speaker, stale AND happened_at IS NULL AS stale, received_at,
                    coalesce(happened_at, CASE WHEN dated THEN as_of END) AS date
             FROM claims JOIN sources USING (batch)"""
 
 
-def _neighbours(model: ReadModel, cell: str, own_end: str, other_end: str) -> list[Row]:
-    return model.db.dicts(
+class CitedClaim(Struct):
+    """A claim, whether it stands or not, with what is known of its source."""
+
+    attribute: str
+    other: str
+    value: Any
+    evidence: str
+    stands: bool
+    disputes: bool
+    source: str
+    scope: str | None
+    quote: str | None
+    speaker: str | None
+    stale: bool
+    received_at: datetime
+    date: datetime | None
+
+
+class Related(Struct):
+    """A cell in a list that may be cut short. `total` is the length of the whole list."""
+
+    id: str
+    name: str
+    total: int
+
+
+class Neighbour(Related):
+    from_cell: str
+    to_cell: str
+    weight: float
+    evidence: str
+
+
+class CellDetails(NamedCell, kw_only=True):
+    claims: dict[str, list[CitedClaim]]
+    relies_on: list[Neighbour]
+    relied_on_by: list[Neighbour]
+    activity: list[Activity]
+    findings: list[Finding]
+    # Those of its owner and its parent that are cells.
+    on_the_map: list[str]
+    owns: list[Related]
+    units: list[Related]
+
+
+class LinkDetails(StoredDependency, kw_only=True):
+    from_name: str
+    to_name: str
+    from_handoffs: float
+    from_calls: float
+    # Each link attribute that has a value, but for the weight, which is set out in its parts.
+    attributes: dict[str, object]
+    claims: list[CitedClaim]
+    measured: list[MeasuredLink]
+    findings: list[Finding]
+
+
+def _neighbours(model: ReadModel, cell: str, own_end: str, other_end: str) -> list[Neighbour]:
+    return model.query(
+        Neighbour,
         f"""SELECT id, name, from_cell, to_cell, weight, evidence, count(*) OVER () AS total
             FROM dependencies JOIN cells ON id = {other_end} WHERE {own_end} = $cell
             ORDER BY weight DESC, id LIMIT {LISTED_AT_MOST}""",
@@ -22,95 +95,94 @@ def _neighbours(model: ReadModel, cell: str, own_end: str, other_end: str) -> li
     )
 
 
-def _held(model: ReadModel, cell: str, by: str) -> list[Row]:
-    return model.db.dicts(
+def _held(model: ReadModel, cell: str, by: str) -> list[Related]:
+    return model.query(
+        Related,
         f"""SELECT id, name, count(*) OVER () AS total FROM cells WHERE {by} = $cell
             ORDER BY lower(name), id LIMIT {HELD_LISTED}""",
         cell=cell,
     )
 
 
-def cell_details(model: ReadModel, cell: str) -> Row:
-    facts: dict[str, list[Row]] = {}
+def _claims_by_attribute(model: ReadModel, cell: str) -> dict[str, list[CitedClaim]]:
+    claims: dict[str, list[CitedClaim]] = {}
     domains = dict(model.db.rows("SELECT id, name FROM domains"))
-    for claim in query(
-        model,
+    for claim in model.query(
+        CitedClaim,
         f"""{_CITED} WHERE cell = $cell AND attribute NOT IN $elsewhere
             ORDER BY attribute NOT IN ('{v.LISTED}', '{v.SEEN}'), ltrim(attribute, ':'), other,
                      NOT stands, source""",
         cell=cell,
-        elsewhere=[v.DEPENDS_ON, v.WEIGHT, v.KIND, *v.ABOUT_A_DOMAIN],
+        elsewhere=[*LINK_CLAIMS, v.KIND, *v.ABOUT_A_DOMAIN],
     ):
-        attribute, other = claim["attribute"], claim["other"]
+        attribute, other = claim.attribute, claim.other
         if attribute in (v.LISTED, v.SEEN):
-            attribute, claim["value"], claim["stands"] = "declared by", claim["source"], True
+            attribute, claim.value, claim.stands = "declared by", claim.source, True
         elif other:
-            has_ended = claim["value"] == v.ENDS
-            claim["value"] = domains.get(other, other) if attribute == v.DOMAIN else other
-            claim["value"] += " (ended)" * has_ended
+            name = domains.get(other, other) if attribute == v.DOMAIN else other
+            claim.value = name + " (ended)" * (claim.value == v.ENDS)
         else:
-            claim["value"] = typed(attribute.lstrip(":"), claim["value"])
-        facts.setdefault(attribute.lstrip(":"), []).append(claim)
-    references = [claim for key in (v.OWNER, v.PARENT) for claim in facts.get(key, [])]
-    named = names(model, [claim["value"] for claim in references])
+            claim.value = typed(attribute.lstrip(":"), claim.value)
+        claims.setdefault(attribute.lstrip(":"), []).append(claim)
+    references = [claim for key in (v.OWNER, v.PARENT) for claim in claims.get(key, [])]
+    named = names(model, [claim.value for claim in references])
     for claim in references:
-        claim["value"] = named[claim["value"]]
-    [own] = with_names(model, model.db.dicts("FROM cells WHERE id = $cell", cell=cell))
-    return own | {
-        "facts": facts,
-        "relies_on": _neighbours(model, cell, "from_cell", "to_cell"),
-        "relied_on_by": _neighbours(model, cell, "to_cell", "from_cell"),
-        "scores": model.db.dicts("FROM scores WHERE cell = $cell ORDER BY dimension", cell=cell),
-        "activity": query(model, "FROM activity WHERE cell = $cell ORDER BY action", cell=cell),
-        "findings": findings(model, cell=cell, limit=LISTED_AT_MOST),
-        "on_the_map": model.db.column(
-            "SELECT id FROM cells WHERE id IN ($a, $b)", a=own[v.OWNER], b=own[v.PARENT]
+        claim.value = named[claim.value]
+    return claims
+
+
+def cell_details(model: ReadModel, cell: str) -> CellDetails:
+    """All that is known of a cell that is on the map."""
+    [own] = named_cells(model, [cell])
+    scores = model.select(StoredScore, "WHERE cell = $cell ORDER BY dimension", cell=cell)
+    own.scores = {score.dimension: score for score in scores}
+    return CellDetails(
+        **asdict(own),
+        claims=_claims_by_attribute(model, cell),
+        relies_on=_neighbours(model, cell, "from_cell", "to_cell"),
+        relied_on_by=_neighbours(model, cell, "to_cell", "from_cell"),
+        activity=model.select(Activity, "WHERE cell = $cell ORDER BY action", cell=cell),
+        findings=findings(model, cell=cell, limit=LISTED_AT_MOST),
+        on_the_map=model.db.column(
+            "SELECT id FROM cells WHERE id IN ($a, $b)", a=own.owner, b=own.parent
         ),
-        "owns": _held(model, cell, v.OWNER),
-        "units": _held(model, cell, v.PARENT),
-    }
-
-
-def link_details(model: ReadModel, start: str, end: str) -> Row | None:
-    ends = {"start": start, "end": end}
-    found = model.db.dicts(
-        """SELECT dependencies.*, a.name AS from_name, b.name AS to_name,
-                  log2(1 + handoffs) AS from_handoffs, log10(1 + calls) AS from_calls
-           FROM dependencies JOIN cells a ON a.id = from_cell JOIN cells b ON b.id = to_cell
-           WHERE from_cell = $start AND to_cell = $end""",
-        **ends,
+        owns=_held(model, cell, v.OWNER),
+        units=_held(model, cell, v.PARENT),
     )
+
+
+def link_details(model: ReadModel, start: str, end: str) -> LinkDetails | None:
+    """All that is known of a link, or None if there is no such link."""
+    ends, this_link = {"start": start, "end": end}, "WHERE from_cell = $start AND to_cell = $end"
+    found = model.select(StoredDependency, this_link, **ends)
     if not found:
         return None
-    claims = query(
-        model,
-        f"""{_CITED} WHERE cell = $start AND other = $end
-            AND attribute IN ('{v.DEPENDS_ON}', '{v.WEIGHT}')
+    link, named = found[0], names(model, [start, end])
+    claims = model.query(
+        CitedClaim,
+        f"""{_CITED} WHERE cell = $start AND other = $end AND attribute IN $attributes
             ORDER BY attribute DESC, NOT stands, source""",
+        attributes=list(LINK_CLAIMS),
         **ends,
     )
     for claim in claims:
-        words = {v.HOLDS: "the link holds", v.ENDS: "the link has ended"}
-        claim["value"] = words.get(claim["value"], f"weight {claim['value'].removesuffix('.0')}")
-    measured = "FROM measured_links WHERE from_cell = $start AND to_cell = $end ORDER BY source"
-    return found[0] | {
-        "claims": claims,
-        "measured": query(model, measured, **ends),
-        "findings": [f for f in findings(model, cell=start) if f["cells"] == [start, end]],
-    }
-
-
-def agents(model: ReadModel) -> list[Row]:
-    rows = model.db.dicts(
-        """SELECT id, name, status, owner, parent, domains, cells.stale,
-                  value AS allowed, source
-           FROM cells JOIN facts ON cell = id AND attribute = 'allowed' AND kind = 'agent'
-           ORDER BY id"""
+        if claim.attribute == v.DEPENDS_ON:
+            claim.value = "the link has ended" if claim.value == v.ENDS else "the link holds"
+        else:
+            words = LINK_CLAIMS[claim.attribute].replace("_", " ")
+            claim.value = f"{words} {claim.value.removesuffix('.0')}"
+    return LinkDetails(
+        **asdict(link),
+        from_name=named[start],
+        to_name=named[end],
+        from_handoffs=math.log2(1 + link.handoffs),
+        from_calls=math.log10(1 + link.calls),
+        attributes={
+            attribute.name: value
+            for attribute, column in LINK_ATTRIBUTES.items()
+            if attribute.claim != v.WEIGHT and (value := getattr(link, column.name)) is not None
+        },
+        claims=claims,
+        measured=model.select(MeasuredLink, f"{this_link} ORDER BY source", **ends),
+        findings=[each for each in findings(model, cell=start) if each.cells == [start, end]],
     )
-    acts: dict[str, list[Row]] = {}
-    for act in query(model, "FROM activity ORDER BY action"):
-        acts.setdefault(act["cell"], []).append(act)
-    for row in rows:
-        row["allowed"] = typed("allowed", row["allowed"])
-        row["activity"] = acts.get(row["id"], [])
-    return with_names(model, rows)

@@ -9,19 +9,28 @@ from novuslens_pipeline.model.vocabulary import EVIDENCE
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries.scopes import (
     UNITS,
+    NamedCell,
     Part,
     Scope,
+    ShownLink,
     choose_part,
     left_out,
+    named_cells,
     thinned,
-    with_names,
 )
-from novuslens_pipeline.queries.views import Row
 
 GROUP = "group"
 DRAWN_BOXES = 30
 # A unit that holds more than this share of the view would be most of the drawing, so is opened.
 DOMINANT_SHARE = 0.75
+
+
+class Group(NamedCell, kw_only=True):
+    """A unit and all that it holds, under the unit's id and name."""
+
+    size: int
+    entered_at_step: int | None
+    holds_small_team: bool
 
 
 def _boxes(model: ReadModel, top: str | None) -> dict[str, list[str]]:
@@ -57,7 +66,7 @@ def _boxes(model: ReadModel, top: str | None) -> dict[str, list[str]]:
     return boxes | {cell: [cell] for cell in alone}
 
 
-def _links(model: ReadModel, box_of: dict[str, str]) -> list[Row]:
+def _links(model: ReadModel, box_of: dict[str, str]) -> list[ShownLink]:
     """Every dependency between two boxes as one link, as weak as the weakest. Heaviest first."""
     # A table, since DuckDB takes an unnested list for one row, and would pair it with itself.
     model.db.run(
@@ -66,7 +75,8 @@ def _links(model: ReadModel, box_of: dict[str, str]) -> list[Row]:
         cells=msgspec.json.encode(list(box_of)).decode(),
         boxes=msgspec.json.encode(list(box_of.values())).decode(),
     )
-    return model.db.dicts(
+    return model.query(
+        ShownLink,
         """FROM (SELECT a.box AS from_cell, b.box AS to_cell, round(sum(weight), 6) AS weight,
                         count(*) AS merged,
                         arg_min(evidence, list_position($levels, evidence)) AS evidence
@@ -85,21 +95,23 @@ def _grouped(model: ReadModel, scope: Scope, boxes: dict[str, list[str]]) -> Par
     on_path, steps, links = set(path), set(pairwise(path)), _links(model, box_of)
     weights: dict[str, float] = defaultdict(float)
     for link in links:
-        link["on_path"] = (link["from_cell"], link["to_cell"]) in steps
-        weights[link["from_cell"]] += link["weight"]
-        weights[link["to_cell"]] += link["weight"]
+        link.on_path = (link.from_cell, link.to_cell) in steps
+        weights[link.from_cell] += link.weight
+        weights[link.to_cell] += link.weight
     worth = [box for box in boxes if box in weights or boxes[box][1:]]
     worth.sort(key=lambda box: (box not in on_path, not boxes[box][1:], -weights[box], box))
     kept = worth[:DRAWN_BOXES]
-    cells = model.db.dicts("FROM cells WHERE id IN (SELECT unnest($ids)) ORDER BY id", ids=kept)
-    for cell in cells:
-        if (size := len(boxes[cell["id"]])) > 1:
-            cell |= {"kind": GROUP, "size": size, "status": "active", "declared": True}
-            entered = path.index(cell["id"]) + 1 if cell["id"] in on_path else None
-            cell |= {"stale": False, "entered_at_step": entered}
-            cell["holds_small_team"] = cell["id"] in flagged
-    between = [link for link in links if link["from_cell"] in kept and link["to_cell"] in kept]
-    drawn = thinned(sorted(between, key=lambda link: not link["on_path"]), 2 * len(kept) + 6)
+    cells = named_cells(model, kept)
+    for index, cell in enumerate(cells):
+        if boxes[cell.id][1:]:
+            cells[index] = Group(
+                **msgspec.structs.asdict(cell) | {"kind": GROUP},
+                size=len(boxes[cell.id]),
+                entered_at_step=path.index(cell.id) + 1 if cell.id in on_path else None,
+                holds_small_team=cell.id in flagged,
+            )
+    between = [link for link in links if link.from_cell in kept and link.to_cell in kept]
+    drawn = thinned(sorted(between, key=lambda link: not link.on_path), 2 * len(kept) + 6)
     total = model.db.value("SELECT count(*) FROM cells")
     counts = [
         (sum(len(boxes[box]) for box in worth[DRAWN_BOXES:]), "lighter cell", "in this view"),
@@ -107,7 +119,7 @@ def _grouped(model: ReadModel, scope: Scope, boxes: dict[str, list[str]]) -> Par
         (total - len(box_of), "cell", "outside this view"),
         (len(between) - len(drawn), "lighter link", "between those shown"),
     ]
-    return Part(scope, with_names(model, cells), drawn, left_out(counts), grouped=True)
+    return Part(scope, cells, drawn, left_out(counts), grouped=True)
 
 
 def drawn_part(model: ReadModel, scope: Scope) -> Part:

@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Annotated
 
 from novuslens_pipeline.base.text import fold
+from novuslens_pipeline.model.cell import Cell
+from novuslens_pipeline.model.dependency import Dependency
+from novuslens_pipeline.model.entity import Omit
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries.impact import find_cell
-from novuslens_pipeline.queries.views import Row, names
+from novuslens_pipeline.queries.views import names
 
 WHOLE_MAP_UP_TO = 60
 DRAWN_CELLS = 60
@@ -21,7 +25,7 @@ _MEMBERS = {
     "all": f"{_LINKED} UNION ALL SELECT id, 0 FROM first",
     "every": f"{_LINKED} UNION ALL SELECT id, 0 FROM cells",
     "path": """SELECT unnest([from_cell, to_cell]) AS id, weight FROM dependencies
-               WHERE from_cell IN (FROM first) OR to_cell IN (FROM first)""",
+               WHERE from_cell IN (SELECT id FROM first) OR to_cell IN (SELECT id FROM first)""",
     "near": """SELECT unnest([from_cell, to_cell]) AS id, weight FROM dependencies
                WHERE $subject IN (from_cell, to_cell) UNION ALL SELECT $subject, 0""",
     "unit": f"""WITH RECURSIVE held AS (SELECT id, unnest([parent, owner]) AS holder FROM cells),
@@ -32,6 +36,20 @@ _MEMBERS = {
                   WHERE list_contains(domains, $subject)""",
     "lost": "SELECT id, 0 AS weight FROM first",
 }
+
+
+class NamedCell(Cell):
+    """A cell, with the names of its owner, its parent and its domains."""
+
+    owner_name: Annotated[str | None, Omit.TABLE] = None
+    parent_name: Annotated[str | None, Omit.TABLE] = None
+    domain_names: Annotated[Sequence[str], Omit.TABLE] = ()
+
+
+class ShownLink(Dependency):
+    on_path: Annotated[bool, Omit.TABLE] = False
+    # How many dependencies it stands for, between two groups.
+    merged: Annotated[int, Omit.TABLE] = 1
 
 
 @dataclass(frozen=True)
@@ -47,9 +65,11 @@ class Scope:
 
 @dataclass(frozen=True)
 class Part:
+    """The cells and links of a scope that are shown."""
+
     scope: Scope
-    cells: list[Row]
-    links: list[Row]
+    cells: list[NamedCell]
+    links: list[ShownLink]
     left_out: list[str] = field(default_factory=list)
     # More cells are in scope than it holds.
     overflows: bool = False
@@ -82,56 +102,85 @@ def find_scope(model: ReadModel, key: str) -> Scope | None:
     return {"all": WHOLE, "units": UNITS, "path": PATH}.get(key)
 
 
+def is_empty(model: ReadModel) -> bool:
+    """Whether the map has no cell."""
+    return not model.db.rows("FROM cells LIMIT 1")
+
+
 def is_small(model: ReadModel) -> bool:
+    """Whether every cell that has a dependency fits in one drawing."""
     return bool(model.db.value(f"SELECT count(DISTINCT id) FROM ({_LINKED})") <= WHOLE_MAP_UP_TO)
 
 
 def left_out(counts: list[tuple[int, str, str]]) -> list[str]:
+    """A phrase for each count, noun and place, unless the count is 0."""
     return [
         f"{count:,} {noun}{'s' * (count > 1)} {where}" for count, noun, where in counts if count
     ]
 
 
-def thinned(links: list[Row], most: int) -> list[Row]:
+def thinned(links: list[ShownLink], most: int) -> list[ShownLink]:
     """The first `most`, but each cell's first link goes before them: none may look unconnected."""
     reached: set[str] = set()
-    urgent, rest = list[Row](), list[Row]()
+    urgent, rest = list[ShownLink](), list[ShownLink]()
     for link in links:
-        ends = {link["from_cell"], link["to_cell"]}
-        (urgent if link["on_path"] or not ends <= reached else rest).append(link)
+        ends = {link.from_cell, link.to_cell}
+        (urgent if link.on_path or not ends <= reached else rest).append(link)
         reached |= ends
     return [*urgent, *rest][:most]
 
 
-def with_names(model: ReadModel, cells: list[Row]) -> list[Row]:
-    """Adds the names of each one's owner, parent and domains."""
-    named = names(model, [c[key] for c in cells for key in ("owner", "parent") if c[key]])
+def named_cells(model: ReadModel, ids: Sequence[str]) -> list[NamedCell]:
+    """Those cells, in the order of their ids."""
+    cells = model.select(NamedCell, "WHERE id IN (SELECT unnest($ids)) ORDER BY id", ids=ids)
+    named = names(model, [each for cell in cells for each in (cell.owner, cell.parent) if each])
     domains = dict(model.db.rows("SELECT id, name FROM domains"))
-    return [
-        cell
-        | {"owner_name": named.get(cell["owner"]), "parent_name": named.get(cell["parent"])}
-        | {"domain_names": [domains.get(domain, domain) for domain in cell["domains"]]}
-        for cell in cells
-    ]
+    for cell in cells:
+        cell.owner_name, cell.parent_name = (x and named[x] for x in (cell.owner, cell.parent))
+        cell.domain_names = [domains.get(domain, domain) for domain in cell.domains]
+    return cells
 
 
-def _cells(
+def _heaviest_cells(
     model: ReadModel, members: str, scope: Scope, first: Sequence[str], kind: str | None, most: int
-) -> list[Row]:
+) -> tuple[list[str], int]:
+    """The ids of those that are kept, and how many are in scope."""
     subject = {"subject": scope.subject} if "$subject" in members else {}
-    return model.db.dicts(
-        f"""WITH first AS (SELECT unnest($first::VARCHAR[]) AS id),
-                 placed AS (SELECT unnest($first::VARCHAR[]) AS id,
-                                   unnest(range(len($first::VARCHAR[]))) AS place),
+    rows = model.db.rows(
+        f"""WITH first AS (SELECT unnest($first::VARCHAR[]) AS id,
+                                  unnest(range(len($first::VARCHAR[]))) AS place),
                  members AS (SELECT id, sum(weight) AS weight FROM ({members}) GROUP BY id)
-            SELECT cells.*, count(*) OVER () AS total
-            FROM members JOIN cells USING (id) LEFT JOIN placed USING (id)
+            SELECT id, count(*) OVER ()
+            FROM members JOIN cells USING (id) LEFT JOIN first USING (id)
             WHERE kind = coalesce($kind, kind)
-            ORDER BY place NULLS LAST, round(weight, 6) DESC NULLS LAST, id LIMIT {most}""",
+            ORDER BY place NULLS LAST, round(members.weight, 6) DESC NULLS LAST, id LIMIT {most}""",
         first=list(dict.fromkeys(first)),
         kind=kind,
         **subject,
     )
+    return [cell for cell, _ in rows], rows[0][1] if rows else 0
+
+
+def _links_between(
+    model: ReadModel, ids: list[str], subject: str | None, most: int
+) -> tuple[list[ShownLink], int]:
+    """Those on the path, then the subject's, then the heaviest; and how many there are."""
+    kept = set(ids)
+    steps = [list(s) for s in pairwise(model.summary.critical_path.cells) if kept.issuperset(s)]
+    between = """WHERE from_cell IN (SELECT unnest($ids::VARCHAR[]))
+                   AND to_cell IN (SELECT unnest($ids::VARCHAR[]))"""
+    links = model.select(
+        ShownLink,
+        f"""{between} ORDER BY NOT list_contains($steps::VARCHAR[][], [from_cell, to_cell]),
+                $subject IN (from_cell, to_cell) IS NOT TRUE, weight DESC, from_cell, to_cell
+            LIMIT {most}""",
+        ids=ids,
+        steps=steps,
+        subject=subject,
+    )
+    for link in links[: len(steps)]:
+        link.on_path = True
+    return links, model.db.value(f"SELECT count(*) FROM dependencies {between}", ids=ids)
 
 
 def choose_part(
@@ -152,40 +201,18 @@ def choose_part(
     if scope == PATH and not listed:
         most = min(most, len(path) + neighbours)
     unlinked_too = scope == WHOLE and (listed or not model.db.rows("FROM dependencies LIMIT 1"))
-    cells = _cells(
-        model, _MEMBERS["every" if unlinked_too else scope.kind], scope, first, kind, most
-    )
-    ids = [cell["id"] for cell in cells]
-    drawn = set(ids)
-    links = model.db.dicts(
-        f"""SELECT *, count(*) OVER () AS total,
-                   list_contains($steps::VARCHAR[][], [from_cell, to_cell]) AS on_path
-            FROM dependencies
-            WHERE from_cell IN (SELECT unnest($ids::VARCHAR[]))
-              AND to_cell IN (SELECT unnest($ids::VARCHAR[]))
-            ORDER BY NOT on_path, $subject IN (from_cell, to_cell) IS NOT TRUE, weight DESC,
-                     from_cell, to_cell
-            LIMIT {listed or DRAWN_CELLS**2}""",
-        ids=ids,
-        steps=[list(step) for step in pairwise(path) if drawn.issuperset(step)],
-        subject=scope.subject,
-    )
+    members = _MEMBERS["every" if unlinked_too else scope.kind]
+    ids, in_scope = _heaviest_cells(model, members, scope, first, kind, most)
+    links, between = _links_between(model, ids, scope.subject, listed or DRAWN_CELLS**2)
     links = thinned(links, listed or min(DRAWN_LINKS, 2 * len(ids) + 12))
-    in_scope = cells[0]["total"] if cells else 0
-    outside = model.db.value("SELECT count(*) FROM cells") - in_scope
+    links.sort(key=lambda link: (link.from_cell, link.to_cell))
     why = "with no known dependency" if scope == WHOLE and not kind else "outside this view"
     counts = [
-        (in_scope - len(cells), "lighter cell", "in this view"),
-        (outside, "cell", why),
-        (links[0]["total"] - len(links) if links else 0, "lighter link", "between those shown"),
+        (in_scope - len(ids), "lighter cell", "in this view"),
+        (model.db.value("SELECT count(*) FROM cells") - in_scope, "cell", why),
+        (between - len(links), "lighter link", "between those shown"),
     ]
-    return Part(
-        scope,
-        with_names(model, sorted(cells, key=lambda cell: cell["id"])),
-        sorted(links, key=lambda link: (link["from_cell"], link["to_cell"])),
-        left_out(counts),
-        overflows=in_scope > len(cells),
-    )
+    return Part(scope, named_cells(model, ids), links, left_out(counts), in_scope > len(ids))
 
 
 def scope_choices(model: ReadModel) -> dict[str, list[tuple[str, str]]]:

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 
+from msgspec import Struct
+
 from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.queries.views import Row
 
 MATCHES_LISTED = 30
 _WORD = re.compile(r"[^\W_]+")
@@ -13,6 +14,14 @@ _WORD = re.compile(r"[^\W_]+")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"}
 )
+
+
+class Match(Struct):
+    id: str
+    name: str
+    kind: str
+    # How many match, listed or not.
+    total: int
 
 
 def _words(text: str) -> list[str]:
@@ -40,7 +49,7 @@ def _distance(typed: str, sought: list[str], names: list[str]) -> int | None:
     return closest_first.index(True)
 
 
-def search(model: ReadModel, text: str) -> list[Row]:
+def search(model: ReadModel, text: str) -> list[Match]:
     """The cells and domains whose id, name and aliases hold every word, closest first."""
     typed, sought = fold(text), _words(text)
     named = model.db.rows(
@@ -54,6 +63,5 @@ def search(model: ReadModel, text: str) -> list[Row]:
         if (distance := _distance(typed, sought, [own, name, *(aliases or ())])) is not None
     )
     return [
-        {"id": own, "name": name, "kind": kind, "total": len(matches)}
-        for *_, own, kind, name in matches[:MATCHES_LISTED]
+        Match(own, name, kind, len(matches)) for *_, own, kind, name in matches[:MATCHES_LISTED]
     ]

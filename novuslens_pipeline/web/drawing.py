@@ -7,9 +7,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from novuslens_pipeline.model.summary import Summary
-from novuslens_pipeline.queries.groups import GROUP
-from novuslens_pipeline.queries.scopes import Part
-from novuslens_pipeline.queries.views import Row
+from novuslens_pipeline.queries.groups import GROUP, Group
+from novuslens_pipeline.queries.scopes import NamedCell, Part, ShownLink
 from novuslens_pipeline.web.layout import (
     LONGEST_STRAIGHT_PATH,
     LONGEST_STRAIGHT_PATH_PRINTED,
@@ -30,7 +29,7 @@ NOTE_WIDTH = 0.82
 
 @dataclass(frozen=True)
 class Box:
-    cell: Row
+    cell: NamedCell
     x: float
     y: float
     width: float
@@ -45,12 +44,12 @@ class Box:
 
     @property
     def outline(self) -> str:
-        return outline(self.cell["kind"], self.width, self.height)
+        return outline(self.cell.kind, self.width, self.height)
 
 
 @dataclass(frozen=True)
 class Arrow:
-    link: Row
+    link: ShownLink
     curve: str
     head: str
     classes: list[str]
@@ -123,7 +122,7 @@ def _tie(cell: str, owner: str, line: Line) -> Tie:
     return Tie(cell, owner, f"{_curve(line)}L{line.tip[0]:g},{line.tip[1]:g}", middle)
 
 
-def _arrow(link: Row, line: Line, classes: list[str]) -> Arrow:
+def _arrow(link: ShownLink, line: Line, classes: list[str]) -> Arrow:
     (x, y), (tip_x, tip_y) = line.points[-1], line.tip
     angle, spread = math.atan2(tip_y - y, tip_x - x), 5.5 if "on-path" in classes else 3.8
     side_x, side_y = spread * math.sin(angle), -spread * math.cos(angle)
@@ -131,33 +130,33 @@ def _arrow(link: Row, line: Line, classes: list[str]) -> Arrow:
     return Arrow(link, _curve(line), head, classes)
 
 
-def _tags(cell: Row, marked: dict[str, Collection[str]]) -> list[str]:
-    if cell["kind"] == GROUP:
-        return ["small team inside"] * cell["holds_small_team"]
-    states = {name: cell["id"] in cells for name, cells in marked.items()} | {
-        cell["status"]: cell["status"] != "active",
-        "undeclared": not cell["declared"],
-        "stale": cell["stale"],
+def _tags(cell: NamedCell, marked: dict[str, Collection[str]]) -> list[str]:
+    if isinstance(cell, Group):
+        return ["small team inside"] * cell.holds_small_team
+    states = {name: cell.id in cells for name, cells in marked.items()} | {
+        cell.status: cell.status != "active",
+        "undeclared": not cell.declared,
+        "stale": cell.stale,
     }
     return [name for name, applies in states.items() if applies]
 
 
-def _note(cell: Row) -> str | None:
-    if cell["kind"] == GROUP:
-        return f"{cell['size']:,} cells"
-    owner: str | None = cell["owner_name"]
+def _note(cell: NamedCell) -> str | None:
+    if isinstance(cell, Group):
+        return f"{cell.size:,} cells"
+    owner = cell.owner_name
     return f"{owner[: NOTE_CHARACTERS - 1]}…" if owner and owner[NOTE_CHARACTERS:] else owner
 
 
-def _unplaced(cell: Row, tags: list[str], step: int | None, classes: list[str]) -> Box:
-    lines, note, tag = _label(cell["name"]), _note(cell), ", ".join(tags) or None
+def _unplaced(cell: NamedCell, tags: list[str], step: int | None, classes: list[str]) -> Box:
+    lines, note, tag = _label(cell.name), _note(cell), ", ".join(tags) or None
     bold = BOLD_WIDTH if "on-path" in classes else 1
     widths = [_text_width(text) * bold for text in (*lines, tag or "")]
     # The note sits low, where a slanted or pointed outline is narrowest.
-    corners = 12 * (cell["kind"] in ("agent", "supplier"))
+    corners = 12 * (cell.kind in ("agent", "supplier"))
     width = round(max(50, *widths, _text_width(note or "") * NOTE_WIDTH + corners) + 26)
     height = LINE_HEIGHT * (len(lines) + bool(note) + bool(tag)) + 16
-    classes = [cell["kind"], *(name.replace(" ", "-") for name in tags), *classes]
+    classes = [cell.kind, *(name.replace(" ", "-") for name in tags), *classes]
     return Box(cell, 0, 0, width, height, lines, note, tag, step, classes)
 
 
@@ -171,17 +170,15 @@ def draw(
 ) -> Drawing:
     """Lays the part out, for a screen or, if `printed`, for a sheet of paper."""
     path = summary.critical_path.cells
-    groups = {cell["id"]: cell for cell in part.cells if cell["kind"] == GROUP}
+    groups = {cell.id: cell for cell in part.cells if isinstance(cell, Group)}
     steps = {cell: n for n, cell in enumerate(path, 1) if cell not in groups}
-    steps |= {
-        own: cell["entered_at_step"] for own, cell in groups.items() if cell["entered_at_step"]
-    }
-    path_links = {(k["from_cell"], k["to_cell"]) for k in part.links if k["on_path"]}
+    steps |= {own: cell.entered_at_step for own, cell in groups.items() if cell.entered_at_step}
+    path_links = {(k.from_cell, k.to_cell) for k in part.links if k.on_path}
     # Graphviz breaks loops in the order that it meets them, so the path goes first.
-    cells = sorted(part.cells, key=lambda cell: steps.get(cell["id"], len(path) + 1))
-    links = sorted(part.links, key=lambda k: (k["from_cell"], k["to_cell"]) not in path_links)
-    ends = [(link["from_cell"], link["to_cell"]) for link in links]
-    drawn_steps = sum(cell["id"] in steps for cell in cells)
+    cells = sorted(part.cells, key=lambda cell: steps.get(cell.id, len(path) + 1))
+    links = sorted(part.links, key=lambda k: (k.from_cell, k.to_cell) not in path_links)
+    ends = [(link.from_cell, link.to_cell) for link in links]
+    drawn_steps = sum(cell.id in steps for cell in cells)
     path_is_drawn = not part.grouped and len(path_links.intersection(ends)) == drawn_steps - 1
     longest = LONGEST_STRAIGHT_PATH_PRINTED if printed else LONGEST_STRAIGHT_PATH
     folded = path_is_drawn and drawn_steps > longest
@@ -196,11 +193,11 @@ def draw(
     marked = {"lost": lost, "reached": reached, "small team": {f.cell for f in summary.key_person}}
     boxes = []
     for cell in cells:
-        own = cell["id"]
+        own = cell.id
         styled = classes(own, on_path=own in steps) + ["subject"] * (own == subject)
         step = None if part.grouped else steps.get(own)
         boxes.append(_unplaced(cell, _tags(cell, marked), step, styled))
-    number = {cell["id"]: index for index, cell in enumerate(cells)}
+    number = {cell.id: index for index, cell in enumerate(cells)}
     # A path may enter a group twice, and so cannot be kept straight.
     straight = set() if part.grouped else path_links
     layout = lay_out(
@@ -210,7 +207,7 @@ def draw(
         printed,
     )
     arrows = [
-        _arrow(link, line, [link["evidence"], *classes(*pair, on_path=pair in path_links)])
+        _arrow(link, line, [link.evidence, *classes(*pair, on_path=pair in path_links)])
         for link, line, pair in zip(links, layout.lines[: len(ends)], ends, strict=True)
     ]
     owned = zip(part.ownership, layout.lines[len(ends) :], strict=True)

@@ -2,17 +2,27 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
-from typing import Any
+from collections.abc import Callable, Sequence
+from datetime import datetime
 from xml.etree import ElementTree
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import printable
+from novuslens_pipeline.base.times import iso
+from novuslens_pipeline.model.cell import Cell
+from novuslens_pipeline.model.dependency import Dependency
+from novuslens_pipeline.model.entity import Entity
+from novuslens_pipeline.model.finding import Finding
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries import views
+from novuslens_pipeline.queries.export_tables import (
+    exported_cells,
+    exported_columns,
+    exported_links,
+)
+from novuslens_pipeline.queries.map_view import KINDS, MOST_LOST, MapView
 from novuslens_pipeline.queries.scopes import find_scope
-from novuslens_pipeline.web.map_view import KINDS, MOST_LOST, MapView
+from novuslens_pipeline.web.drawing import draw
 from novuslens_pipeline.web.templating import render, styles, xml_text
 
 MEDIA_TYPES = {
@@ -21,44 +31,20 @@ MEDIA_TYPES = {
     "dot": "text/vnd.graphviz",
     "svg": "image/svg+xml",
 }
-_COLUMNS = {
-    "dependencies": (
-        *("from", "to", "from_name", "to_name", "weight", "evidence", "handoffs", "calls"),
-        *("stale", "on_critical_path"),
-    ),
-    "cells": (
-        *("id", "kind", "name", "status", "declared", "stale", "parent", "owner", "domains"),
-        *("on_critical_path", "small_team"),
-    ),
-    "findings": ("id", "kind", "status", "cells", "summary", "sources"),
+_TABLES: dict[str, tuple[type[Entity], Callable[[ReadModel], Sequence[Entity]]]] = {
+    "dependencies": (Dependency, exported_links),
+    "cells": (Cell, exported_cells),
+    "findings": (Finding, views.findings),
 }
-TABLES = tuple(_COLUMNS)
+TABLES = tuple(_TABLES)
 _DOT_SHAPES = {"team": "ellipse", "supplier": "hexagon", "agent": "parallelogram", "unknown": "cds"}
 _DOT_LINES = {"measured": "solid", "shown": "dashed", "told": "dotted"}
 _GRAPHML_TYPES = {bool: "boolean", int: "long", float: "double"}
 
 
-def _rows(model: ReadModel, table: str) -> list[views.Row]:
-    if table == "findings":
-        return views.findings(model)
-    path, small = model.summary.critical_path.cells, {f.cell for f in model.summary.key_person}
-    cells = model.db.dicts("FROM cells ORDER BY id")
-    if table == "cells":
-        on_path = set(path)
-        return [
-            c | {"on_critical_path": c["id"] in on_path, "small_team": c["id"] in small}
-            for c in cells
-        ]
-    steps, names = set(pairwise(path)), {cell["id"]: cell["name"] for cell in cells}
-    return [
-        link
-        | {"from_name": names[link["from"]], "to_name": names[link["to"]]}
-        | {"on_critical_path": (link["from"], link["to"]) in steps}
-        for link in views.dependencies(model)
-    ]
-
-
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
+    if isinstance(value, datetime):
+        return iso(value)
     if isinstance(value, list):
         return xml_text("; ".join(value))
     if isinstance(value, bool):
@@ -74,10 +60,10 @@ def _csv(model: ReadModel, table: str) -> str:
     output = io.StringIO()
     # Quoted throughout, so that a spreadsheet which splits on semicolons starts no new cell.
     writer = csv.writer(output, quoting=csv.QUOTE_ALL)
-    writer.writerow(_COLUMNS[table])
-    writer.writerows(
-        [inert(_text(r[name])) for name in _COLUMNS[table]] for r in _rows(model, table)
-    )
+    entity, read = _TABLES[table]
+    fields = exported_columns(entity)
+    writer.writerow(fields)
+    writer.writerows([inert(_text(getattr(r, f))) for f in fields.values()] for r in read(model))
     return output.getvalue()
 
 
@@ -86,21 +72,25 @@ def _graphml(model: ReadModel) -> str:
     graph = ElementTree.Element("graph", id=model.summary.org, edgedefault="directed")
     keys: set[str] = set()
 
-    def add(tag: str, row: views.Row, names: Iterable[str], **ends: str) -> None:
+    def add(tag: str, row: Entity, fields: list[tuple[str, str]], **ends: str) -> None:
         element = ElementTree.SubElement(graph, tag, {k: xml_text(x) for k, x in ends.items()})
-        for name in (name for name in names if row[name] is not None):
-            key = f"{tag}_{name}"
+        for name, field in fields:
+            key, value = f"{tag}_{name}", getattr(row, field)
+            if value is None:
+                continue
             if key not in keys:
                 keys.add(key)
-                kind = _GRAPHML_TYPES.get(type(row[name]), "string")
-                described = {"id": key, "for": tag, "attr.name": name, "attr.type": kind}
-                ElementTree.SubElement(root, "key", described)
-            ElementTree.SubElement(element, "data", key=key).text = _text(row[name])
+                kind = _GRAPHML_TYPES.get(type(value), "string")
+                declared = {"id": key, "for": tag, "attr.name": name, "attr.type": kind}
+                ElementTree.SubElement(root, "key", declared)
+            ElementTree.SubElement(element, "data", key=key).text = _text(value)
 
-    for cell in _rows(model, "cells"):
-        add("node", cell, _COLUMNS["cells"][1:], id=cell["id"])
-    for link in _rows(model, "dependencies"):
-        add("edge", link, _COLUMNS["dependencies"][4:], source=link["from"], target=link["to"])
+    # The first columns say which cell or link it is, as the element itself does.
+    of_cells, of_links = (list(exported_columns(each).items()) for each in (Cell, Dependency))
+    for cell in exported_cells(model):
+        add("node", cell, of_cells[1:], id=cell.id)
+    for link in exported_links(model):
+        add("edge", link, of_links[4:], source=link.from_cell, target=link.to_cell)
     root.append(graph)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
@@ -111,24 +101,24 @@ def _dot(model: ReadModel) -> str:
         return '"' + printable(text).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
     lines = [f"digraph {quoted(model.summary.org)} {{"]
-    for cell in _rows(model, "cells"):
-        # Graphviz reads entities in a label.
-        label, shape = (
-            quoted(cell["name"].replace("&", "&amp;")),
-            _DOT_SHAPES.get(cell["kind"], "box"),
-        )
-        width = 3 if cell["on_critical_path"] else 1
-        lines.append(f"  {quoted(cell['id'])} [label={label}, shape={shape}, penwidth={width}];")
-    for link in _rows(model, "dependencies"):
-        style = (
-            f"style={_DOT_LINES[link['evidence']]}, penwidth={3 if link['on_critical_path'] else 1}"
-        )
-        ends = f"{quoted(link['from'])} -> {quoted(link['to'])}"
-        lines.append(f'  {ends} [label="{link["weight"]:.2f}", {style}];')
+    for cell in exported_cells(model):
+        label = quoted(cell.name.replace("&", "&amp;"))  # Graphviz reads entities in a label.
+        shape, width = _DOT_SHAPES.get(cell.kind, "box"), 3 if cell.on_critical_path else 1
+        lines.append(f"  {quoted(cell.id)} [label={label}, shape={shape}, penwidth={width}];")
+    for link in exported_links(model):
+        style = f"style={_DOT_LINES[link.evidence]}, penwidth={3 if link.on_critical_path else 1}"
+        ends = f"{quoted(link.from_cell)} -> {quoted(link.to_cell)}"
+        lines.append(f'  {ends} [label="{link.weight:.2f}", {style}];')
     return "\n".join([*lines, "}\n"])
 
 
-def _svg(model: ReadModel, scope_key: str | None, only: str | None, lose: Sequence[str]) -> str:
+def _svg(
+    model: ReadModel,
+    scope_key: str | None,
+    only: str | None,
+    lose: Sequence[str],
+    is_forecast: bool,
+) -> str:
     if only and only not in KINDS:
         raise Refusal("There is no such kind of cell", f"Use {', '.join(KINDS)}")
     view = MapView(model, only, lose[:MOST_LOST])
@@ -140,12 +130,12 @@ def _svg(model: ReadModel, scope_key: str | None, only: str | None, lose: Sequen
     part = view.part(scope)
     return render(
         "standalone.svg",
-        drawing=view.drawing(part),
+        drawing=draw(part, model.summary, view.lost, set(view.reached)),
         view=view,
         lost=list(views.names(model, view.lost).values()),
         part=part,
-        head=views.headline(model),
-        path=model.summary.critical_path,
+        summary=model.summary,
+        is_forecast=is_forecast,
         styles=styles("drawing.css"),
     )
 
@@ -158,6 +148,7 @@ def export(
     *,
     only: str | None = None,
     lose: Sequence[str] = (),
+    is_forecast: bool = False,
 ) -> str:
     """The map as text. An svg may show one scope, `only` one kind of cell, and a what-if."""
     if kind not in MEDIA_TYPES or (table and (kind != "csv" or table not in TABLES)):
@@ -172,9 +163,7 @@ def export(
             "Only svg takes a kind or a what-if: the others hold the whole map", "Leave it out"
         )
     if kind == "svg":
-        return _svg(model, scope, only, lose)
-    return (
-        _csv(model, table or TABLES[0])
-        if kind == "csv"
-        else {"dot": _dot, "graphml": _graphml}[kind](model)
-    )
+        return _svg(model, scope, only, lose, is_forecast)
+    if kind == "csv":
+        return _csv(model, table or TABLES[0])
+    return _dot(model) if kind == "dot" else _graphml(model)

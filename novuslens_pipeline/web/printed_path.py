@@ -26,8 +26,8 @@ def _stretches(whole: Part, path: list[str], count: int) -> list[Part]:
     for start in range(0, len(path) - 1, length):
         ids = path[start : start + length + 1]
         title = f"The critical path alone, steps {start + 1} to {start + len(ids)} of {len(path)}"
-        cells = [cell for cell in whole.cells if cell["id"] in ids]
-        links = [k for k in whole.links if k["on_path"] and k["from_cell"] in ids[:-1]]
+        cells = [cell for cell in whole.cells if cell.id in ids]
+        links = [k for k in whole.links if k.on_path and k.from_cell in ids[:-1]]
         parts.append(Part(Scope(PATH.kind, title), cells, links))
     return parts
 

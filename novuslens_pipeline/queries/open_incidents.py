@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from novuslens_pipeline.base.text import counted, hours
-from novuslens_pipeline.base.times import brief
+from novuslens_pipeline.base.times import brief, iso
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries import views
@@ -25,7 +25,7 @@ WHERE holder IS DISTINCT FROM origin ORDER BY origin, hours, name"""
 
 
 @dataclass(frozen=True)
-class OpenIncident:
+class IncidentNotice:
     cell: str
     sentence: str
     # It has already lasted longer than a target allows.
@@ -38,15 +38,17 @@ def _span(elapsed: float) -> str:
     return counted(int(elapsed), "hour") if elapsed >= 2 else counted(round(elapsed * 60), "minute")
 
 
-def _described(incident: views.Row, name: str, above: tuple[str, float] | None) -> OpenIncident:
-    elapsed, own = incident["hours"], incident[v.TARGET]
+def _notice(
+    incident: views.RunningIncident, name: str, above: tuple[str, float] | None
+) -> IncidentNotice:
+    elapsed, own = incident.hours, incident.recovery_target_hours
 
     def against(target: float) -> str:
         return "past" if elapsed > target else "so far within"
 
     sentence = (
         f"An incident at {name} has been open for {_span(elapsed)}, "
-        f"since {brief(incident['began_at'])} (source: {incident['source']}). "
+        f"since {brief(iso(incident.began_at))} (source: {incident.source}). "
     )
     if own is None:
         sentence += "It has no recovery target of its own."
@@ -59,16 +61,16 @@ def _described(incident: views.Row, name: str, above: tuple[str, float] | None) 
             f" It is {against(target)} the target of {hours(target)} "
             f"for {holder}, which relies on it."
         )
-    return OpenIncident(incident["cell"], sentence, target is not None and elapsed > target)
+    return IncidentNotice(incident.cell, sentence, target is not None and elapsed > target)
 
 
-def open_incidents(model: ReadModel, now: datetime) -> list[OpenIncident]:
+def open_incidents(model: ReadModel, now: datetime) -> list[IncidentNotice]:
     """Those that are past a target first, and then the longest."""
     incidents = views.open_incidents(model, now)
     if not incidents:
         return []
-    cells = sorted({incident["cell"] for incident in incidents})
+    cells = sorted({incident.cell for incident in incidents})
     names = views.names(model, cells)
     above = {cell: (name, x) for cell, name, x in model.db.rows(_TARGETS_ABOVE, cells=cells)}
-    described = [_described(i, names[i["cell"]], above.get(i["cell"])) for i in incidents]
-    return sorted(described, key=lambda incident: not incident.overdue)
+    notices = [_notice(i, names[i.cell], above.get(i.cell)) for i in incidents]
+    return sorted(notices, key=lambda incident: not incident.overdue)

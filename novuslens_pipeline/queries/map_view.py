@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.queries import scopes
+from novuslens_pipeline.queries import scopes, views
 from novuslens_pipeline.queries.groups import drawn_part
 from novuslens_pipeline.queries.impact import OWNED_BY, impact
-from novuslens_pipeline.web.drawing import Drawing, draw
 
 KINDS = ("team", "service", "supplier", "agent", "unknown")
 TABLE_ROWS = 500
@@ -22,9 +21,14 @@ class MapView:
     ) -> None:
         self.model, self.kind, self.as_table = model, kind, as_table
         self.loss = impact(model, lose) if lose else None
-        self.lost: list[str] = self.loss["lost"] if self.loss else []
-        self._affected = self.loss["affected"] if self.loss else []
-        self.reached: list[str] = [cell["id"] for cell in self._affected]
+        self.lost = self.loss.lost if self.loss else []
+        self._affected = self.loss.affected if self.loss else []
+        self.reached = [cell.id for cell in self._affected]
+
+    def names_on_routes(self, most: int) -> dict[str, str]:
+        """The names of what is lost, and of all on the way to it from the first `most` reached."""
+        on_routes = {cell for item in self._affected[:most] for cell in item.route}
+        return views.names(self.model, [*on_routes, *self.lost])
 
     def opening_scope(self) -> scopes.Scope:
         """The scope to show when none is asked for."""
@@ -45,13 +49,9 @@ class MapView:
             kind=self.kind,
             listed=TABLE_ROWS if self.as_table else None,
         )
-        shown = {cell["id"] for cell in part.cells}
-        linked = {(link["from_cell"], link["to_cell"]) for link in part.links}
-        owned = [tuple(cell["route"][:2]) for cell in self._affected if cell["how"] == OWNED_BY]
+        shown = {cell.id for cell in part.cells}
+        linked = {(link.from_cell, link.to_cell) for link in part.links}
+        owned = [(c.route[0], c.route[1]) for c in self._affected if c.how == OWNED_BY]
         return replace(
             part, ownership=[pair for pair in owned if shown >= set(pair) and pair not in linked]
         )
-
-    def drawing(self, part: scopes.Part) -> Drawing:
-        """That part, with what is lost and reached marked."""
-        return draw(part, self.model.summary, set(self.lost), set(self.reached))
