@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import Any
+
+from msgspec import Struct
 
 from novuslens_pipeline.access.hashing import password_hash, token_hash
 from novuslens_pipeline.access.policy import EVERY_ORG, Forbidden, Identity, NotSignedIn
@@ -21,6 +22,7 @@ def _place(org: str) -> str:
 
 
 def has_accounts(home: Home) -> bool:
+    """Whether the home has any account."""
     with open_store(home, write=False) as store:
         return store.execute("SELECT 1 FROM accounts").fetchone() is not None
 
@@ -98,12 +100,14 @@ def add_account(
 
 
 def grant(home: Home, actor: Identity, name: str, role: str, orgs: Sequence[str]) -> None:
+    """Give an account a role in these organisations."""
     _require_steward_of(actor, orgs)
     with open_store(home) as store:
         _grant(store, actor.name, _existing(store, name).name, role, orgs)
 
 
 def revoke(home: Home, actor: Identity, name: str, orgs: Sequence[str]) -> None:
+    """Take away an account's role in these organisations."""
     _require_steward_of(actor, orgs)
     with open_store(home) as store:
         account = _existing(store, name)
@@ -118,6 +122,7 @@ def revoke(home: Home, actor: Identity, name: str, orgs: Sequence[str]) -> None:
 
 
 def remove_account(home: Home, actor: Identity, name: str) -> None:
+    """Remove an account, with its roles and sessions."""
     with open_store(home) as store:
         account = _existing(store, name)
         _require_steward_of(actor, account.roles)
@@ -132,6 +137,7 @@ def is_own(home: Home, actor: Identity, name: str) -> bool:
 
 
 def has_password(home: Home, name: str) -> bool:
+    """Whether the account can sign in with a password."""
     with open_store(home, write=False) as store:
         query = "SELECT 1 FROM accounts WHERE name = ? AND password_hash IS NOT NULL"
         return store.execute(query, (name,)).fetchone() is not None
@@ -171,7 +177,25 @@ def set_subject(home: Home, actor: Identity, name: str, subject: str | None) -> 
         record(store, actor.name, f"{'set' if subject else 'removed'} an OpenID subject", name)
 
 
-def list_accounts(home: Home, actor: Identity) -> list[dict[str, Any]]:
+class Account(Struct):
+    """An account, its role in each organisation, and the ways in which it can sign in."""
+
+    name: str
+    roles: dict[str, str]
+    sign_in: list[str]
+
+
+class AuditLine(Struct):
+    """One sign-in, or one act of a steward."""
+
+    at: str
+    who: str
+    act: str
+    detail: str
+
+
+def list_accounts(home: Home, actor: Identity) -> list[Account]:
+    """The accounts, with the roles that this steward may see."""
     listed = []
     with open_store(home, write=False) as store:
         for name, password, subject in store.execute(
@@ -181,20 +205,16 @@ def list_accounts(home: Home, actor: Identity) -> list[dict[str, Any]]:
             roles = {org: role for org, role in held.items() if actor.has("steward", org)}
             if roles or actor.has("steward", EVERY_ORG):
                 ways = ["password"] * bool(password) + ["openid"] * bool(subject)
-                listed.append({"name": name, "roles": roles, "sign_in": ways})
+                listed.append(Account(name, roles, ways))
     return listed
 
 
-def audit_record(home: Home, actor: Identity) -> list[dict[str, Any]]:
+def audit_record(home: Home, actor: Identity) -> list[AuditLine]:
+    """The lines of the record that this steward may see, oldest first."""
     with open_store(home, write=False) as store:
         lines = store.execute("SELECT * FROM audit ORDER BY rowid").fetchall()
     return [
-        {
-            "at": datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-            "who": who,
-            "act": act,
-            "detail": detail,
-        }
+        AuditLine(datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"), who, act, detail)
         for at, who, act, org, detail in lines
         if actor.has("steward", org or EVERY_ORG)
     ]

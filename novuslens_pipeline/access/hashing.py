@@ -9,6 +9,7 @@ SHORTEST_PASSWORD = 8
 
 
 def token_hash(token: str) -> str:
+    """What is stored in place of a session's token."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
@@ -17,6 +18,7 @@ def _bytes(password: str) -> bytes:
 
 
 def password_hash(password: str) -> str:
+    """What is stored in place of a password."""
     from argon2 import PasswordHasher
 
     if len(password) < SHORTEST_PASSWORD:
@@ -25,6 +27,7 @@ def password_hash(password: str) -> str:
 
 
 def password_fits(stored: str | None, password: str) -> bool:
+    """Whether this is the password that was stored."""
     from argon2 import PasswordHasher
     from argon2.exceptions import VerificationError
 

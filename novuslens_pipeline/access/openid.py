@@ -55,6 +55,8 @@ def _fetch(address: str) -> Any:
 
 
 class Provider:
+    """The OpenID Connect provider that the settings name."""
+
     def __init__(self, settings: Settings, callback: str) -> None:
         issuer = (settings.oidc_issuer or "").rstrip("/")
         self.about = _fetch(f"{issuer}/.well-known/openid-configuration")
@@ -83,6 +85,7 @@ class Provider:
         return address, f"{state}.{nonce}.{verifier}"
 
     def subject(self, kept: str, state: str, code: str) -> str:
+        """Check the provider's answer, and give the subject that it vouches for."""
         parts = kept.split(".")
         if (
             len(parts) != 3

@@ -17,14 +17,15 @@ _FAILURES_KEPT_SECONDS = 86400
 
 
 class SignInRefused(Refusal):
-    pass
+    """No session was begun."""
 
 
 class TooManyTries(SignInRefused):
-    pass
+    """The name must wait before it tries again."""
 
 
 def identity_of(store: Store, name: str) -> Identity:
+    """An account's name and roles."""
     roles = store.execute("SELECT org, role FROM grants WHERE account = ? ORDER BY org", (name,))
     return Identity(name, dict(roles.fetchall()))
 
@@ -64,6 +65,7 @@ def _count_a_try(store: Store, name: str) -> None:
 
 
 def sign_in(home: Home, name: str, password: str, route: str) -> str:
+    """Begin a session from a password, and give its token."""
     name = name.strip().lower().encode(errors="replace").decode()
     query = "SELECT password_hash FROM accounts WHERE name = ?"
     with open_store(home) as store:
@@ -108,6 +110,7 @@ def sign_in_subject(home: Home, subject: str) -> str:
 
 
 def sign_out(home: Home, token: str | None) -> None:
+    """End the session, if there is one."""
     if identity := signed_in(home, token):
         with open_store(home) as store:
             store.execute("DELETE FROM sessions WHERE token_hash = ?", (token_hash(token or ""),))

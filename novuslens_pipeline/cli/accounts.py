@@ -95,8 +95,8 @@ def list_accounts(as_json: bool) -> None:
         return
     rows = []
     for account in listed:
-        roles = [f"{r} in {'all' if o == EVERY_ORG else o}" for o, r in account["roles"].items()]
-        rows.append((account["name"], ", ".join(account["sign_in"]), ", ".join(roles)))
+        roles = [f"{r} in {'all' if o == EVERY_ORG else o}" for o, r in account.roles.items()]
+        rows.append((account.name, ", ".join(account.sign_in), ", ".join(roles)))
     print_table(("Account", "Signs in by", "Roles"), rows)
 
 
@@ -167,5 +167,5 @@ def audit(as_json: bool) -> None:
     if as_json:
         print_json(lines)
         return
-    rows = [(brief(line["at"]), line["who"], line["act"], line["detail"]) for line in lines]
+    rows = [(brief(line.at), line.who, line.act, line.detail) for line in lines]
     print_table(("When", "Who", "What", ""), rows)
