@@ -89,13 +89,13 @@ class Database:
 
     def table_of(self, frame: "pl.DataFrame") -> str:
         """Make `frame` a table for as long as this connection lives, and give its name."""
-        name = f"given_{next(_TABLE_NUMBERS)}"
+        name = f"temp_{next(_TABLE_NUMBERS)}"
         self.run_with(frame, f"CREATE TEMP TABLE {name} AS FROM given")
         return name
 
     def table_from(self, sql: str, /, **values: Any) -> str:
         """The same for a query's result."""
-        name = f"given_{next(_TABLE_NUMBERS)}"
+        name = f"temp_{next(_TABLE_NUMBERS)}"
         self.run(f"CREATE TEMP TABLE {name} AS {sql}", **values)
         return name
 

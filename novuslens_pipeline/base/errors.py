@@ -3,8 +3,9 @@
 import errno
 import traceback
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from novuslens_pipeline.base.text import printable
 
@@ -48,6 +49,15 @@ class Refusal(Exception):
         refusal = cls("", "")
         refusal.faults = list(faults)
         return refusal
+
+    def about(self, file: str) -> "Refusal":
+        """This refusal, now naming the file that was sent."""
+        self.file = file
+        return self
+
+    def within(self, inner_file: str, **changes: Any) -> "Refusal":
+        """The same faults, placed in a side file or in one file of a folder."""
+        return Refusal.of([replace(f, inner_file=inner_file, **changes) for f in self.faults])
 
     def describe(self, *, rows: bool) -> str:
         """Without rows, like faults collapse: how many there are would count people."""

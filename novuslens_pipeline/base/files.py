@@ -3,8 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,12 +20,14 @@ def _sync(path: Path) -> None:
 
 
 def move_into_place(draft: Path, path: Path) -> None:
+    """Rename a finished draft over `path`, and sync both to disk."""
     _sync(draft)
     draft.replace(path)
     _sync(path.parent)
 
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o644) -> None:
+    """Replace a file's content in one step."""
     draft = path.with_name(f".{os.urandom(6).hex()}.draft")
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
@@ -45,31 +46,32 @@ def make_writable(path: Path) -> None:
 
 
 def remove_tree(path: Path) -> None:
+    """Delete a folder, even if folders in it are read-only."""
     for parent, folders, _ in os.walk(path):
         for name in folders:
             make_writable(Path(parent, name))
     shutil.rmtree(path)
 
 
-def _lock(path: Path) -> "BaseFileLock":
+def real_path(path: Path) -> Path:
+    """The path with its links followed. Unlike `resolve`, it does not raise on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def locked(path: Path) -> "BaseFileLock":
+    """A lock that `with` waits for. The system frees it when its holder dies."""
     from filelock import FileLock  # Slow to import, and most reads take no lock.
 
     path.parent.mkdir(parents=True, exist_ok=True)
     return FileLock(path)
 
 
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Wait for our turn. The system frees the lock when its holder dies."""
-    with _lock(path):
-        yield
-
-
 def is_locked(path: Path) -> bool:
+    """Whether somebody holds the lock now."""
     if not path.exists():
         return False
     try:
-        with _lock(path).acquire(blocking=False):
+        with locked(path).acquire(blocking=False):
             return False
     except TimeoutError:
         return True

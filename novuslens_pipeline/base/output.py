@@ -6,18 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.files import real_path
 from novuslens_pipeline.base.home import Home
 from novuslens_pipeline.base.settings import load_settings
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
 
 
 def _is_same(one: Path, other: Path) -> bool:
     with suppress(OSError):
         return one.samefile(other)
-    return _real(one) == _real(other)
+    return real_path(one) == real_path(other)
 
 
 def _with_contents(path: Path) -> Iterator[Path]:
@@ -27,7 +24,7 @@ def _with_contents(path: Path) -> Iterator[Path]:
 
 
 def _is_among(out: Path, own: list[Path]) -> bool:
-    places = {out, *_real(out).parents, *(_real(out.parent) / out.name).parents}
+    places = {out, *real_path(out).parents, *(real_path(out.parent) / out.name).parents}
     if any(_is_same(place, path) for place in places for path in own):
         return True
     # A hard link has nothing in its path to tell by.
@@ -37,7 +34,7 @@ def _is_among(out: Path, own: list[Path]) -> bool:
 
 def require_safe_output(home: Home, out: Path) -> None:
     """Refuse a path that is, or leads to, one of this or another home's own files."""
-    marked = [up for up in _real(out).parents if os.path.isfile(up / "format")]
+    marked = [up for up in real_path(out).parents if os.path.isfile(up / "format")]
     homes = [home, *(Home(up) for up in marked if os.path.isdir(up / "locks"))]
     own = [path for each in homes for path in each.own_paths()]
     if dagster_home := load_settings(home).dagster_home:

@@ -106,6 +106,7 @@ def _checked(name: str, value: Any, origin: str) -> Any:
 
 
 def load_settings(scope: Home | Org) -> Settings:
+    """The settings of the installation, or of one organisation."""
     home = scope.home if isinstance(scope, Org) else scope
     stated = _read_file(home)
     tables = stated.pop("orgs", {})

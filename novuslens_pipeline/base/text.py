@@ -25,11 +25,11 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udff
 
 def fold(text: str) -> str:
     """The form in which ids are compared and stored."""
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
-    return folded.strip()
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).strip()
 
 
 def scrub(text: str) -> str:
+    """The text with a mark in place of each email address."""
     while (scrubbed := _EMAIL.sub(rf"\1{EMAIL_MARK}", text)) != text:
         text = scrubbed
     return text
@@ -41,11 +41,13 @@ def printable(text: str) -> str:
 
 
 def listing(names: Sequence[str]) -> str:
+    """The first few names, and how many more there are."""
     more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
     return ", ".join(names[:NAMES_SHOWN]) + more
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:
+    """A count with its noun: `1 link`, `2 links`."""
     return f"{count} {one if count == 1 else many or one + 's'}"
 
 
@@ -55,4 +57,5 @@ def number_text(number: float) -> str:
 
 
 def hours(number: float) -> str:
+    """A number of hours, for people to read."""
     return "1 hour" if number == 1 else f"{number_text(round(number, 2))} hours"

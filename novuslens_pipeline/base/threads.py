@@ -9,9 +9,9 @@ Item = TypeVar("Item")
 
 def in_background(work: Callable[[], Item]) -> Future[Item]:
     """Start `work` on a thread of its own."""
-    beside = ThreadPoolExecutor(1)
-    result = beside.submit(work)
-    beside.shutdown(wait=False)
+    pool = ThreadPoolExecutor(1)
+    result = pool.submit(work)
+    pool.shutdown(wait=False)
     return result
 
 
@@ -19,12 +19,12 @@ def ahead(items: Iterable[Item]) -> Iterator[Item]:
     """The same items in the same order, each made while the caller works on the one before."""
     boxed = ([item] for item in items)
     # One thread for them all: each new one would keep a pool of freed memory.
-    beside = ThreadPoolExecutor(1)
+    pool = ThreadPoolExecutor(1)
     try:
-        coming = beside.submit(next, boxed, None)
+        coming = pool.submit(next, boxed, None)
         while box := coming.result():
-            coming = beside.submit(next, boxed, None)
+            coming = pool.submit(next, boxed, None)
             yield box.pop()
     finally:
         # An abandoned generator may be closed on any thread, the worker's included.
-        beside.shutdown(wait=False)
+        pool.shutdown(wait=False)

@@ -9,10 +9,12 @@ CLOCK_SLACK = timedelta(minutes=5)
 
 
 def utc_now() -> datetime:
+    """The system clock's time."""
     return datetime.now(UTC).replace(tzinfo=None)
 
 
 def parse_time(text: str, name: str) -> datetime:
+    """An ISO time in UTC. A refusal calls it `name`."""
     try:
         moment = datetime.fromisoformat(text.strip())
         moment = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
@@ -36,6 +38,7 @@ def iso(moment: datetime) -> str:
 
 
 def midnight(moment: datetime) -> datetime:
+    """The start of the moment's day."""
     return moment.replace(hour=0, minute=0, second=0, microsecond=0)
 
 
@@ -45,6 +48,7 @@ def window_start(now: datetime, days: int) -> datetime:
 
 
 def ages_out_at(happened_at: datetime, days: int) -> datetime:
+    """When a record leaves a window of so many days."""
     return midnight(happened_at) + timedelta(days=days + 1)
 
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +69,7 @@ def _agents_under(folder: Path, options: Options) -> list[dict[str, Any]]:
         try:
             agents += _agents(file, options)
         except Refusal as refusal:
-            raise Refusal.of([replace(f, inner_file=file.name) for f in refusal.faults]) from None
+            raise refusal.within(file.name) from None
     return agents
 
 

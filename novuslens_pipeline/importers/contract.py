@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.drafts.contract import Input, Note
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.table import ROW, Content, Table, table_of
 from novuslens_pipeline.formats.values import switches
-from novuslens_pipeline.validation.fields import Field, Kind
+from novuslens_pipeline.validation.checks import check_table
+from novuslens_pipeline.validation.coercion import ParseContext
+from novuslens_pipeline.validation.fields import Field, Kind, TableSpec
 
 # Flags that several formats share.
 OWNER_FLAG = Field("owner", Kind.OWNER, "The team that owns whatever names no owner.")
@@ -61,19 +63,16 @@ def numbered(rows: Sequence[Mapping[str, Any]], numbers: Sequence[int]) -> Table
     return Table(frame.with_columns(pl.Series(ROW, numbers, dtype=pl.Int64)))
 
 
-def passed_over(count: int, noun: str, why: str) -> list[Note]:
-    """Not for people, whom only a terminal may count."""
-    return [Note.open(f"passed over: {counted(count, noun)} {why}")] if count else []
+def checked_rows(
+    spec: TableSpec, table: Table, options: Options, columns: dict[str, str] | None = None
+) -> pl.DataFrame:
+    """The typed rows of a table that holds no times, or a refusal with its faults."""
+    checked = check_table(spec, table, ParseContext(options, datetime.min), columns or {})
+    if checked.faults:
+        raise Refusal.of(checked.faults)
+    return checked.rows
 
 
 def is_on(options: Options, switch: str) -> bool:
+    """Whether a switch among the flags is set."""
     return bool(switches(pl.Series([options.fields.get(switch, "").strip()])).item())
-
-
-def refuse_complete_page(options: Options) -> None:
-    if is_on(options, "complete"):
-        raise Refusal(
-            "it says that it is one page of several, so it cannot be complete",
-            "Join every page into one file (jq -s . page*.json), or leave out --complete",
-            field="complete",
-        )

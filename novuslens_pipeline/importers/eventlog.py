@@ -1,6 +1,5 @@
 """A ticket or workflow history: which group handled which case, and when."""
 
-from datetime import datetime
 from pathlib import Path
 
 import polars as pl
@@ -13,13 +12,14 @@ from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_table
 from novuslens_pipeline.formats.table import EXPLICIT_NULL, ROW, Content, Table
 from novuslens_pipeline.formats.values import has_email
-from novuslens_pipeline.importers.contract import Imported, Importer, passed_over
+from novuslens_pipeline.importers.contract import Imported, Importer, checked_rows
 from novuslens_pipeline.importers.shared.split_times import whole_times
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
-from novuslens_pipeline.validation.checks import check_table, raw_column
-from novuslens_pipeline.validation.coercion import DOTTED_ID, PLACEHOLDERS, ParseContext, plain_ids
+from novuslens_pipeline.validation.checks import raw_column
+from novuslens_pipeline.validation.coercion import DOTTED_ID, PLACEHOLDERS, plain_ids
 from novuslens_pipeline.validation.fields import Field, Kind, TableSpec
 from novuslens_pipeline.validation.headers import match_columns, refuse_people_column, spellings
+from novuslens_pipeline.validation.passed_over import PassedOver
 
 _NOBODY = ("", "-", "unassigned", "(none)", "(empty)", EXPLICIT_NULL, *PLACEHOLDERS)
 _EVENTS = TableSpec(
@@ -82,12 +82,7 @@ def _groups(text: pl.Series) -> pl.Series:
 def _refuse_faulty_groups(steps: pl.DataFrame, options: Options) -> None:
     """Here, while a fault can still name the field `group`: a step calls it `cell`."""
     firsts = steps.group_by(group="cell").agg(pl.col(ROW).min()).sort(ROW)
-    spec = TableSpec(_EVENTS.name, _EVENTS.fields[1:2])
-    checked = check_table(
-        spec, Table(firsts, tabular=True), ParseContext(options, datetime.min), {}
-    )
-    if checked.faults:
-        raise Refusal.of(checked.faults)
+    checked_rows(TableSpec(_EVENTS.name, _EVENTS.fields[1:2]), Table(firsts, tabular=True), options)
 
 
 def _read(path: Path, options: Options) -> Imported:
@@ -111,7 +106,9 @@ def _read(path: Path, options: Options) -> Imported:
     notes += matched_columns("events", {name: found[0] for name, found in matched.items()})
     notes += map(Note.open, table.notes)
     why = "with no group" + ", or with an email address for one" * bool(len(addresses))
-    notes += passed_over(events.height - steps.height, "event", why)
+    passed = PassedOver()
+    passed.count("event", why, events.height - steps.height)
+    notes += passed.notes()
     records = Table(steps.with_columns(kind=pl.lit("step")), tabular=True)
     return Imported(
         [(TELEMETRY, Content(tables={"records": records}))], notes, dict.fromkeys(groups, "team")
@@ -123,5 +120,5 @@ EVENTLOG = Importer(
     about="A ticket or workflow history (case, group, time). Each change of group is a handoff.",
     becomes=(TELEMETRY,),
     read=_read,
-    columns=tuple(described.name for described in _EVENTS.fields),
+    columns=tuple(field.name for field in _EVENTS.fields),
 )

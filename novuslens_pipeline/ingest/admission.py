@@ -1,10 +1,10 @@
 """What the customer profile refuses at the door, by whichever way a file comes."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.files import real_path
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.ingest.readers import Reader
@@ -12,20 +12,17 @@ from novuslens_pipeline.ingest.sender import MAP, UNSIGNED_ROUTES, Sender
 from novuslens_pipeline.inputs.agents import AGENTS
 
 
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
-
-
 def _is_in_inbox(org: Org, path: Path) -> bool:
     inbox = org.home.inbox.resolve()
     # A folder is read with all that it holds.
     return all(
-        any(up.parent == inbox and up.name.lower() == org.name for up in _real(each).parents)
+        any(up.parent == inbox and up.name.lower() == org.name for up in real_path(each).parents)
         for each in (path, *path.rglob("*"))
     )
 
 
 def admit(org: Org, reader: Reader, sender: Sender, paths: Iterable[Path]) -> None:
+    """Refuse a file that the customer profile does not take by this route."""
     settings = load_settings(org)
     if not settings.is_customer:
         return

@@ -37,57 +37,58 @@ METAVARS = {"where": "HEADER=VALUE", "teams": "FILE", "claims": "FILE"}
 _MARKS = {"separator": SEPARATORS, "decimal": DECIMALS}
 
 
-def flag_name(spelt: str) -> str:
-    return spelt.lstrip("-").replace("-", "_").lower()
+def flag_name(flag: str) -> str:
+    """A flag as a field's name: `--as-of` is `as_of`."""
+    return flag.lstrip("-").replace("-", "_").lower()
 
 
-def _several(given: Any) -> list[str]:
-    return [str(each) for each in (given if isinstance(given, list | tuple) else [given])]
+def _as_list(raw: Any) -> list[str]:
+    return [str(each) for each in (raw if isinstance(raw, list | tuple) else [raw])]
 
 
-def pairs(given: Any) -> list[tuple[str, str | None]]:
+def pairs(raw: Any) -> list[tuple[str, str | None]]:
     """From `NAME=VALUE`, a list of those, or a table. The value is None where there is no `=`."""
-    if isinstance(given, Mapping):
-        return [(str(k).strip(), each) for k, value in given.items() for each in _several(value)]
-    split = (pair.partition("=") for pair in _several(given))
+    if isinstance(raw, Mapping):
+        return [(str(k).strip(), each) for k, value in raw.items() for each in _as_list(value)]
+    split = (pair.partition("=") for pair in _as_list(raw))
     return [(name.strip(), value if equals else None) for name, equals, value in split]
 
 
-def _where(given: Any) -> dict[str, list[str]]:
+def _where(raw: Any) -> dict[str, list[str]]:
     wanted: dict[str, list[str]] = {}
-    for header, value in pairs(given):
+    for header, value in pairs(raw):
         if value is None or not header:
             raise Refusal("--where takes HEADER=VALUE", "Give both")
         wanted.setdefault(header, []).append(value)
     return wanted
 
 
-def side_file(name: str, given: Any, folder: Path | None) -> Path:
+def side_file(name: str, raw: Any, folder: Path | None) -> Path:
     """Whoever can write to a watched folder must not thereby read files outside it."""
     try:
         if folder is None:
-            return Path(str(given)).expanduser().absolute()
-        if (path := (folder / str(given)).resolve()).is_relative_to(folder.resolve()):
+            return Path(str(raw)).expanduser().absolute()
+        if (path := (folder / str(raw)).resolve()).is_relative_to(folder.resolve()):
             return path
     except (OSError, RuntimeError, ValueError):
         raise Refusal(f"'{name}' is not a path", "Name a file") from None
     raise Refusal(f"the '{name}' file lies outside the folder", "Put it beside the file it is for")
 
 
-def reading_option(described: Field, given: Any, folder: Path | None) -> Any:
+def reading_option(field: Field, raw: Any, folder: Path | None) -> Any:
     """One flag's value, as `Options` holds it."""
-    name = described.name
+    name = field.name
     if name in SIDE_FILES:
-        return side_file(name, given, folder)
-    if described.kind is Kind.LIST:
-        return _where(given) if name == "where" else tuple(_several(given))
-    text = str(given)
-    if described is ENCODING and not is_encoding(text):
+        return side_file(name, raw, folder)
+    if field.kind is Kind.LIST:
+        return _where(raw) if name == "where" else tuple(_as_list(raw))
+    text = str(raw)
+    if field is ENCODING and not is_encoding(text):
         raise Refusal("--encoding names no known encoding", "Give one such as cp1252 or utf-16")
-    if not described.choices:
+    if not field.choices:
         return text
-    marks = _MARKS.get(name) or {choice: choice for choice in described.choices}
+    marks = _MARKS.get(name) or {choice: choice for choice in field.choices}
     mark = marks.get(text.lower(), text.replace("\\t", "\t"))
     if mark not in marks.values():
-        raise Refusal(f"{described.flag} is not a known value", f"Use one of: {', '.join(marks)}")
+        raise Refusal(f"{field.flag} is not a known value", f"Use one of: {', '.join(marks)}")
     return mark

@@ -32,7 +32,7 @@ from novuslens_pipeline.drafts.contract import (
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.source import file_digest
 from novuslens_pipeline.formats.table import ROW
-from novuslens_pipeline.formats.values import folded, scrubbed
+from novuslens_pipeline.formats.values import fold_column, scrubbed
 from novuslens_pipeline.ingest.admission import admit
 from novuslens_pipeline.ingest.readers import Reader
 from novuslens_pipeline.ingest.sender import Sender
@@ -62,7 +62,8 @@ class Delivery:
     progress: Callable[[str], None] = lambda stage: None
     # Given the receipt just before the batch is written, to outlive a crash just after.
     before_writing: Callable[["Receipt"], None] = lambda receipt: None
-    under_way: "Future[Prepared] | None" = None
+    # Set by `start_reading`.
+    prepared: "Future[Prepared] | None" = None
 
 
 @dataclass(frozen=True)
@@ -88,53 +89,54 @@ class Prepared:
     top: dict[str, Any]
     drafts: list[Draft]
     notes: list[Note]
-    sending: IngestContext
+    context: IngestContext
 
 
-def _sightings(seen: dict[str, str]) -> ClaimsDraft:
+def _seen_cells(seen: dict[str, str]) -> ClaimsDraft:
     spelt = scrubbed(pl.Series(sorted(seen), dtype=pl.String))
     kinds = [seen[name] for name in sorted(seen)]
-    rows = pl.DataFrame({"id": scrubbed(folded(spelt)), "name": spelt, "kind": kinds})
+    rows = pl.DataFrame({"id": scrubbed(fold_column(spelt)), "name": spelt, "kind": kinds})
     rows = rows.unique("id", keep="first").with_row_index(ROW)
     return ClaimsDraft.of([claims(rows, "id", SEEN, pl.col("name"), pl.col("kind"))], "cell", None)
 
 
 def prepare(delivery: Delivery) -> Prepared:
+    """Read, check and seal a file, without opening the log."""
     reader, options = delivery.reader, delivery.options
     paths = filter(None, (delivery.path, options.teams, options.claims))
     admit(delivery.org, reader, delivery.sender, paths)
-    reading = ParseContext(options, load_settings(delivery.org).clock())
-    sending = IngestContext(
-        delivery.org, reading, delivery.dry_run, partial(file_digest, delivery.path)
+    parsing = ParseContext(options, load_settings(delivery.org).clock())
+    context = IngestContext(
+        delivery.org, parsing, delivery.dry_run, partial(file_digest, delivery.path)
     )
     delivery.progress("reading")
-    imported = reader.read(delivery.path, options)
+    imported = reader.load(delivery.path, options)
     if not imported.parts:
         raise Refusal("nothing in it belongs on the map", "Check that it is the right export")
     first, notes = imported.parts[0][0], imported.notes
-    drafts: list[Draft] = [_sightings(imported.seen)] if imported.seen else []
+    drafts: list[Draft] = [_seen_cells(imported.seen)] if imported.seen else []
     tops = []
     delivery.progress("checking")
     while imported.parts:
         # Popped, so that a large file's text is freed once it is typed.
-        described, content = imported.parts.pop(0)
+        target, content = imported.parts.pop(0)
         if reader.is_import:
             content = replace(content, top={"source": reader.name} | content.top)
         else:
-            content, arranging = described.arranged(content, reading)
+            content, arranging = target.arranged(content, parsing)
             notes += arranging
-        submission = described.check(content, reading, {} if reader.is_import else options.columns)
+        submission = target.check(content, parsing, {} if reader.is_import else options.columns)
         del content
         if delivery.dry_run and not reader.is_import:
             for name, table in submission.tables.items():
                 notes += matched_columns(name, table.headers)
         tops.append(submission.top)
-        drafts.append(described.draft(submission, sending))
-    return Prepared(first, tops[0], drafts, notes, sending)
+        drafts.append(target.draft(submission, context))
+    return Prepared(first, tops[0], drafts, notes, context)
 
 
 def _header(delivery: Delivery, prepared: Prepared, received_at: datetime) -> Batch:
-    top, seal = prepared.top, prepared.sending.seal
+    top, seal = prepared.top, prepared.context.seal
     stated = top.get(prepared.first.date_field)
     content = repr((stated, top.get("scope"), [draft.digest for draft in prepared.drafts]))
     return Batch(
@@ -170,18 +172,18 @@ def _plan(log: Log, delivery: Delivery, prepared: Prepared, batch: Batch) -> Pla
     if batch.seal and log.head.seal not in (None, batch.seal):
         raise wrong_salt(delivery.org.home, "changed")
     arriving = {cell for draft in prepared.drafts for cell in draft.declares}
-    now = prepared.sending.reading.now
-    ledger = LogContext(catch_up(log), batch, load_settings(delivery.org), now, arriving)
+    now = prepared.context.parsing.now
+    context = LogContext(catch_up(log), batch, load_settings(delivery.org), now, arriving)
     whole = Plan(notes=list(prepared.notes))
     drafts = prepared.drafts
-    if last := _repeated(batch, ledger.folded.live):
+    if last := _repeated(batch, context.state.live):
         # Its people are applied even so, since that starts their retention again.
         drafts = [draft for draft in drafts if isinstance(draft, PeopleDraft)]
         if not drafts:
             return Plan(already=f"it is the same as this source's last file, batch {last.number}")
         whole.header["repeat"] = True
     for draft in drafts:
-        part = draft.plan(ledger)
+        part = draft.plan(context)
         if part.already:
             return part
         whole.records += part.records
@@ -191,6 +193,7 @@ def _plan(log: Log, delivery: Delivery, prepared: Prepared, batch: Batch) -> Pla
 
 
 def commit(delivery: Delivery, prepared: Prepared) -> Receipt:
+    """Compare a prepared file with the log, and append what it adds."""
     name, org = delivery.path.name, delivery.org
     delivery.progress("comparing with the log")
     may_begin = not load_settings(org).is_customer
@@ -217,7 +220,7 @@ def commit(delivery: Delivery, prepared: Prepared) -> Receipt:
     return receipt
 
 
-def begun(delivery: Delivery) -> Delivery:
+def start_reading(delivery: Delivery) -> Delivery:
     """Start reading a large file on another thread, while the caller loads Dagster."""
     with suppress(OSError):
         if delivery.path.stat().st_size > WORTH_A_THREAD_BYTES:
@@ -227,7 +230,7 @@ def begun(delivery: Delivery) -> Delivery:
             sys.setswitchinterval(0.0002)
             result = Future[Prepared]()
             Thread(target=_prepare_into, args=(result, delivery), daemon=True).start()
-            return replace(delivery, under_way=result)
+            return replace(delivery, prepared=result)
     return delivery
 
 
@@ -239,9 +242,10 @@ def _prepare_into(result: Future[Prepared], delivery: Delivery) -> None:
 
 
 def land(delivery: Delivery) -> Receipt:
+    """Add a file to the log as one batch, or raise a refusal that names it."""
     try:
-        under_way = delivery.under_way
-        return commit(delivery, under_way.result() if under_way else prepare(delivery))
+        early = delivery.prepared
+        return commit(delivery, early.result() if early else prepare(delivery))
     except Refusal as refusal:
         refusal.file = delivery.path.name
         raise

@@ -31,6 +31,7 @@ class OutOfDate(Refusal):
 
 
 def act(log: Log, name: str, sender: Sender, **header: Any) -> Batch:
+    """The header of a batch that records an operator's action."""
     now = log.receipt_time(load_settings(log.org).clock())
     return Batch(
         input=name,
@@ -97,10 +98,10 @@ def acquire(org: Org, sender: Sender) -> list[tuple[Mapping, StoredScore | None]
     settings = load_settings(org)
     with open_log(org) as log:
         batch = act(log, "acquisition", sender)
-        folded = catch_up(log)
-        aliases = gather_aliases(folded)
-        rules = adopted(folded, aliases, msgspec.structs.replace(batch, number=log.position + 1))
-        found = gather_scores(folded, rules, aliases, settings.clock(), settings.for_map())
+        state = catch_up(log)
+        aliases = gather_aliases(state)
+        rules = adopted(state, aliases, msgspec.structs.replace(batch, number=log.position + 1))
+        found = gather_scores(state, rules, aliases, settings.clock(), settings.for_map())
         scores = {score.mapping: score for score in found}
         scored = [(rule.mapping, scores.get(rule.mapping.id)) for rule in rules]
         records = [m.as_fields() | {"score": score and score.value} for m, score in scored]

@@ -1,6 +1,6 @@
 """Inputs and import formats alike: everything that has a folder, an asset and a sensor."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -45,27 +45,34 @@ class Reader(Importer):
 
     @property
     def flags(self) -> dict[str, Field]:
-        inherited = [described for target in self.becomes for described in target.fields]
-        return {described.name: described for described in (*inherited, *self.fields)}
+        inherited = [field for target in self.becomes for field in target.fields]
+        return {field.name: field for field in (*inherited, *self.fields)}
 
     @property
     def reading_flags(self) -> dict[str, Field]:
         """Those that say how to read the file, and not what it states."""
         for_tables = FOR_TABLES if self.columns else ()
         own = (*FOR_ANY_FILE, *for_tables, *FOR_INPUT.get(self.name, ()))
-        return {described.name: described for described in own if described.name not in self.flags}
+        return {field.name: field for field in own if field.name not in self.flags}
 
-    def options(self, given: Mapping[str, Any], folder: Path | None = None) -> Options:
+    def load(self, path: Path, options: Options) -> Imported:
+        """Read the file, and note the encoding that it was taken to have."""
+        with encodings_noted() as lines:
+            imported = self.read(path, options)
+        imported.notes.extend(map(Note.open, lines))
+        return imported
+
+    def options(self, flags: Mapping[str, Any], folder: Path | None = None) -> Options:
         """Options from flags by name. With a `folder`, any side file must lie inside it."""
-        stated = {flag_name(name): value for name, value in given.items()}
+        stated = {flag_name(name): value for name, value in flags.items()}
         columns = self._columns(stated.pop("column", None) or stated.pop("columns", None) or [])
         taken = self.flags | self.reading_flags
         for name in stated.keys() - taken.keys():
-            known = ", ".join(described.flag for described in taken.values())
+            known = ", ".join(field.flag for field in taken.values())
             raise Refusal(f"`{self.name}` has no option '{name}'", f"Use {known} or --column")
         reading = {
-            name: reading_option(described, stated.pop(name), folder)
-            for name, described in self.reading_flags.items()
+            name: reading_option(field, stated.pop(name), folder)
+            for name, field in self.reading_flags.items()
             if name in stated
         }
         fields = {
@@ -74,8 +81,8 @@ class Reader(Importer):
         }
         return Options(fields, columns, **reading)
 
-    def _columns(self, given: Any) -> dict[str, str]:
-        columns = {flag_name(name): header or "" for name, header in pairs(given)}
+    def _columns(self, flag: Any) -> dict[str, str]:
+        columns = {flag_name(name): header or "" for name, header in pairs(flag)}
         if not all(columns.values()) or columns.keys() - set(self.columns):
             raise Refusal(
                 "--column takes FIELD=HEADER",
@@ -84,64 +91,51 @@ class Reader(Importer):
         return columns
 
 
-def _read_input(described: Input, path: Path, options: Options) -> Imported:
+def _read_input(target: Input, path: Path, options: Options) -> Imported:
     notes: list[Note] = []
-    if described is DOCUMENT and is_prose(path):
+    if target is DOCUMENT and is_prose(path):
         content, notes = prose_content(path, options)
     else:
-        expected = spellings(described.tables[0].fields)
-        tables = [spec.name for spec in described.tables]
-        content = read_content(path, options, tables, expected, in_slices=described.in_slices)
-        if described is not PEOPLE:
+        expected = spellings(target.tables[0].fields)
+        tables = [spec.name for spec in target.tables]
+        content = read_content(path, options, tables, expected, in_slices=target.in_slices)
+        if target is not PEOPLE:
             refuse_people(content)
-    content = with_side_file(described, content, options)
+    content = with_side_file(target, content, options)
     assumed = dict.fromkeys(note for table in content.tables.values() for note in table.notes)
     notes[:0] = map(Note.open, assumed)
-    first = content.tables.get(described.tables[0].name)
-    more = _later_slices(described, content.more, first.headers if first else [], options, notes)
-    return Imported([(described, replace(content, more=more))], notes)
+    first = content.tables.get(target.tables[0].name)
+    more = _later_slices(target, content.more, first.headers if first else [], options, notes)
+    return Imported([(target, replace(content, more=more))], notes)
 
 
 def _later_slices(
-    described: Input, slices: Iterable[Table], seen: list[str], options: Options, notes: list[Note]
+    target: Input, slices: Iterable[Table], seen: list[str], options: Options, notes: list[Note]
 ) -> Iterator[Table]:
     """Adds to `notes` what the first slice did not show."""
     for table in slices:
         refuse_people(Content(tables={"more": table}))
         passed = PassedOver()
         if set(table.headers) - set(seen):
-            note_columns(passed, described.tables[0], table, options)
+            note_columns(passed, target.tables[0], table, options)
             seen += table.headers
         notes += [n for n in (*map(Note.open, table.notes), *passed.notes()) if n not in notes]
         yield table
 
 
-def _naming_the_encoding(
-    read: Callable[[Path, Options], Imported], path: Path, options: Options
-) -> Imported:
-    with encodings_noted() as lines:
-        imported = read(path, options)
-    imported.notes.extend(map(Note.open, lines))
-    return imported
-
-
-def _for_import(importer: Importer) -> Reader:
-    return replace(Reader(**vars(importer)), read=partial(_naming_the_encoding, importer.read))
-
-
-def _for_input(described: Input) -> Reader:
-    names = [field.name for spec in described.tables for field in spec.fields]
-    names += [field.name for field in described.more_columns]
+def _for_input(target: Input) -> Reader:
+    names = [field.name for spec in target.tables for field in spec.fields]
+    names += [field.name for field in target.more_columns]
     return Reader(
-        name=described.name,
-        about=described.about,
-        becomes=(described,),
-        read=partial(_naming_the_encoding, partial(_read_input, described)),
+        name=target.name,
+        about=target.about,
+        becomes=(target,),
+        read=partial(_read_input, target),
         columns=tuple(dict.fromkeys(names)),
         is_import=False,
     )
 
 
-READERS = {name: _for_input(described) for name, described in INPUTS.items()} | {
-    name: _for_import(importer) for name, importer in IMPORTERS.items()
+READERS = {name: _for_input(target) for name, target in INPUTS.items()} | {
+    name: Reader(**vars(importer)) for name, importer in IMPORTERS.items()
 }

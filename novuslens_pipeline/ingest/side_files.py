@@ -1,7 +1,6 @@
 """`--teams` and `--claims`: one more table, from a file of its own."""
 
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 
 import polars as pl
@@ -11,15 +10,10 @@ from novuslens_pipeline.drafts.contract import Input
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_content
 from novuslens_pipeline.formats.table import ROW, Content, Table, stack
+from novuslens_pipeline.importers.contract import checked_rows
 from novuslens_pipeline.inputs.people.export import TEAMS_TABLE
-from novuslens_pipeline.validation.checks import check_table
-from novuslens_pipeline.validation.coercion import ParseContext
 from novuslens_pipeline.validation.fields import TableSpec
 from novuslens_pipeline.validation.headers import match_columns, refuse_people, spellings
-
-
-def _about(path: Path, refusal: Refusal, spec: TableSpec) -> Refusal:
-    return Refusal.of([replace(f, table=spec.name, inner_file=path.name) for f in refusal.faults])
 
 
 def _side_table(path: Path, spec: TableSpec, options: Options) -> Table:
@@ -42,23 +36,21 @@ def _added(spec: TableSpec, own: Table | None, side: Table, options: Options) ->
     if own is None or not own.frame.height:
         return side
     # Checked alone first, while a row's number still tells which file it is in. No claim is a time.
-    if faults := check_table(
-        spec, side, ParseContext(options, datetime.min), options.columns
-    ).faults:
-        raise Refusal.of(faults)
+    checked_rows(spec, side, options, options.columns)
     return stack([_by_field(spec, own, {}), _by_field(spec, side, options.columns)])
 
 
-def with_side_file(described: Input, content: Content, options: Options) -> Content:
+def with_side_file(target: Input, content: Content, options: Options) -> Content:
+    """The content with the table of `--teams` or `--claims` added."""
     path = options.teams or options.claims
     if path is None:
         return content
-    spec = TEAMS_TABLE if options.teams else described.tables[0]
+    spec = TEAMS_TABLE if options.teams else target.tables[0]
     if options.teams and spec.name in content.tables:
         raise Refusal("it lists its own teams", "Leave out --teams, or the file's own 'teams'")
     try:
         side = _side_table(path, spec, options)
         table = _added(spec, content.tables.get(spec.name), side, options)
     except Refusal as refusal:
-        raise _about(path, refusal, spec) from None
+        raise refusal.within(path.name, table=spec.name) from None
     return replace(content, tables=content.tables | {spec.name: table})

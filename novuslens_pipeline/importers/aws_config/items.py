@@ -9,7 +9,7 @@ from msgspec import Struct
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.times import iso, parse_time
 from novuslens_pipeline.formats.json_text import decode_json
-from novuslens_pipeline.importers.shared.decoding import Format, Text, plain_keys, text
+from novuslens_pipeline.importers.shared.decoding import Format, Text, plain_keys, plain_name, text
 from novuslens_pipeline.validation.passed_over import PassedOver
 
 _FORMAT = Format(
@@ -20,10 +20,7 @@ _FORMAT = Format(
 _LISTS = ("configurationitems", "baseconfigurationitems", "resourceidentifiers", "results")
 _MORE = ("nexttoken", "unprocessedresourcekeys", "unprocessedresourceidentifiers")
 # Keys that may refer to other resources, and are not read.
-_UNREAD = {
-    "configuration": "configuration",
-    "supplementaryconfiguration": "supplementaryConfiguration",
-}
+_UNREAD = ("configuration", "supplementaryConfiguration")
 # From 2000 to 2500, in seconds.
 _PLAUSIBLE = (946_684_800, 16_725_225_600)
 # Snapshots, notifications and the API each have their own word for some things.
@@ -35,18 +32,14 @@ _SYNONYMS = {
 }
 
 
-def _plain(name: str) -> str:
-    return name.replace("_", "")
-
-
-class Relationship(Struct, rename=_plain):
+class Relationship(Struct, rename=plain_name):
     resource_type: str = ""
     resource_id: Text = None
     resource_name: Text = None
     name: str = ""
 
 
-class Item(Struct, rename=_plain):
+class Item(Struct, rename=plain_name):
     resource_type: str
     resource_id: str | int
     resource_name: Text = None
@@ -97,7 +90,7 @@ def _item(entry: Any, row: int, passed: PassedOver) -> Item:
     if isinstance(entry, dict) and isinstance(entry.get("relationships"), list):
         entry["relationships"] = [_spelt_alike(related) for related in entry["relationships"]]
     item = _FORMAT.typed(entry, Item, row)
-    unread = (name for key, name in _UNREAD.items() if entry.get(key))
+    unread = (key for key in _UNREAD if entry.get(key.lower()))
     passed.name("key", "that may hold secrets, with any reference made only there", unread)
     return item
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,13 +28,6 @@ _BOOKKEEPING = ("uid", "etag", "generation")
 _DESCRIPTIVE = ("type", "lifecycle", "definition", "profile")
 
 
-@dataclass(frozen=True)
-class Catalog:
-    entities: dict[Ref, Entity]
-    # What is passed over and may be users' files, so is neither named nor counted.
-    notes: list[Note]
-
-
 def _refuse_missing_pages(pages: list[dict[str, Any]]) -> None:
     """An id, and what a consumed API leads to, can depend on an entity of any other page."""
     cursors = [mapping(page["pageInfo"]) for page in pages]
@@ -51,7 +43,7 @@ def _refuse_missing_pages(pages: list[dict[str, Any]]) -> None:
         )
 
 
-class _Reading:
+class _CatalogReader:
     def __init__(self, path: Path, options: Options, passed: PassedOver) -> None:
         self.sent, self.options, self.passed = path, options, passed
         self.folder = CatalogFolder(path if path.is_dir() else path.parent, options)
@@ -167,27 +159,31 @@ class _Reading:
                 queue += [named for named in self._read_file(file) if named not in self.seen]
             except Refusal as refusal:
                 # A catalog often has a file for each user, named after them: its name is private.
-                shown = str(file.relative_to(self.folder.root))
-                raise Refusal.of([replace(f, inner_file=shown) for f in refusal.faults]) from None
+                raise refusal.within(str(file.relative_to(self.folder.root))) from None
 
 
-def read_catalog(path: Path, options: Options, passed: PassedOver) -> Catalog:
-    """A folder is read whole. A file is read with the local files that it names."""
+def read_catalog(
+    path: Path, options: Options, passed: PassedOver
+) -> tuple[dict[Ref, Entity], list[Note]]:
+    """The entities of a folder, or of a file and the local files that it names.
+
+    The notes tell of what may be users' files, which are neither named nor counted.
+    """
     path = path.resolve()
-    reading = _Reading(path, options, passed)
-    reading.read(reading.folder.files(".yaml", ".yml") if path.is_dir() else [path])
+    reader = _CatalogReader(path, options, passed)
+    reader.read(reader.folder.files(".yaml", ".yml") if path.is_dir() else [path])
     if path.is_dir():
-        unread = (file for file in reading.folder.files(".json") if file not in reading.seen)
-        exports = [file for file in unread if reading.holds_entities(file)]
-        if not reading.entities:
-            reading.read(exports)
+        unread = (file for file in reader.folder.files(".json") if file not in reader.seen)
+        exports = [file for file in unread if reader.holds_entities(file)]
+        if not reader.entities:
+            reader.read(exports)
         elif exports:
-            reading.remarks.add("passed over: entities in JSON files that no Location names")
-    _refuse_missing_pages(reading.pages)
-    if not reading.entities:
+            reader.remarks.add("passed over: entities in JSON files that no Location names")
+    _refuse_missing_pages(reader.pages)
+    if not reader.entities:
         raise Refusal(
             "it holds no Backstage entities", "Name a catalog file, or the folder that holds them"
         )
-    texts = [f"not followed: Locations or links that are {w}" for w in reading.folder.unfollowed]
-    notes = [Note.open(text) for text in sorted({*texts, *reading.remarks})]
-    return Catalog(dict(sorted(reading.entities.items())), notes)
+    texts = [f"not followed: Locations or links that are {w}" for w in reader.folder.unfollowed]
+    notes = [Note.open(text) for text in sorted({*texts, *reader.remarks})]
+    return dict(sorted(reader.entities.items())), notes

@@ -84,14 +84,14 @@ def _reference(stated: Any, kind: str, namespace: str) -> Ref | None:
         own_kind, _, rest = stated.rpartition(":")
         own_namespace, _, name = rest.rpartition("/")
         stated = {"kind": own_kind, "namespace": own_namespace, "name": name}
-    given = mapping(stated)
-    parts = (given.get("kind") or kind, given.get("namespace") or namespace, given.get("name"))
+    named = mapping(stated)
+    parts = (named.get("kind") or kind, named.get("namespace") or namespace, named.get("name"))
     texts = [fold(part) for part in parts if isinstance(part, str)]
     is_whole = len(texts) == 3 and all(text and "\n" not in text for text in texts)
     return Ref(*texts) if is_whole and ":" not in texts[0] else None
 
 
-def _parted(stated: Any) -> list[Any]:
+def _split_references(stated: Any) -> list[Any]:
     """Several references in one text, as `$text` gives them. No name holds a comma."""
     parts = re.split(r"\s*[,\n]\s*", stated.strip()) if isinstance(stated, str) else []
     return parts if parts and all(map(_WELL_FORMED.fullmatch, parts)) else [stated]
@@ -114,7 +114,7 @@ class Entity:
         """Each reference in its `spec`, by field. One that cannot be read is None."""
         for field in REFERRING.get(self.ref.kind, ()):
             for entry in entries(self.spec.get(field)):
-                for part in _parted(entry) if field in (*_LISTS, "memberOf") else [entry]:
+                for part in _split_references(entry) if field in (*_LISTS, "memberOf") else [entry]:
                     yield field, _reference(part, _DEFAULT_KINDS[field], self.ref.namespace)
 
     def related(self) -> Iterator[tuple[str, tuple[Ref, str, Ref] | None]]:

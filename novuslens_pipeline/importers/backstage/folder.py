@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.files import real_path
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_documents
 from novuslens_pipeline.formats.source import is_blank, read_utf8
@@ -57,7 +58,7 @@ class CatalogFolder:
 
     def holds(self, path: Path) -> bool:
         """Whether the path still lies inside once links are followed."""
-        return Path(os.path.realpath(path)).is_relative_to(self.root)
+        return real_path(path).is_relative_to(self.root)
 
     def files(self, *suffixes: str) -> list[Path]:
         """Those with one of the suffixes, but for hidden ones and `node_modules`."""

@@ -146,7 +146,7 @@ class _Mapper:
             for user, each in groups.items()
         ]
 
-    def account(self) -> None:
+    def note_unmapped(self) -> None:
         """Record what the catalog states and the map has no place for."""
         name, services = self.passed.name, {entity.ref for entity in self.services}
         name("kind", "with no place on the map", {r.kind for r in self.entities} - set(REFERRING))
@@ -170,8 +170,8 @@ class _Mapper:
 
 def _read(path: Path, options: Options) -> Imported:
     passed = PassedOver()
-    catalog = read_catalog(path, options, passed)
-    mapper = _Mapper(catalog.entities, passed)
+    entities, file_notes = read_catalog(path, options, passed)
+    mapper = _Mapper(entities, passed)
     units, resources, domains = mapper.units(), mapper.resources(), mapper.domains()
     people = mapper.people()
     teams = sorted({unit["unit_id"] for unit in units} | {person["team"] for person in people})
@@ -181,9 +181,9 @@ def _read(path: Path, options: Options) -> Imported:
         (domains, TAXONOMY, content_of(domains=domains)),
         (people, PEOPLE, content_of(people=people, teams=[{"team": t, "cell": t} for t in teams])),
     ]
-    mapper.account()
-    notes = [*mapper.renamed(), *passed.notes(), *mapper.user_notes, *catalog.notes]
-    return Imported([(described, content) for rows, described, content in parts if rows], notes)
+    mapper.note_unmapped()
+    notes = [*mapper.renamed(), *passed.notes(), *mapper.user_notes, *file_notes]
+    return Imported([(target, content) for rows, target, content in parts if rows], notes)
 
 
 BACKSTAGE = Importer(

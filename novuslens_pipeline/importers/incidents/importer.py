@@ -62,12 +62,15 @@ def _incidents(
     return incidents, groups.notes() + notes
 
 
+def _times(texts: Iterable[str], options: Options) -> pl.Series:
+    return times(pl.Series([text or None for text in texts], dtype=pl.String), options)
+
+
 def _moments(listed: list[Incident], options: Options) -> dict[str, datetime]:
     """The times that can be read. The telemetry input refuses a start or an end that cannot."""
     texts = sorted({text for i in listed for text in (i.at, i.resolved_at, i.changed_at) if text})
     with suppress(Refusal):
-        read = times(pl.Series(texts, dtype=pl.String), options)
-        return {text: at for text, at in zip(texts, read, strict=True) if at}
+        return {text: at for text, at in zip(texts, _times(texts, options), strict=True) if at}
     return {}
 
 
@@ -110,7 +113,7 @@ def _distinct(incidents: Iterable[Incident]) -> int:
 
 def _by_service(incidents: list[Incident], options: Options) -> list[tuple[str, str, Incident]]:
     """Each record's id, its cell, and its incident."""
-    starts = times(pl.Series([i.at or None for i in incidents], dtype=pl.String), options)
+    starts = _times((i.at for i in incidents), options)
     repeats: Counter[tuple[object, str]] = Counter()
     records = []
     for incident, start in zip(incidents, starts, strict=True):
@@ -129,10 +132,7 @@ def _by_service(incidents: list[Incident], options: Options) -> list[tuple[str, 
 def _without_backfilled(incidents: list[Incident], options: Options) -> list[Incident]:
     """One that ends before it starts has no true start. In a table, that is a slip to mend."""
     spans = [(i.at, i.resolved_at) if i.may_be_backfilled else ("", "") for i in incidents]
-    starts, ends = (
-        times(pl.Series([span[end] or None for span in spans], dtype=pl.String), options)
-        for end in (0, 1)
-    )
+    starts, ends = (_times((span[end] for span in spans), options) for end in (0, 1))
     return [i for i, backwards in zip(incidents, ends < starts, strict=True) if not backwards]
 
 
@@ -190,5 +190,5 @@ INCIDENTS = Importer(
     becomes=(TELEMETRY,),
     read=_read,
     fields=(CELL_FLAG, KEEP_APART),
-    columns=tuple(described.name for described in COLUMNS.fields),
+    columns=tuple(field.name for field in COLUMNS.fields),
 )

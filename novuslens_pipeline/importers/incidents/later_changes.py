@@ -56,17 +56,17 @@ class _Held(NamedTuple):
     id_low: int
 
 
-def _held(ledger: LogContext, feed: list[Batch], starts: pl.Series) -> dict[Known, list[_Held]]:
+def _held(log: LogContext, feed: list[Batch], starts: pl.Series) -> dict[Known, list[_Held]]:
     """The records that count, of incidents that began when one in this export did."""
-    db, found = ledger.folded.db, defaultdict(list)
+    db, found = log.state.db, defaultdict(list)
     began = db.table_of(starts.to_frame("at"))
     for cell, at, *fields in db.rows(
         f"""WITH said AS (
                 SELECT id_high, id_low, max(as_of) AS last_said
-                FROM canonical_log JOIN {ledger.folded.live_batches} USING (batch)
+                FROM canonical_log JOIN {log.state.live_batches} USING (batch)
                 WHERE {among(feed)} AND kind = 'incident' GROUP BY ALL)
             SELECT cell, happened_at, key, ended_at, as_of, last_said, id_high, id_low
-            FROM {ledger.folded.counted} JOIN said USING (id_high, id_low)
+            FROM {log.state.counted} JOIN said USING (id_high, id_low)
             WHERE {among(feed)} AND happened_at IN (FROM {began}) ORDER BY key"""
     ):
         record = _Held(*fields)
@@ -74,10 +74,11 @@ def _held(ledger: LogContext, feed: list[Batch], starts: pl.Series) -> dict[Know
     return found
 
 
-def _withdrawn(ledger: LogContext, feed: list[Batch]) -> dict[str, tuple[str, datetime]]:
+def _withdrawn(log: LogContext, feed: list[Batch]) -> dict[str, tuple[str, datetime]]:
     """Why, and as of when, earlier exports withdrew each record."""
-    rows = ledger.folded.db.rows(
-        f"""SELECT key, detail, as_of FROM canonical_log JOIN {ledger.folded.live_batches} USING (batch)
+    rows = log.state.db.rows(
+        f"""SELECT key, detail, as_of
+            FROM canonical_log JOIN {log.state.live_batches} USING (batch)
             WHERE {among(feed)} AND kind = '{CORRECTION}' ORDER BY batch"""
     )
     return {key: (msgspec.json.decode(text, type=Amendment).reason, at) for key, text, at in rows}
@@ -103,13 +104,13 @@ def _withdrawal(key: str, identity: tuple[int, ...], reason: str) -> dict[str, A
 class _Draft:
     declares = ()
 
-    def __init__(self, stated: Stated, submission: Submission, sending: IngestContext) -> None:
-        self._stated, self._submission, self._sending = stated, submission, sending
+    def __init__(self, stated: Stated, submission: Submission, context: IngestContext) -> None:
+        self._stated, self._submission, self._context = stated, submission, context
         self._rows = submission.tables["records"].rows
         keys = pl.Series(stated.merged, dtype=pl.String)
-        halves = identities(keys, submission.top["source"], sending)
+        halves = identities(keys, submission.top["source"], context)
         self._merged = dict(zip(map(scrub, keys), zip(*halves, strict=True), strict=True))
-        self._telemetry = TELEMETRY.draft(submission, sending)
+        self._telemetry = TELEMETRY.draft(submission, context)
         self.digest = self._telemetry.digest
         # For each row: its incident if the export states that whole, its id, and its end.
         self._arriving = [
@@ -117,15 +118,15 @@ class _Draft:
             for key, at, end in self._rows.select("id", "at", "resolved_at").rows()
         ]
 
-    def _last_change(self, ledger: LogContext) -> datetime | None:
+    def _last_change(self, log: LogContext) -> datetime | None:
         # One date mistyped into the future must not make every later export look old.
         changed = self._stated.last_change
-        return changed if changed and changed <= ledger.now + timedelta(days=1) else None
+        return changed if changed and changed <= log.now + timedelta(days=1) else None
 
-    def _resolved_later(self, ledger: LogContext, held: dict[Known, list[_Held]]) -> list[datetime]:
+    def _resolved_later(self, log: LogContext, held: dict[Known, list[_Held]]) -> list[datetime]:
         """When we heard of resolutions that this export, showing nothing after them, predates."""
         moments = (self._rows["at"].max(), self._rows["resolved_at"].max())
-        shown = [m for m in (*moments, self._last_change(ledger)) if isinstance(m, datetime)]
+        shown = [m for m in (*moments, self._last_change(log)) if isinstance(m, datetime)]
         still_open = [(known, key) for known, key, end in self._arriving if not end]
         incidents, keys = {known for known, _ in still_open}, {key for _, key in still_open}
         return [
@@ -171,25 +172,25 @@ class _Draft:
             if record.key not in kept and (record.last_said <= as_of or reason == MERGED)
         ]
 
-    def _records_plan(self, ledger: LogContext, ids: list[str | None]) -> Plan:
+    def _records_plan(self, log: LogContext, ids: list[str | None]) -> Plan:
         if ids == self._rows["id"].to_list():
-            return self._telemetry.plan(ledger)
+            return self._telemetry.plan(log)
         rows = self._rows.with_columns(id=pl.Series(ids, dtype=pl.String)).drop_nulls("id")
         tables = {"records": replace(self._submission.tables["records"], rows=rows)}
-        return TELEMETRY.draft(replace(self._submission, tables=tables), self._sending).plan(ledger)
+        return TELEMETRY.draft(replace(self._submission, tables=tables), self._context).plan(log)
 
-    def plan(self, ledger: LogContext) -> Plan:
-        own = (ledger.batch.origin, ledger.batch.input)
-        feed = [batch for batch in ledger.folded.live if (batch.origin, batch.input) == own]
+    def plan(self, log: LogContext) -> Plan:
+        own = (log.batch.origin, log.batch.input)
+        feed = [batch for batch in log.state.live if (batch.origin, batch.input) == own]
         starts = pl.Series([at for _, at in self._stated.dismissed], dtype=COLUMNS["happened_at"])
-        held = _held(ledger, feed, pl.concat([self._rows["at"].cast(starts.dtype), starts]))
-        changed = self._last_change(ledger)
+        held = _held(log, feed, pl.concat([self._rows["at"].cast(starts.dtype), starts]))
+        changed = self._last_change(log)
         serial = (changed - datetime(1970, 1, 1)) // timedelta(seconds=1) if changed else None
         newer = [] if self._resolves(held) else [b.as_of for b in with_higher_serial(feed, serial)]
-        ledger = dated_before(ledger, newer + self._resolved_later(ledger, held))
-        as_of, withdrawn = ledger.batch.as_of, _withdrawn(ledger, feed)
+        log = dated_before(log, newer + self._resolved_later(log, held))
+        as_of, withdrawn = log.batch.as_of, _withdrawn(log, feed)
         ids = self._ids(held, withdrawn, as_of)
-        plan = self._records_plan(ledger, ids)
+        plan = self._records_plan(log, ids)
         outdated = self._outdated(held, ids, as_of)
         # A merge is kept even if its incident is not held: an older export may yet bring it.
         marks = {k: (own_id, MERGED) for k, own_id in self._merged.items() if k not in withdrawn}
@@ -211,4 +212,4 @@ class _Draft:
 
 def telemetry_with_changes(stated: Stated) -> Input:
     """The telemetry input, also withdrawing the records that this export outdates."""
-    return replace(TELEMETRY, draft=lambda submission, sending: _Draft(stated, submission, sending))
+    return replace(TELEMETRY, draft=lambda submission, context: _Draft(stated, submission, context))

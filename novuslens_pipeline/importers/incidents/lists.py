@@ -40,16 +40,8 @@ _FORMAT = Format(
 
 
 _LISTS = ("incidents", "scheduledmaintenances", "data", "result")
-_KINDS: tuple[str, ...] = (
-    "impact",
-    "type",
-    "kind",
-    "category",
-    "severity",
-    "status",
-    "classification",
-)
-_KINDS += ("incidenttype", "outagetype", "eventtype", "issuetype")
+_GRADES = ("impact", "type", "kind", "category", "severity", "status", "classification")
+_KINDS = (*_GRADES, "incidenttype", "outagetype", "eventtype", "issuetype")
 _PLANNED = re.compile(
     r"(planned|scheduled|under)?maintenance(window)?"
     r"|(planned|scheduled)(outage|downtime|work|change)?"
@@ -153,16 +145,16 @@ def _from_object(
     )
 
 
-def _keys(described: Field, entries: list[dict[str, Any]], options: Options) -> list[str]:
-    chosen = options.columns.get(described.name)
+def _keys(field: Field, entries: list[dict[str, Any]], options: Options) -> list[str]:
+    chosen = options.columns.get(field.name)
     if chosen is None:
-        return [header_key(spelling) for spelling in spellings([described])]
+        return [header_key(spelling) for spelling in spellings([field])]
     if chosen == NO_COLUMN:
         return []
-    refuse_people_column(chosen, described.name)
+    refuse_people_column(chosen, field.name)
     if not any(header_key(chosen) in entry for entry in entries):
-        mend = f"Check --column {described.name}=KEY"
-        raise Refusal("no incident has the key given", mend, field=described.name)
+        mend = f"Check --column {field.name}=KEY"
+        raise Refusal("no incident has the key given", mend, field=field.name)
     return [header_key(chosen)]
 
 
@@ -196,7 +188,7 @@ def from_documents(
             mark = {"planned": True} if key == "scheduledmaintenances" else {}
             entries += [_flat(entry) | mark for entry in _FORMAT.objects([listed])]
     refuse_people(Content({"people": entries}))
-    keys = {described.name: _keys(described, entries, options) for described in COLUMNS.fields}
+    keys = {field.name: _keys(field, entries, options) for field in COLUMNS.fields}
     incidents = [
         _from_object(entry, row, keys, groups)
         for row, entry in enumerate(entries, 1)

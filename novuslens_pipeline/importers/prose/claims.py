@@ -159,6 +159,7 @@ def _leads_in(block: Paragraph, section: str | None, lead_in: str) -> bool:
 
 
 def find_mentions(blocks: list[Block], cell: str | None) -> Iterator[Mention]:
+    """Every labelled value, with its subject and the headings above it."""
     above: list[Heading] = []
     lead_in, lead_depth = "", 0
     for block in blocks:

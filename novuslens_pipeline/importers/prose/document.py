@@ -153,6 +153,7 @@ def _claims(mentions: list[Mention], cell: str | None) -> tuple[list[Row], list[
 
 
 def prose_content(path: Path, options: Options) -> tuple[Content, list[Note]]:
+    """A document's fields and claims, and notes on what was not taken."""
     prose = read_prose(path, options)
     top = _front(prose)
     stated = top.pop("claims", None) or []

@@ -23,6 +23,7 @@ class Mention:
 def labelled_mentions(
     label: str, value: str, quote: str, subject: str | None = None
 ) -> Iterator[Mention]:
+    """A mention for each value under a label that we know."""
     if attribute := attribute_of(label):
         for each in (listed_names(value) if attribute == v.DEPENDS_ON else [value.strip()]) or [""]:
             yield Mention(attribute, label, each, quote, subject)

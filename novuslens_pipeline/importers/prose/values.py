@@ -93,6 +93,7 @@ def plain_words(text: str) -> str:
 
 
 def attribute_of(label: str) -> str | None:
+    """The attribute that a label names, if any."""
     words = plain_words(label)
     return next((name for name, form in _LABELS.items() if re.fullmatch(form, words)), None)
 
@@ -100,22 +101,27 @@ def attribute_of(label: str) -> str | None:
 # Every name in a list has the whole list for its quote.
 @lru_cache(maxsize=16)
 def is_hedged(text: str) -> bool:
+    """Whether the text is tentative, past or negated."""
     return _HEDGE.search(text) is not None
 
 
 def is_category(label: str) -> bool:
+    """Whether the label only sorts dependencies into kinds."""
     return _CATEGORY.fullmatch(plain_words(label)) is not None
 
 
 def is_reversed(text: str) -> bool:
+    """Whether the text is about what relies on the subject."""
     return _REVERSED.search(text) is not None
 
 
 def is_about_something_else(attribute: str, headings: str) -> bool:
+    """Whether the headings put the value in a test, a scenario or a task."""
     return attribute in _ELSEWHERE and _ELSEWHERE[attribute].search(headings) is not None
 
 
 def in_hours(number: str, unit: str) -> float:
+    """A number of some unit, in hours."""
     count = _NUMBERS.get(number.lower()) or float(number.replace(",", "."))
     return round(count * _HOURS_IN[unit[0].lower()], 6)
 

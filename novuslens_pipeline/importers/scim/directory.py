@@ -8,15 +8,11 @@ from typing import Any
 from msgspec import Struct
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.importers.shared.decoding import Format, Text, plain_keys, text
+from novuslens_pipeline.importers.shared.decoding import Format, Text, plain_keys, plain_name, text
 
 _FORMAT = Format("a SCIM export", "Send what the directory's /Users endpoint gives")
 # SCIM 2 and 1.1, as `plain_keys` spells them. An attribute's own name may follow.
 _ENTERPRISE = re.compile(r"urn(?:ietfparams)?scimschemasextensionenterprise(?:20user|10)(.*)")
-
-
-def _plain(name: str) -> str:
-    return name.replace("_", "")
 
 
 class _Entry(Struct):
@@ -28,7 +24,7 @@ class _Entry(Struct):
     primary: bool = False
 
 
-class Resource(Struct, rename=_plain):
+class Resource(Struct, rename=plain_name):
     id: Text = None
     external_id: Text = None
     user_name: Text = None
@@ -53,7 +49,7 @@ class Resource(Struct, rename=_plain):
         return next(filter(None, map(text, spelt)), "")
 
 
-class _Page(Struct, rename=_plain):
+class _Page(Struct, rename=plain_name):
     resources: list[dict[str, Any]] = []
     total_results: int | None = None
     items_per_page: int | None = None
@@ -127,6 +123,7 @@ def _page(document: dict[str, Any]) -> _Page:
 
 
 def read_directory(documents: list[Any]) -> Directory:
+    """The users and groups of all pages, and whether any page is missing."""
     directory, row = Directory(), 0
     # Pages belong to one list when they hold the same kinds and give the same total.
     lists: dict[Any, list[_Page]] = defaultdict(list)

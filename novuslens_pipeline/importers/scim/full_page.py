@@ -8,9 +8,7 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.drafts.contract import IngestContext, Input, LogContext, Plan, Submission
 from novuslens_pipeline.formats.options import Options
-from novuslens_pipeline.importers.contract import (
-    is_on,
-)
+from novuslens_pipeline.importers.contract import is_on
 from novuslens_pipeline.importers.scim.directory import Directory
 from novuslens_pipeline.inputs.people.export import PEOPLE, PeopleDraft
 from novuslens_pipeline.log.records import IDENTITY
@@ -24,8 +22,8 @@ class _MaybeCutShort(PeopleDraft):
 
     inactive: pl.DataFrame
 
-    def plan(self, ledger: LogContext) -> Plan:
-        plan = super().plan(ledger)
+    def plan(self, log: LogContext) -> Plan:
+        plan = super().plan(log)
         for records in plan.records:
             withdrawn = records.filter(kind=WITHDRAWAL)
             if withdrawn.height and withdrawn.join(self.inactive, IDENTITY, "anti").height:
@@ -46,8 +44,8 @@ def people_input(directory: Directory, options: Options) -> Input:
         return PEOPLE
     inactive = {fold(user.identity) for user in directory.users.values() if not user.active}
 
-    def draft(submission: Submission, sending: IngestContext) -> _MaybeCutShort:
-        people = PEOPLE.draft(submission, sending)
-        return _MaybeCutShort(**vars(people), inactive=identities(inactive, sending.sealed()))
+    def draft(submission: Submission, context: IngestContext) -> _MaybeCutShort:
+        people = PEOPLE.draft(submission, context)
+        return _MaybeCutShort(**vars(people), inactive=identities(inactive, context.sealed()))
 
     return replace(PEOPLE, draft=draft)

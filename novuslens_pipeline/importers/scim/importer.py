@@ -1,8 +1,6 @@
 """A SCIM directory as a people export."""
 
 from collections import defaultdict
-from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 
 from novuslens_pipeline.base.errors import Refusal
@@ -16,15 +14,14 @@ from novuslens_pipeline.importers.contract import (
     ONE_PAGE,
     Imported,
     Importer,
+    checked_rows,
+    is_on,
     numbered,
-    refuse_complete_page,
 )
 from novuslens_pipeline.importers.scim.directory import Directory, read_directory
 from novuslens_pipeline.importers.scim.full_page import people_input
 from novuslens_pipeline.importers.shared.decoding import text
 from novuslens_pipeline.inputs.people.export import PEOPLE, TEAMS_TABLE
-from novuslens_pipeline.validation.checks import check_table
-from novuslens_pipeline.validation.coercion import ParseContext
 from novuslens_pipeline.validation.fields import Field, Kind
 from novuslens_pipeline.validation.headers import spellings
 
@@ -66,22 +63,15 @@ def _teams_named(directory: Directory, options: Options) -> tuple[str, dict[int,
     return basis, {row: [name] if name else [] for row, name in departments.items()}
 
 
-def _teams_given(path: Path, options: Options) -> dict[int, dict[str, str]]:
+def _read_teams(path: Path, options: Options) -> dict[int, dict[str, str]]:
     """The rows of `--teams`, checked here while a fault can still name that file."""
     try:
-        headers = spellings(TEAMS_TABLE.fields)
-        table = read_table(path, Options(encoding=options.encoding), headers)
-        checked = check_table(TEAMS_TABLE, table, ParseContext(options, datetime.min), {})
-        faults = checked.faults
+        table = read_table(path, Options(encoding=options.encoding), spellings(TEAMS_TABLE.fields))
+        return {row.pop(ROW): row for row in checked_rows(TEAMS_TABLE, table, options).to_dicts()}
     except Refusal as refusal:
-        faults = refusal.faults
-    if faults:
         # This format has no --column to offer.
         mend = "Give --teams a table of `team` and `cell`, with both filled in"
-        raise Refusal.of(
-            [replace(fault, mend=mend, table="teams", inner_file=path.name) for fault in faults]
-        )
-    return {entry.pop(ROW): entry for entry in checked.rows.to_dicts()}
+        raise refusal.within(path.name, mend=mend, table="teams") from None
 
 
 def _refuse_unusable(directory: Directory, options: Options) -> None:
@@ -90,8 +80,12 @@ def _refuse_unusable(directory: Directory, options: Options) -> None:
             "it holds groups, and no users" if directory.groups else "it holds no users",
             "Send what /Users gives. To add groups, join the two: jq -s . users.json groups.json",
         )
-    if directory.is_partial:
-        refuse_complete_page(options)
+    if directory.is_partial and is_on(options, "complete"):
+        raise Refusal(
+            "it says that it is one page of several, so it cannot be complete",
+            "Join every page into one file (jq -s . page*.json), or leave out --complete",
+            field="complete",
+        )
 
 
 def _passed_over(
@@ -151,8 +145,8 @@ def _read(path: Path, options: Options) -> Imported:
             "Export it with the enterprise extension's department, or with groups; "
             "or, if they are all of one team, name it with --cell",
         )
-    given = _teams_given(options.teams, options) if options.teams else {}
-    listed = {fold(entry["team"]) for entry in given.values()}
+    rows = _read_teams(options.teams, options) if options.teams else {}
+    listed = {fold(entry["team"]) for entry in rows.values()}
     teams = {
         row: next((name for name in names if fold(name) in listed), names[0]) if names else fallback
         for row, names in named.items()
@@ -168,7 +162,7 @@ def _read(path: Path, options: Options) -> Imported:
         for row, user in active.items()
     ]
     tables = {
-        "teams": numbered([*given.values(), *cells], [*given, *[0] * len(cells)]),
+        "teams": numbered([*rows.values(), *cells], [*rows, *[0] * len(cells)]),
         "people": numbered(people, list(active)),
     }
     notes = _notes(directory, basis if any(named.values()) else None, named)

@@ -51,7 +51,13 @@ class Format:
 
 
 def text(value: Text) -> str:
+    """An id or a name as trimmed text, blank for None."""
     return "" if value is None else str(value).strip()
+
+
+def plain_name(field: str) -> str:
+    """A struct's field as `plain_keys` spells it."""
+    return field.replace("_", "")
 
 
 def plain_keys(entry: dict[str, Any]) -> dict[str, Any]:

@@ -7,8 +7,9 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import listing
 from novuslens_pipeline.drafts.contract import Note
 from novuslens_pipeline.formats.options import Options
-from novuslens_pipeline.importers.contract import OWNER_FLAG, Imported, content_of, passed_over
+from novuslens_pipeline.importers.contract import OWNER_FLAG, Imported, content_of
 from novuslens_pipeline.importers.shared.namesakes import MERGE, PREFIX, estate_kept_apart
+from novuslens_pipeline.validation.passed_over import PassedOver
 
 FLAGS = (OWNER_FLAG, PREFIX, MERGE)
 CELL, PLUMBING, DATA_SOURCE, PERSON = "cell", "plumbing", "data source", "person"
@@ -44,8 +45,10 @@ def _notes(resources: Collection[Resource], default_owner: str | None) -> list[N
 
     types = listing(sorted({resource.type for resource in having(PLUMBING)}))
     through = "dependencies pass through them"
-    notes = passed_over(len(having(PLUMBING)), "resource", f"of plumbing ({through}): {types}")
-    notes += passed_over(len(having(DATA_SOURCE)), "data source", f"({through})")
+    passed = PassedOver()
+    passed.count("resource", f"of plumbing ({through}): {types}", len(having(PLUMBING)))
+    passed.count("data source", f"({through})", len(having(DATA_SOURCE)))
+    notes = passed.notes()
     if having(PERSON):
         notes.append(Note.open("passed over: user accounts and memberships, as they name people"))
     if unowned := sum(resource.owner is None for resource in having(CELL)):

@@ -66,7 +66,7 @@ class Namespaces:
 
 
 @dataclass(frozen=True)
-class _Guarded:
+class _EstateDraft:
     estate: Draft
     # Each cell that could have a namesake, and its account.
     accounts: dict[str, str | None]
@@ -84,10 +84,10 @@ class _Guarded:
     def declares(self) -> Iterable[str]:
         return self.estate.declares
 
-    def _held(self, ledger: LogContext) -> tuple[list[str], list[str]]:
+    def _held(self, log: LogContext) -> tuple[list[str], list[str]]:
         """Known ids that last came from elsewhere, and those that cannot be told either way."""
-        earlier = {b.number: b for b in ledger.folded.live if b.input == ledger.batch.input}
-        held = ledger.folded.db.frame(
+        earlier = {b.number: b for b in log.state.live if b.input == log.batch.input}
+        held = log.state.db.frame(
             f"""SELECT cell, max(batch),
                        arg_max(value, batch) FILTER (attribute = '{v.ACCOUNT}')
                 FROM canonical_log WHERE {among(list(earlier.values()))}
@@ -103,22 +103,22 @@ class _Guarded:
                     unsure.append(cell)
         return foreign, unsure
 
-    def plan(self, ledger: LogContext) -> Plan:
-        foreign, unsure = ([], []) if self.merge else self._held(ledger)
+    def plan(self, log: LogContext) -> Plan:
+        foreign, unsure = ([], []) if self.merge else self._held(log)
         if foreign:
             raise Refusal(
                 f"another state, account or region already has these ids: {listing(foreign)}",
                 "Keep the two apart with --prefix NAME or, if they are the same, use --merge",
             )
-        own = (ledger.batch.input, self.origin)
-        versions = [b for b in ledger.folded.live if self.origin and (b.input, b.export_id) == own]
+        own = (log.batch.input, self.origin)
+        versions = [b for b in log.state.live if self.origin and (b.input, b.export_id) == own]
         newer = with_higher_serial(versions, self.serial)
-        ledger = dated_before(ledger, [batch.as_of for batch in newer])
-        plan = self.estate.plan(ledger)
+        log = dated_before(log, [batch.as_of for batch in newer])
+        plan = self.estate.plan(log)
         plan.header |= {"export_id": self.origin, "serial": self.serial}
-        plan.header["as_of"] = ledger.batch.as_of
+        plan.header["as_of"] = log.batch.as_of
         if newer:
-            outcome = "--as-of dates it" if ledger.batch.as_of_stated else "what that says stands"
+            outcome = "--as-of dates it" if log.batch.as_of_stated else "what that says stands"
             text = f"its serial shows it to be older than batch {newer[-1].number}: {outcome}"
             plan.notes.append(Note.open(f"warning: {text}"))
         if unsure:
@@ -134,11 +134,11 @@ def estate_kept_apart(
     accounts: dict[str, str | None], origin: str | None, options: Options, serial: int | None
 ) -> Input:
     """The estate input, refusing ids that an earlier import took from somewhere else."""
-    folded = {fold(cell): account and fold(account) for cell, account in accounts.items()}
+    by_cell = {fold(cell): account and fold(account) for cell, account in accounts.items()}
     mark = origin and hashlib.sha256(origin.encode()).hexdigest()[:16]
 
-    def draft(submission: Submission, sending: IngestContext) -> _Guarded:
+    def draft(submission: Submission, context: IngestContext) -> _EstateDraft:
         merge = is_on(options, "merge")
-        return _Guarded(ESTATE.draft(submission, sending), folded, mark, merge, serial)
+        return _EstateDraft(ESTATE.draft(submission, context), by_cell, mark, merge, serial)
 
     return replace(ESTATE, draft=draft)

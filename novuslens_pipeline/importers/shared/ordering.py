@@ -15,10 +15,10 @@ def with_higher_serial(batches: Iterable[Batch], serial: int | None) -> list[Bat
     return [] if serial is None else [b for b in batches if (b.serial or 0) > serial]
 
 
-def dated_before(ledger: LogContext, newer: Iterable[datetime]) -> LogContext:
-    """The ledger with its batch dated just before the newer ones, unless its date was stated."""
-    batch, earliest = ledger.batch, min(newer, default=None)
+def dated_before(log: LogContext, newer: Iterable[datetime]) -> LogContext:
+    """The context with its batch dated just before the newer ones, unless its date was stated."""
+    batch, earliest = log.batch, min(newer, default=None)
     if batch.as_of_stated or earliest is None or earliest > batch.as_of:
-        return ledger
+        return log
     as_of = earliest - timedelta(microseconds=1)
-    return replace(ledger, batch=msgspec.structs.replace(batch, as_of=as_of))
+    return replace(log, batch=msgspec.structs.replace(batch, as_of=as_of))

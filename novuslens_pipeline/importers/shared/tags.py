@@ -44,4 +44,5 @@ def owner_in(tags: dict[str, str]) -> str | None:
 
 
 def name_in(tags: dict[str, str]) -> str | None:
+    """The name that the tags give, if any."""
     return tags.get("Name") or tags.get("name")

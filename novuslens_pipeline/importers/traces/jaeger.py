@@ -16,15 +16,10 @@ from novuslens_pipeline.drafts.contract import Note
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_documents
 from novuslens_pipeline.formats.values import times
-from novuslens_pipeline.importers.contract import (
-    ONE_PAGE,
-    Imported,
-    Importer,
-    content_of,
-)
+from novuslens_pipeline.importers.contract import ONE_PAGE, Imported, Importer, content_of
 from novuslens_pipeline.importers.shared.decoding import Format, Text, text
 from novuslens_pipeline.importers.shared.namesakes import KEEP_APART
-from novuslens_pipeline.importers.traces.otlp import otlp_spans, resource_spans
+from novuslens_pipeline.importers.traces.otlp import Attribute, otlp_spans, resource_spans
 from novuslens_pipeline.importers.traces.spans import (
     Span,
     as_traffic,
@@ -44,14 +39,9 @@ _HEX = re.compile("[0-9a-fA-F]{0,32}")
 _SEARCH_DEPTHS = (20, 100, 1000)
 
 
-class _Tag(Struct):
-    key: str = ""
-    value: Any = None
-
-
 class _Process(Struct, rename="camel"):
     service_name: Text = None
-    tags: list[_Tag] | None = None
+    tags: list[Attribute] | None = None
 
 
 class _Reference(Struct, kw_only=True):
@@ -68,7 +58,7 @@ class _Span(Struct, kw_only=True):
     references: list[_Reference] | None = None
     process_id: Text = field(name="processID", default=None)
     process: _Process | None = None
-    tags: list[_Tag] | None = None
+    tags: list[Attribute] | None = None
 
 
 class _Trace(Struct):
@@ -103,7 +93,7 @@ def _parent(span: _Span) -> int:
     return _number(own[0].span if own else span.parent or "")
 
 
-def _texts(tags: list[_Tag] | None) -> dict[str, str]:
+def _texts(tags: list[Attribute] | None) -> dict[str, str]:
     return {tag.key: tag.value for tag in tags or () if isinstance(tag.value, str)}
 
 

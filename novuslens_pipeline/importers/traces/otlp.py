@@ -40,13 +40,15 @@ class _Value(Struct, rename="camel"):
     string_value: Text = None
 
 
-class _Attribute(Struct):
+class Attribute(Struct):
+    """A key and its value, which Jaeger calls a tag."""
+
     key: str = ""
     value: Any = None
 
 
 class _Resource(Struct):
-    attributes: list[_Attribute] | None = None
+    attributes: list[Attribute] | None = None
 
 
 class _Link(Struct, rename="camel"):

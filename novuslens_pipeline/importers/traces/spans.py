@@ -55,10 +55,12 @@ def place_of(attributes: Mapping[str, Text]) -> str:
 
 
 def service_name(spelt: Text) -> str:
+    """The name as spelt, or blank if it is an SDK's placeholder."""
     return "" if _NO_NAME.fullmatch(text(spelt)) else text(spelt)
 
 
 def services_seen(names: Iterable[str]) -> dict[str, str]:
+    """The named services, for `Imported.seen`."""
     seen = {name: "service" for name in names if fold(name)}
     if any(len(fold(name)) > LONGEST_ID for name in seen):
         raise Refusal(f"a service's name is longer than {LONGEST_ID} characters", "Shorten it")

@@ -76,22 +76,19 @@ def _land_once(folder: Folder, file: Path, sender: Sender, resumed: bool) -> Out
             with open_log(folder.org) as log:
                 for batch in (batch for batch in log.batches if batch.delivery == delivery_id):
                     return _kept_summary(file, batch.number)
-        delivery = Delivery(
-            folder.org, folder.reader, file, sender, folder.options(), id=delivery_id
-        )
-        return land(replace(delivery, before_writing=partial(_keep_summary, file.parent)))
+        delivery = Delivery(folder.org, folder.reader, file, sender, folder.options())
+        keep = partial(_keep_summary, file.parent)
+        return land(replace(delivery, id=delivery_id, before_writing=keep))
     except Refusal as refusal:
-        refusal.file = file.name
-        return refusal
+        return refusal.about(file.name)
     except (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException):
         # The machine is at fault and not the file, which stays claimed and is tried again.
         raise
     except Exception as error:
         if is_interruption(error):
             raise
-        unexpected = Refusal(describe_failure(error).rstrip("."), "The file is untouched")
-        unexpected.file = file.name
-        return unexpected
+        cause = describe_failure(error).rstrip(".")
+        return Refusal(cause, "The file is untouched").about(file.name)
 
 
 def _note_refusal(folder: Folder, name: str, refusal: Refusal, signature: bytes) -> None:
@@ -112,8 +109,7 @@ def _refuse_in_place(folder: Folder, path: Path) -> Refusal:
     refusal = Refusal(
         "it could not be deleted once it had landed, since another user owns it",
         "Let the user who runs NovusLens write to it and to every folder in it",
-    )
-    refusal.file = path.name
+    ).about(path.name)
     _note_refusal(folder, path.name, refusal, folder.signature(path))
     return refusal
 
@@ -142,6 +138,7 @@ def _finish(folder: Folder, file: Path, sender: Sender, *, resumed: bool) -> Out
 def take_waiting(
     folder: Folder, sender: Sender, *, refused_too: bool = False, only: Path | None = None
 ) -> Iterator[Outcome]:
+    """Finish any interrupted delivery, then land or refuse each file that is ready."""
     with locked(folder.org.lock_file(f"inbox.{folder.reader.name}")):
         for claim in folder.interrupted():
             for file in [each for each in claim.iterdir() if not each.name.startswith(".")]:

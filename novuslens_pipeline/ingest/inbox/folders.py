@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.files import real_path
 from novuslens_pipeline.base.home import Home, Org, is_org_name
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.formats.options import Options
@@ -62,6 +63,7 @@ def _is_open_for_writing(path: Path) -> bool:
 
 
 def has_settled(path: Path) -> bool:
+    """Whether a file or folder has been still for a while, and has no writer."""
     members = _members(path)
     try:
         # The change time, since a copy may carry an old modification time from its first byte.
@@ -93,6 +95,7 @@ def can_be_removed(path: Path) -> bool:
 
 
 def receipt_file(path: Path, suffix: str) -> Path:
+    """Where a dropped file's receipt goes."""
     return path.with_name(os.fsdecode(os.fsencode(path.name)[:_LONGEST_NAME_BYTES]) + suffix)
 
 
@@ -163,7 +166,7 @@ class Folder:
         """Oldest first, whether or not they have settled."""
         found, beside = [], self.side_files()
         for path in self.path.iterdir():
-            if beside and Path(os.path.realpath(path)) in beside:
+            if beside and real_path(path) in beside:
                 continue
             with suppress(FileNotFoundError):
                 if self._is_delivery(path) and (refused_too or not self._was_refused(path)):
@@ -180,6 +183,7 @@ class Folder:
 
 
 def folders(home: Home, reader: Reader) -> list[Folder]:
+    """Every organisation's watched folder for one input or format."""
     found = sorted(home.inbox.glob(f"*/{reader.name}/"))
     return [
         Folder(home.org(path.parent.name), reader, path)

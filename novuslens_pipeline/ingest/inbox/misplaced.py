@@ -16,7 +16,7 @@ from novuslens_pipeline.ingest.inbox.folders import (
 )
 from novuslens_pipeline.ingest.readers import READERS
 
-Strays = Iterator[tuple[Path, Refusal]]
+Misplaced = Iterator[tuple[Path, Refusal]]
 
 
 def _offered(folder: Path) -> list[Path]:
@@ -26,28 +26,25 @@ def _offered(folder: Path) -> list[Path]:
         return []
 
 
-def _unwatched() -> Refusal:
-    return Refusal(
-        "this folder is not watched",
-        f"Move it to inbox/<organisation>/<name>/, with one of these names: {', '.join(READERS)}",
-    )
-
-
-def _all_in(place: Path, refusal: Refusal) -> Strays:
+def _all_in(place: Path, refusal: Refusal) -> Misplaced:
     for path in _offered(place) if place.is_dir() else [place]:
         yield path, refusal
 
 
-def _subfolders(folder: Folder) -> Strays:
+def _subfolders(folder: Folder) -> Misplaced:
     for path in filter(Path.is_dir, _offered(folder.path)):
         if not any(path.resolve() in side.parents for side in folder.side_files()):
             cause = f"it is a folder, and `{folder.reader.name}` takes files"
             yield path, Refusal(cause, "Move its files up beside it")
 
 
-def _strays(home: Home, top: Path) -> Strays:
+def _misplaced(home: Home, top: Path) -> Misplaced:
+    unwatched = Refusal(
+        "this folder is not watched",
+        f"Move it to inbox/<organisation>/<name>/, with one of these names: {', '.join(READERS)}",
+    )
     if not top.is_dir():
-        yield top, _unwatched()
+        yield top, unwatched
         return
     try:
         org = home.org(top.name)
@@ -60,16 +57,17 @@ def _strays(home: Home, top: Path) -> Strays:
     for place in _offered(top):
         reader = READERS.get(place.name)
         if not (reader and place.is_dir()):
-            yield from _all_in(place, _unwatched())
+            yield from _all_in(place, unwatched)
         elif not reader.takes_folders:
             yield from _subfolders(Folder(org, reader, place))
 
 
 def answer_misplaced(home: Home) -> None:
+    """Write a refusal's receipt beside each file that no folder takes."""
     for top in _offered(home.inbox):
         with suppress(OSError):
-            for path, refusal in _strays(home, top):
+            for path, refusal in _misplaced(home, top):
                 receipt = receipt_file(path, REFUSED)
                 if not receipt.exists() and has_settled(path):
-                    refusal.file = path.name
-                    write_atomically(receipt, f"{refusal.describe(rows=True)}\n".encode())
+                    text = refusal.about(path.name).describe(rows=True)
+                    write_atomically(receipt, f"{text}\n".encode())
