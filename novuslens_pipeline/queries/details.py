@@ -15,8 +15,10 @@ from novuslens_pipeline.model.dependency import (
     MeasuredLink,
     StoredDependency,
 )
+from novuslens_pipeline.model.domain import Domain
 from novuslens_pipeline.model.finding import Finding
 from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.queries.names import all_names
 from novuslens_pipeline.queries.scopes import NamedCell, named_cells
 from novuslens_pipeline.queries.views import findings, names, typed
 
@@ -106,7 +108,7 @@ def _held(model: ReadModel, cell: str, by: str) -> list[Related]:
 
 def _claims_by_attribute(model: ReadModel, cell: str) -> dict[str, list[CitedClaim]]:
     claims: dict[str, list[CitedClaim]] = {}
-    domains = dict(model.db.rows("SELECT id, name FROM domains"))
+    domains = all_names(model, Domain)
     for claim in model.query(
         CitedClaim,
         f"""{_CITED} WHERE cell = $cell AND attribute NOT IN $elsewhere

@@ -6,14 +6,16 @@ from typing import Annotated
 from novuslens_pipeline.model.cell import Cell
 from novuslens_pipeline.model.dependency import Dependency
 from novuslens_pipeline.model.entity import Entity, Omit, columns
-from novuslens_pipeline.model.finding import Finding
 from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.queries.names import all_names
 
 # These keep their places, since users' spreadsheets count on them. A new field comes after.
-_RELEASED_COLUMNS: dict[type[Entity], str] = {
-    Dependency: "from to from_name to_name weight evidence handoffs calls stale on_critical_path",
-    Cell: "id kind name status declared stale parent owner domains on_critical_path small_team",
-    Finding: "id kind status cells summary sources",
+_RELEASED_COLUMNS = {
+    "dependencies": (
+        "from to from_name to_name weight evidence handoffs calls stale on_critical_path"
+    ),
+    "cells": "id kind name status declared stale parent owner domains on_critical_path small_team",
+    "findings": "id kind status cells summary sources",
 }
 
 
@@ -30,7 +32,7 @@ class ExportedLink(Dependency):
 
 def exported_columns(entity: type[Entity]) -> dict[str, str]:
     """Each column's heading, with the field that holds its value."""
-    released = {heading: heading for heading in _RELEASED_COLUMNS[entity].split()}
+    released = {heading: heading for heading in _RELEASED_COLUMNS[entity.table].split()}
     return released | {column.key: column.name for column in columns(entity, Omit.EXPORT)}
 
 
@@ -46,7 +48,7 @@ def exported_cells(model: ReadModel) -> list[ExportedCell]:
 def exported_links(model: ReadModel) -> list[ExportedLink]:
     """Every link, by its ends."""
     steps = set(pairwise(model.summary.critical_path.cells))
-    names = dict(model.db.rows("SELECT id, name FROM cells"))
+    names = all_names(model, Cell)
     links = model.select(ExportedLink, "ORDER BY from_cell, to_cell")
     for link in links:
         link.from_name, link.to_name = names[link.from_cell], names[link.to_cell]

@@ -8,9 +8,11 @@ from typing import Annotated
 from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.model.cell import Cell
 from novuslens_pipeline.model.dependency import Dependency
+from novuslens_pipeline.model.domain import Domain
 from novuslens_pipeline.model.entity import Omit
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries.impact import find_cell
+from novuslens_pipeline.queries.names import all_names
 from novuslens_pipeline.queries.views import names
 
 WHOLE_MAP_UP_TO = 60
@@ -134,7 +136,7 @@ def named_cells(model: ReadModel, ids: Sequence[str]) -> list[NamedCell]:
     """Those cells, in the order of their ids."""
     cells = model.select(NamedCell, "WHERE id IN (SELECT unnest($ids)) ORDER BY id", ids=ids)
     named = names(model, [each for cell in cells for each in (cell.owner, cell.parent) if each])
-    domains = dict(model.db.rows("SELECT id, name FROM domains"))
+    domains = all_names(model, Domain)
     for cell in cells:
         cell.owner_name, cell.parent_name = (x and named[x] for x in (cell.owner, cell.parent))
         cell.domain_names = [domains.get(domain, domain) for domain in cell.domains]

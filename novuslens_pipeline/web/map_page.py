@@ -15,18 +15,18 @@ FINDINGS_SHOWN = 6
 REACHED_LISTED = 40
 
 
-def map_page(visit: RequestContext) -> Response:
+def map_page(context: RequestContext) -> Response:
     """The path, the drawing or its table, and the details of what is selected."""
-    with visit.model() as model:
-        asked_lost = visit.request.query_params.getlist("lose")[:MOST_LOST]
+    with context.model() as model:
+        asked_lost = context.request.query_params.getlist("lose")[:MOST_LOST]
         found_lost = [find_cell(model, name) for name in asked_lost]
         lost = list(dict.fromkeys(cell for cell in found_lost if cell))
-        cell = find_cell(model, visit.asked("cell") or "")
-        start, end = (find_cell(model, visit.asked(name) or "") for name in ("from", "to"))
+        cell = find_cell(model, context.asked("cell") or "")
+        start, end = (find_cell(model, context.asked(name) or "") for name in ("from", "to"))
         link = details.link_details(model, start, end) if start and end else None
-        asked_scope = scopes.find_scope(model, visit.asked("scope") or "")
-        kind = visit.asked("kind") if visit.asked("kind") in KINDS else None
-        as_table = visit.asked("view") == "table"
+        asked_scope = scopes.find_scope(model, context.asked("scope") or "")
+        kind = context.asked("kind") if context.asked("kind") in KINDS else None
+        as_table = context.asked("view") == "table"
         view = MapView(model, kind, lost, as_table=as_table)
         opening = view.opening_scope()
         part = view.part(asked_scope or opening)
@@ -37,9 +37,9 @@ def map_page(visit: RequestContext) -> Response:
             asked_scope = scopes.find_scope(model, f"near:{chosen}")
             part = view.part(asked_scope or opening)
         unknown = {
-            "cell": visit.asked("cell") and not cell,
-            "dependency": visit.asked("from") and not link,
-            "scope": visit.asked("scope") and not asked_scope,
+            "cell": context.asked("cell") and not cell,
+            "dependency": context.asked("from") and not link,
+            "scope": context.asked("scope") and not asked_scope,
             "cell to lose": None in found_lost,
         }
         state = {
@@ -49,11 +49,11 @@ def map_page(visit: RequestContext) -> Response:
             "lose": lost,
         }
         selection = {"from": start, "to": end} if link and not cell else {"cell": cell}
-        sought = visit.asked("q")
-        return visit.org_page(
+        sought = context.asked("q")
+        return context.org_page(
             "map.html",
             model,
-            link=visit.linker(**state),
+            link=context.linker(**state),
             state=state,
             selection=selection,
             summary=model.summary,
@@ -72,7 +72,7 @@ def map_page(visit: RequestContext) -> Response:
             most_reached=REACHED_LISTED,
             route_names=view.names_on_routes(REACHED_LISTED) if lost else {},
             matches=search(model, sought) if sought else None,
-            incidents=open_incidents(model, visit.time("as_of") or visit.settings.clock()),
+            incidents=open_incidents(model, context.time("as_of") or context.settings.clock()),
             findings=varied_findings(model, FINDINGS_SHOWN),
             open_count=count_findings(model, "open"),
             resolved_count=count_findings(model, "resolved"),

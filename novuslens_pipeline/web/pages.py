@@ -52,7 +52,7 @@ def questions_page(context: RequestContext) -> Response:
             "questions.html",
             model,
             ranked=most_relied_on(model, RANKED_SHOWN)["most_relied_on"],
-            doubts=verify_next(model),
+            to_verify=verify_next(model),
             gaps=not_covered(model),
             feeds=views.feeds(model),
         )
@@ -92,7 +92,9 @@ def export_file(context: RequestContext) -> Response:
     kind, table = context.request.path_params["format"], context.asked("table")
     with context.model() as model:
         lose = context.request.query_params.getlist("lose")
-        text = export(model, kind, table, context.asked("scope"), only=context.asked("kind"), lose=lose)
+        scope, only = context.asked("scope"), context.asked("kind")
+        ahead = context.is_forecast("as_of")
+        text = export(model, kind, table, scope, only=only, lose=lose, is_forecast=ahead)
     name = "-".join(filter(None, (context.org.name, table)))
     headers = {"Content-Disposition": f'attachment; filename="{name}.{kind}"'}
     return Response(text, media_type=MEDIA_TYPES[kind], headers=headers)

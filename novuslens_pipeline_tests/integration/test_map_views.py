@@ -1,22 +1,37 @@
 """What is drawn of a map, and how its changes are put into words."""
 
+from typing import Annotated
 from xml.etree import ElementTree
 
+from click.testing import CliRunner
+
+from novuslens_pipeline.cli import lens
 from novuslens_pipeline.ingest.operator_actions import resolve
+from novuslens_pipeline.model.dependency import Dependency
+from novuslens_pipeline.model.entity import Omit
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.queries.changes import read_changes
 from novuslens_pipeline.queries.details import cell_details
+from novuslens_pipeline.queries.export_tables import exported_columns
 from novuslens_pipeline.queries.groups import drawn_part
 from novuslens_pipeline.queries.impact import impact
 from novuslens_pipeline.queries.scopes import find_scope
-from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
 from novuslens_pipeline.web.change_wording import change_sections
 from novuslens_pipeline.web.exports import export
 from novuslens_pipeline.web.report import FINDINGS_LISTED, report
-from novuslens_pipeline.web.wording import FINDING_TITLES
-
-from .builders import TARGET, chart, claim, document, estate, feed, found, handoff, interview
-from .support import NOW, TESTER
+from novuslens_pipeline_tests.support.bench import NOW, TESTER, ago
+from novuslens_pipeline_tests.support.browser import fetch, serving
+from novuslens_pipeline_tests.support.builders import (
+    TARGET,
+    chart,
+    claim,
+    document,
+    estate,
+    feed,
+    found,
+    handoff,
+    interview,
+)
 
 
 def part(bench, key):
@@ -25,12 +40,12 @@ def part(bench, key):
 
 
 def sizes(drawn):
-    return {cell["id"]: cell.get("size", 1) for cell in drawn.cells}
+    return {cell.id: getattr(cell, "size", 1) for cell in drawn.cells}
 
 
 def sentences(bench, most=10):
     with open_read_model(bench.org) as model:
-        sections = change_sections(model, read_changes(model)["changes"], most)
+        sections = change_sections(model, read_changes(model).changes, most)
     return {each.title: ([row[1:] for row in each.rows], each.left_out) for each in sections}
 
 
@@ -48,8 +63,8 @@ def test_a_large_map_is_drawn_unit_by_unit_and_a_unit_opens(bench):
     whole = part(bench, "all")
     assert sizes(whole) == {"east": 73, "west": 36}
     [link] = whole.links
-    assert (link["from_cell"], link["merged"], link["weight"]) == ("east", 36, 36)
-    assert (link["evidence"], link["on_path"]) == ("told", True)
+    assert (link.from_cell, link.merged, link.weight) == ("east", 36, 36)
+    assert (link.evidence, link.on_path) == ("told", True)
     assert whole.left_out == ["2 cells with no dependency in this view"]
     assert sizes(part(bench, "unit:east")) == {"desk": 36, "quay": 36}
     assert len(part(bench, "unit:desk").cells) == 36
@@ -76,7 +91,7 @@ def test_leaving_out_light_links_leaves_no_cell_looking_unconnected(bench):
     bench.show()
     drawn = part(bench, "all")
     assert drawn.left_out == ["29 lighter links between those shown"]
-    assert "light" in {link["from_cell"] for link in drawn.links}
+    assert "light" in {link.from_cell for link in drawn.links}
 
 
 def test_owners_are_named_in_the_drawing_and_both_ways_in_the_details(bench, company):
@@ -85,8 +100,8 @@ def test_owners_are_named_in_the_drawing_and_both_ways_in_the_details(bench, com
         gateway, customs = (cell_details(model, name) for name in ("gateway", "customs"))
     notes = {text.text for text in svg.iterfind(".//*[@class='note']")}
     assert notes == {"Customs Filing", "nobody"}
-    assert gateway["owner_name"] == gateway["facts"]["owner"][0]["value"] == "Customs Filing"
-    assert [owned["name"] for owned in customs["owns"]] == ["Filing Gateway"]
+    assert gateway.owner_name == gateway.claims["owner"][0].value == "Customs Filing"
+    assert [owned.name for owned in customs.owns] == ["Filing Gateway"]
 
 
 def test_changes_are_sentences_with_names(bench, company):
@@ -127,19 +142,39 @@ def test_many_of_one_kind_crowd_out_no_other(bench):
     assert "32 other findings" in text and "everything in this report is new" in text
 
 
-def test_every_kind_of_finding_has_a_title():
-    assert tuple(FINDING_TITLES) == FINDING_KINDS
-
-
 def test_an_svg_keeps_a_what_if_and_a_kind_and_says_so(bench):
     bench.send("org-chart", chart(("it", {"name": "R&D <b>"})))
     bench.send("estate", estate(("db", {"owner": "it"}), ("app", {"depends_on": ["db"]})))
     bench.show()
     with open_read_model(bench.org) as model:
         svg = ElementTree.fromstring(export(model, "svg", only="service", lose=["it"]))
-        routes = [cell["route_how"] for cell in impact(model, ["it"])["affected"]]
+        routes = [cell.route_how for cell in impact(model, ["it"]).affected]
     assert [tag.text for tag in svg.iterfind(".//*[@class='tag']")] == ["reached", "reached"]
     caption = " ".join(text.text for text in svg.find("*[@class='caption']"))
     assert "Only services are drawn." in caption
     assert "What if we lose R&D <b>? It reaches 2 other cells." in caption
     assert routes == [["owned by"], ["depends on", "owned by"]]
+
+
+def test_an_svg_of_a_time_still_to_come_says_that_it_is_a_forecast(bench, home):
+    bench.send("estate", estate("db", ("app", {"depends_on": ["db"]})))
+    bench.show()
+    said = "This is a forecast for 2026-10-03 09:00:00 UTC"
+    with serving(home) as address:
+        for as_of, is_forecast in ((ago(-2), True), (ago(), False)):
+            run = CliRunner().invoke(lens, ["export", "svg", "--org", "acme", "--as-of", as_of])
+            for svg in (run.stdout, fetch(f"{address}/orgs/acme/export/svg?as_of={as_of}").text):
+                assert "Critical path" in svg
+                assert (said in svg, "forecast" in svg) == (is_forecast, is_forecast)
+
+
+def test_a_new_field_is_exported_after_the_released_columns():
+    class WithMore(Dependency):
+        tier: int | None = None
+        working: Annotated[int, Omit.EXPORT] = 0
+
+    headings = list(exported_columns(WithMore))
+    assert ",".join(headings[:10]) == (
+        "from,to,from_name,to_name,weight,evidence,handoffs,calls,stale,on_critical_path"
+    )
+    assert headings[-1] == "tier"

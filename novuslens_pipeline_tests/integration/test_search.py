@@ -2,8 +2,7 @@
 
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.queries.search import search
-
-from .builders import estate
+from novuslens_pipeline_tests.support.builders import estate
 
 NAMES = {"g1": "Große Gruppe", "g2": "Équipe", "g3": "Łódź Søk", "g4": "++", "g5": "支払い"}
 FINDS = {
@@ -32,4 +31,4 @@ def test_words_in_any_order_and_spelling_find_cells_and_domains(bench):
     bench.send("taxonomy", {"domains": [{"domain_id": "rb", "name": "Retail Banking"}]})
     bench.show()
     with open_read_model(bench.org) as model:
-        assert {text: [row["id"] for row in search(model, text)] for text in FINDS} == FINDS
+        assert {text: [row.id for row in search(model, text)] for text in FINDS} == FINDS

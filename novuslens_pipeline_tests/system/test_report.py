@@ -10,11 +10,19 @@ from pypdf import PdfReader
 
 from novuslens_pipeline.ingest.operator_actions import resolve
 from novuslens_pipeline.web.report import report
-
-from .browser import chromium, reading, serving
-from .builders import TARGET, chart, claim, document, estate, feed, handoff, incident
-from .maps import chain_of
-from .support import NOW, TESTER, ago
+from novuslens_pipeline_tests.support.bench import NOW, TESTER, ago
+from novuslens_pipeline_tests.support.browser import chromium, reading, serving
+from novuslens_pipeline_tests.support.builders import (
+    TARGET,
+    chart,
+    claim,
+    document,
+    estate,
+    feed,
+    handoff,
+    incident,
+)
+from novuslens_pipeline_tests.support.maps import chain_of
 
 
 @pytest.fixture(scope="module")
