@@ -13,7 +13,7 @@ from novuslens_pipeline.cli.common import actor_option, org_option, progress, sa
 from novuslens_pipeline.cli.gate import sender
 from novuslens_pipeline.cli.maintenance import pass_after_a_write
 from novuslens_pipeline.ingest.flags import METAVARS
-from novuslens_pipeline.ingest.ingest import Delivery, begun, land
+from novuslens_pipeline.ingest.ingest import Delivery, land, start_reading
 from novuslens_pipeline.ingest.operator_actions import acquire
 from novuslens_pipeline.ingest.readers import READERS, Reader
 from novuslens_pipeline.validation.fields import Field, Kind
@@ -71,7 +71,7 @@ def deliver(delivery: Delivery) -> None:
         if delivery.dry_run:
             receipt = land(delivery)
         else:
-            delivery = begun(delivery)
+            delivery = start_reading(delivery)
             from novuslens_pipeline.orchestration.running import send
 
             receipt = send(delivery)
