@@ -8,33 +8,34 @@ from pathlib import Path
 import dagster as dg
 from pydantic import Field
 
-from novuslens_pipeline.base.errors import Refusal, SchemaRefusal, describe_failure
+from novuslens_pipeline.base.errors import Refusal, describe_failure
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.ingest.inbox.claim import Outcome, take_waiting
 from novuslens_pipeline.ingest.inbox.folders import REFUSED, SETTLE_SECONDS, folders
 from novuslens_pipeline.ingest.ingest import Delivery, Receipt, land
 from novuslens_pipeline.ingest.readers import Reader
 from novuslens_pipeline.ingest.sender import DAGSTER_UI, FOLDER, Sender, route_sender
+from novuslens_pipeline.orchestration.asset_checks import SCHEMA_CHECK, check_spec, schema_result
 from novuslens_pipeline.orchestration.instance.suppress_output import unrecorded
 from novuslens_pipeline.orchestration.markdown import bullets
 from novuslens_pipeline.orchestration.resources import (
     ORGANISATIONS,
     SENSOR_TAG,
     STARTED_IN,
-    Caller,
+    Installation,
     failure,
-    organisation_of,
 )
-
-CHECK = "pandera_schema"
 
 
 class FileConfig(dg.Config):
+    """What the launchpad may say of an input."""
+
     path: str | None = Field(None, description="A file to take, in place of the watched folder.")
     flags: dict[str, str] = Field({}, description="For `path`: the command's flags, by name.")
 
 
 def asset_name(reader: Reader) -> str:
+    """The name of an input's asset."""
     return reader.name.replace("-", "_")
 
 
@@ -69,16 +70,15 @@ def _from_folders(org: Org, reader: Reader, sender: Sender) -> Iterator[Outcome]
 
 
 def _outcomes(
-    context: dg.AssetExecutionContext, reader: Reader, config: FileConfig
+    context: dg.AssetExecutionContext,
+    installation: Installation,
+    reader: Reader,
+    config: FileConfig,
 ) -> Iterator[Outcome]:
-    caller: Caller = context.resources.caller
-    org = organisation_of(context)
-    if caller.delivery:
-        outcome = _attempt(caller.delivery)
-        if isinstance(outcome, Receipt):
-            caller.receipt = outcome
-        else:
-            caller.error = outcome
+    org, command = installation.org(context), installation.command
+    if command.delivery:
+        outcome = _attempt(command.delivery)
+        command.reply(outcome)
         yield outcome
     elif SENSOR_TAG in context.run.tags and not context.run.parent_run_id:
         yield from _from_folders(org, reader, route_sender(org.home, FOLDER))
@@ -99,6 +99,7 @@ def _description(reader: Reader) -> str:
 
 
 def input_asset(reader: Reader) -> dg.AssetsDefinition:
+    """The asset of one input or import format, with its schema check."""
     name = asset_name(reader)
 
     @dg.multi_asset(
@@ -113,14 +114,13 @@ def input_asset(reader: Reader) -> dg.AssetsDefinition:
                 skippable=True,
             )
         ],
-        check_specs=[
-            dg.AssetCheckSpec(CHECK, asset=name, description="Every row fits the schema.")
-        ],
-        required_resource_keys={"caller"},
+        check_specs=[check_spec(name, SCHEMA_CHECK, "Every row fits the schema.")],
         can_subset=True,
     )
     def take(
-        context: dg.AssetExecutionContext, config: FileConfig
+        context: dg.AssetExecutionContext,
+        config: FileConfig,
+        installation: dg.ResourceParam[Installation],
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
         if not context.selected_asset_keys:
             context.log.info("The schema is checked as a file lands: materialise the asset.")
@@ -129,25 +129,19 @@ def input_asset(reader: Reader) -> dg.AssetsDefinition:
         problems = []
         try:
             with unrecorded(context.instance):
-                outcomes.extend(_outcomes(context, reader, config))
+                outcomes.extend(_outcomes(context, installation, reader, config))
         except Exception as error:
-            context.resources.caller.error = error
+            installation.command.reply(error)
             problems.append(describe_failure(error))
         accepted = [outcome for outcome in outcomes if isinstance(outcome, Receipt)]
         refused = [outcome for outcome in outcomes if isinstance(outcome, Refusal)]
-        misfits = [str(refusal) for refusal in refused if isinstance(refusal, SchemaRefusal)]
         if accepted or not (refused or problems):
             lines = [line for receipt in accepted for line in receipt.lines("page")]
             yield dg.MaterializeResult(
                 asset_key=name, metadata={"summary": bullets(lines, "No file was waiting.")}
             )
-        if (accepted or misfits) and context.selected_asset_check_keys:
-            faults = bullets(
-                [line.strip() for text in misfits for line in text.splitlines()], "None."
-            )
-            yield dg.AssetCheckResult(
-                asset_key=name, check_name=CHECK, passed=not misfits, metadata={"faults": faults}
-            )
+        if context.selected_asset_check_keys and (checked := schema_result(name, outcomes)):
+            yield checked
         if refused:
             problems += map(str, refused)
             problems.append(

@@ -1,136 +1,115 @@
-"""The pass, as assets. They share one step, so that a reader sees all of a pass or none of it."""
+"""The pass as assets: one op that runs the steps under the pass lock, with results in memory.
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+An op for each step would need a lock that spans ops, and somewhere to store what they hand on.
+"""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future
+from typing import Any, TypeVar
 
 import dagster as dg
 
 from novuslens_pipeline.base.errors import describe_failure
-from novuslens_pipeline.orchestration.markdown import ROWS_SHOWN, bullets, table
-from novuslens_pipeline.orchestration.resources import (
-    ORGANISATIONS,
-    Caller,
-    failure,
-    organisation_of,
-)
-from novuslens_pipeline.projection.publish import PassResult, run_pass
-from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
-from novuslens_pipeline.queries import views
-from novuslens_pipeline.queries.changes import describe_change, read_changes
+from novuslens_pipeline.orchestration.asset_checks import PASS_CHECKS, check_spec
+from novuslens_pipeline.orchestration.pass_steps import STEPS, Step, parameters
+from novuslens_pipeline.orchestration.resources import ORGANISATIONS, Installation, failure
+from novuslens_pipeline.projection.publish import noting_failure, pass_lock
 
-Metadata = dict[str, Any]
+# Each finished step's result, by its asset's name.
+Results = dict[str, Any]
+Event = dg.MaterializeResult[None] | dg.AssetCheckResult
+Value = TypeVar("Value")
 
 
-def _canonical_log(model: ReadModel, result: PassResult) -> Metadata:
-    """The append-only log. One batch is one accepted file, hash-chained to the batch before."""
-    return {"newest batch": model.summary.position, "its hash": model.summary.head_hash}
+def _call(function: Callable[..., Value], results: Results) -> Value:
+    return function(*(results[name] for name in parameters(function)))
 
 
-def _correction_pass(model: ReadModel, result: PassResult) -> Metadata:
-    """Folds in new, restated, corrected and retracted records, and ages out the old."""
-    first = result.previous.position + 1 if result.previous else 1
-    last = result.summary.position
-    feeds = [(f["source"], f["input"], f["latest"], f["state"]) for f in views.feeds(model)]
-    return {
-        "folded in": f"batches {first} to {last}" if first <= last else "no new batch",
-        "window in days": model.summary.settings.window_days,
-        "feeds": table(("Source", "Input", "Latest", "State"), feeds),
-    }
+def _with_upstream(steps: Sequence[Step], wanted: Collection[str]) -> list[Step]:
+    """No result is stored, so an upstream that was not selected is worked out all the same."""
+    needed = set(wanted)
+    for step in reversed(steps):
+        if step.name in needed:
+            needed.update(parameters(step.work))
+    return [step for step in steps if step.name in needed]
 
 
-def _read_model(model: ReadModel, result: PassResult) -> Metadata:
-    """The published map: a row for each cell, dependency, fact and finding."""
-    kinds = model.db.rows("SELECT kind, count(*) FROM cells GROUP BY ALL ORDER BY ALL")
-    links = model.db.rows("SELECT evidence, count(*) FROM dependencies GROUP BY ALL ORDER BY ALL")
-    return {
-        "records as of": views.headline(model)["records_as_of"] or "no records",
-        "cells": table(("Kind", "Cells"), kinds),
-        "dependencies": table(("Evidence", "Dependencies"), links),
-    }
+def _run(steps: Sequence[Step], results: Results) -> Iterator[Step]:
+    """Do each step's work, and yield the step once its result is in `results`."""
+    running: dict[Step, Future[Any]] = {}
+
+    def finish(names: Collection[str]) -> Iterator[Step]:
+        for step in [step for step in running if step.name in names]:
+            results[step.name] = running.pop(step).result()
+            yield step
+
+    with noting_failure(results["org"]):
+        for step in steps:
+            yield from finish(parameters(step.work))
+            result = _call(step.work, results)
+            if isinstance(result, Future):
+                running[step] = result
+            else:
+                results[step.name] = result
+                yield step
+        yield from finish([step.name for step in running])
 
 
-def _critical_path(model: ReadModel, result: PassResult) -> Metadata:
-    """The chain of dependencies with the greatest coordination weight."""
-    path = model.summary.critical_path
-    if not path.cells:
-        return {"path": "There are no dependencies between active cells yet."}
-    links = [
-        (link["from_cell"], link["to_cell"], f"{link['weight']:.2f}", link["evidence"])
-        for link in views.path_links(model)
-    ]
-    shown = " -> ".join(path.cells[:ROWS_SHOWN]) + (" -> ..." if path.cells[ROWS_SHOWN:] else "")
-    return {
-        "path": shown,
-        "standing": path.describe(),
-        "weight": round(path.weight, 2),
-        "links": table(("Cell", "Depends on", "Weight", "Evidence"), links),
-    }
+def _events(context: dg.AssetExecutionContext, step: Step, results: Results) -> Iterator[Event]:
+    key = dg.AssetKey(step.name)
+    if key in context.selected_asset_keys:
+        report, pinned = _call(step.report, results), results["canonical_log"]
+        basis = (pinned.head_hash, pinned.now, pinned.settings)
+        content = repr((step.name, basis if report.version is None else report.version))
+        version = dg.DataVersion(hashlib.sha256(content.encode()).hexdigest()[:16])
+        yield dg.MaterializeResult(asset_key=key, metadata=report.metadata, data_version=version)
+    for check in PASS_CHECKS.get(step.name, ()):
+        if dg.AssetCheckKey(key, check.__name__) in context.selected_asset_check_keys:
+            yield _call(check, results)
 
 
-def _key_person_flags(model: ReadModel, result: PassResult) -> Metadata:
-    """Small teams on the critical path, in path order. No count is given."""
-    flags = [f"{flag.cell}: {flag.summary}" for flag in model.summary.key_person]
-    return {
-        "flags": bullets(flags, "Nothing is flagged. That is not an all-clear: see the limits."),
-        "limits": bullets(model.summary.key_person_notes),
-    }
-
-
-def _snapshot_diff(model: ReadModel, result: PassResult) -> Metadata:
-    """What changed from the read model before to this one."""
-    diff = read_changes(model, ROWS_SHOWN + 1)
-    lines = ["A people export was applied."] if diff["people_export_applied"] else []
-    lines += [
-        f"{change['kind']} {change['change']}: {change['id']}: {describe_change(change)}"
-        for change in diff["changes"]
-    ]
-    if result.changed:
-        return {"changes": bullets(lines, "Nothing changed in this pass.")}
-    # The page shows only the newest pass, and an idle one should not hide the last change.
-    return {
-        "changes": bullets([], "Nothing changed in this pass."),
-        "last change": bullets(lines, "None yet."),
-    }
-
-
-_REPORTS: dict[str, Callable[[ReadModel, PassResult], Metadata]] = {
-    "canonical_log": _canonical_log,
-    "correction_pass": _correction_pass,
-    "read_model": _read_model,
-    "critical_path": _critical_path,
-    "key_person_flags": _key_person_flags,
-    "snapshot_diff": _snapshot_diff,
-}
-
-
-def pass_assets(inputs: Sequence[str]) -> dg.AssetsDefinition:
-    upstream = [list(inputs), *([name] for name in _REPORTS)]
+def pass_assets(inputs: Sequence[str], steps: Sequence[Step] = STEPS) -> dg.AssetsDefinition:
+    """An asset for each step. The first follows the assets named in `inputs`."""
+    names = {step.name for step in steps}
     specs = [
         dg.AssetSpec(
-            name,
-            deps=deps,
-            description=report.__doc__,
+            step.name,
+            deps=[name for name in parameters(step.work) if name in names] or inputs,
+            description=step.work.__doc__,
             group_name="twin",
             partitions_def=ORGANISATIONS,
             kinds={"duckdb"},
         )
-        for (name, report), deps in zip(_REPORTS.items(), upstream, strict=False)
+        for step in steps
+    ]
+    checks = [
+        check_spec(asset, check.__name__, check.__doc__)
+        for asset in PASS_CHECKS
+        for check in PASS_CHECKS[asset]
     ]
 
-    @dg.multi_asset(specs=specs, required_resource_keys={"caller"}, can_subset=True)
-    def projection(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
-        caller: Caller = context.resources.caller
-        selected = [name for name in _REPORTS if dg.AssetKey(name) in context.selected_asset_keys]
+    @dg.multi_asset(specs=specs, check_specs=checks, can_subset=True)
+    def projection(
+        context: dg.AssetExecutionContext, installation: dg.ResourceParam[Installation]
+    ) -> Iterator[Event]:
+        checked = {check.asset_key for check in context.selected_asset_check_keys}
+        wanted = {key.to_user_string() for key in checked | context.selected_asset_keys}
+        errors = []
         try:
-            org = organisation_of(context)
-            result = run_pass(org, afresh=caller.afresh)
-            with open_read_model(org) as model:
-                reports = {name: _REPORTS[name](model, result) for name in selected}
+            org = installation.org(context)
+            installation.held.enter_context(pass_lock(org))
+            results: Results = {"org": org, "afresh": installation.command.afresh}
+            for step in _run(_with_upstream(steps, wanted), results):
+                try:
+                    yield from _events(context, step, results)
+                except Exception as error:
+                    # A fault in what the UI shows fails the run, but must not hold the map back.
+                    errors.append(error)
         except Exception as error:
-            caller.error = error
-        if caller.error:
-            raise failure(describe_failure(caller.error))
-        for name, metadata in reports.items():
-            yield dg.MaterializeResult(asset_key=name, metadata=metadata)
+            errors.append(error)
+        if errors:
+            installation.command.reply(errors[-1])
+            raise failure(describe_failure(errors[-1]))
 
     return projection

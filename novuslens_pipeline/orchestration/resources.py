@@ -1,6 +1,7 @@
-"""What every asset shares: the organisations as partitions, and what a run carries with it."""
+"""What every asset shares: the organisations as partitions, and the installation as a resource."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,53 +21,59 @@ OURS_TAG = "novuslens/run"
 STARTED_IN = "NOVUSLENS_STARTED_IN"
 
 
-@dataclass
-class Caller:
-    """A command's side of a run in its own process.
+@dataclass(frozen=True)
+class Command:
+    """What a command asks of a run in its own process. Other runs get an empty one.
 
     Dagster stores and shows config, metadata and errors. A file's path, the counts in its summary
     and the rows in its refusal are for the sender alone, so they travel through this instead.
     """
 
-    home: Home | None = None
     delivery: Delivery | None = None
     afresh: bool = False
-    receipt: Receipt | None = None
-    error: Exception | None = None
-
-    def find_home(self) -> Home:
-        return self.home or Home.from_environment()
+    reply: Callable[[Receipt | Exception], None] = lambda outcome: None
 
 
-def organisation_of(context: dg.AssetExecutionContext) -> Org:
-    """The organisation that this run is for, which is its partition."""
-    if not context.has_partition_key:
-        raise Refusal(
-            "This run names no organisation",
-            "Choose one as its partition, or give `--partition ORG` to Dagster's command",
-        )
-    caller: Caller = context.resources.caller
-    return caller.find_home().org(context.partition_key)
+@dataclass(frozen=True)
+class Installation:
+    """The resource `installation`. It takes no config, or the launchpad could name another home."""
+
+    home: Home
+    command: Command
+    # Closed when the run ends, even if Dagster has abandoned a step halfway.
+    held: ExitStack
+
+    def org(self, context: dg.AssetExecutionContext | dg.OpExecutionContext) -> Org:
+        """The organisation that this run is for, which is its partition."""
+        if not context.has_partition_key:
+            raise Refusal(
+                "This run names no organisation",
+                "Choose one as its partition, or give `--partition ORG` to Dagster's command",
+            )
+        return self.home.org(context.partition_key)
 
 
 def run_lock(home: Home, run_id: str) -> Path:
+    """The file that a run keeps locked while it lives."""
     return home.lock_file(f"runs/{run_id}")
 
 
-def caller_resource(caller: Caller | None = None) -> dg.ResourceDefinition:
-    @dg.resource(description="Holds a lock while the run lives, by which a killed run is known.")
-    def provide(context: dg.InitResourceContext) -> Iterator[Caller]:
-        given = caller or Caller()
-        given.find_home().create()
+def build_resources(home: Home | None = None, command: Command | None = None) -> dict[str, object]:
+    """Every resource of a run, on this home or else on the environment's."""
+
+    @dg.resource(description="The home. It holds a lock by which a killed run is known.")
+    def installation(context: dg.InitResourceContext) -> Iterator[Installation]:
+        found = home or Home.from_environment()
+        found.create()
         if context.instance and context.run and OURS_TAG not in context.run.tags:
             # The job behind the UI's Materialize button is Dagster's, and takes no tags from us.
             context.instance.add_run_tags(context.run.run_id, {OURS_TAG: "ui"})
-        lock = run_lock(given.find_home(), context.run.run_id if context.run else "none")
-        with locked(lock):
-            yield given
+        lock = run_lock(found, context.run.run_id if context.run else "none")
+        with locked(lock), ExitStack() as held:
+            yield Installation(found, command or Command(), held)
         lock.unlink(missing_ok=True)
 
-    return provide
+    return {"installation": installation, "io_manager": dg.mem_io_manager}
 
 
 def failure(description: str) -> dg.Failure:

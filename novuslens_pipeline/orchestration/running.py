@@ -15,8 +15,14 @@ from novuslens_pipeline.orchestration.housekeeping import drop_partition_if_unus
 from novuslens_pipeline.orchestration.input_assets import asset_name, input_asset
 from novuslens_pipeline.orchestration.instance.config import open_instance
 from novuslens_pipeline.orchestration.pass_assets import pass_assets
-from novuslens_pipeline.orchestration.resources import OURS_TAG, PARTITIONS, Caller, caller_resource
+from novuslens_pipeline.orchestration.resources import (
+    OURS_TAG,
+    PARTITIONS,
+    Command,
+    build_resources,
+)
 
+Replies = list[Receipt | Exception]
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
@@ -26,8 +32,9 @@ def _was_interrupted(result: dg.ExecuteInProcessResult) -> bool:
     return any(error and error.cls_name == "DagsterExecutionInterruptedError" for error in errors)
 
 
-def _materialise(org: Org, assets: dg.AssetsDefinition, caller: Caller) -> None:
-    caller.home = org.home
+def _materialise(
+    org: Org, assets: dg.AssetsDefinition, command: Command
+) -> dg.ExecuteInProcessResult:
     # A partition with no organisation yet must not be withdrawn from under this run.
     is_first = not org.exists()
     with (
@@ -39,36 +46,47 @@ def _materialise(org: Org, assets: dg.AssetsDefinition, caller: Caller) -> None:
             [assets],
             instance=instance,
             partition_key=org.name,
-            resources={"caller": caller_resource(caller), "io_manager": dg.mem_io_manager},
+            resources=build_resources(org.home, command),
             run_config=_QUIET,
             tags={OURS_TAG: "command"},
             raise_on_error=False,
         )
         if is_first:
             drop_partition_if_unused(instance, org)
-    if caller.error:
-        raise caller.error
-    if not (result.success or caller.receipt):
-        if _was_interrupted(result):
-            raise KeyboardInterrupt
-        raise Refusal("The run was stopped before it finished", "Run the command again")
+    return result
+
+
+def _why_it_failed(result: dg.ExecuteInProcessResult, replies: Replies) -> BaseException:
+    if replies and isinstance(replies[-1], Exception):
+        return replies[-1]
+    if _was_interrupted(result):
+        return KeyboardInterrupt()
+    return Refusal("The run was stopped before it finished", "Run the command again")
 
 
 def send(delivery: Delivery) -> Receipt:
-    caller = Caller(delivery=delivery)
+    """Land a file through its asset, or raise its refusal."""
+    replies: Replies = []
+    command = Command(delivery, reply=replies.append)
     try:
-        _materialise(delivery.org, input_asset(delivery.reader), caller)
+        result = _materialise(delivery.org, input_asset(delivery.reader), command)
+        if not replies or isinstance(replies[-1], Exception):
+            raise _why_it_failed(result, replies)
     except Exception as error:
         # Once the file is in the log, a fault in Dagster's own storage is no refusal.
-        if not caller.receipt:
+        if not (replies and isinstance(replies[0], Receipt)):
             raise
         why = f"Dagster could not record the run: {describe_failure(error)}"
-        caller.receipt.notes.append(Note.open(why))
-    assert caller.receipt
+        replies[0].notes.append(Note.open(why))
+    assert isinstance(replies[0], Receipt)
     make_folders(delivery.org)
-    return caller.receipt
+    return replies[0]
 
 
 def project(org: Org, *, afresh: bool = False) -> None:
+    """Run a pass. `afresh` first drops all that is derived from the log."""
+    replies: Replies = []
     assets = pass_assets([asset_name(reader) for reader in READERS.values()])
-    _materialise(org.require(), assets, Caller(afresh=afresh))
+    result = _materialise(org.require(), assets, Command(afresh=afresh, reply=replies.append))
+    if not result.success:
+        raise _why_it_failed(result, replies)

@@ -22,7 +22,8 @@ from novuslens_pipeline.orchestration.housekeeping import (
 )
 from novuslens_pipeline.orchestration.input_assets import asset_name
 from novuslens_pipeline.orchestration.instance import retention
-from novuslens_pipeline.orchestration.resources import ORG_TAG, OURS_TAG, PARTITIONS, SENSOR_TAG
+from novuslens_pipeline.orchestration.jobs import PASS_JOB, take_job
+from novuslens_pipeline.orchestration.resources import ORG_TAG, PARTITIONS, SENSOR_TAG
 from novuslens_pipeline.orchestration.watching import (
     SeenMaps,
     failed_work,
@@ -40,7 +41,6 @@ _EVERY_LOOK = 5 - _DAEMON_SLACK_SECONDS
 _LONGEST_RETRY_SECONDS = 600
 # Noticing a file, landing it and starting a pass take about this long.
 _HEAD_START_SECONDS = 15
-PASS_JOB = "novuslens_pass"
 _PASS_SENSORS = ("projection_sensor", "arrival_sensor")
 _HISTORY_SENSOR = "history_sensor"
 _SPARE_RUN_AFTER_SECONDS = 120
@@ -104,16 +104,14 @@ def _request(context: dg.SensorEvaluationContext, orgs: list[str], otherwise: st
         yield dg.RunRequest(partition_key=org)
 
 
-def folder_sensor(reader: Reader, taking: dg.AssetsDefinition) -> dg.SensorDefinition:
+def folder_sensor(reader: Reader) -> dg.SensorDefinition:
+    """The sensor on one input's folders, in every organisation."""
     name = f"{asset_name(reader)}_sensor"
 
     @dg.sensor(
         name=name,
         description=f"Watches inbox/<organisation>/{reader.name}/.",
-        # Not with the pass: a refused file would mark the whole twin as failed.
-        job=dg.define_asset_job(
-            f"take_{asset_name(reader)}", [taking], run_tags={OURS_TAG: "folder"}
-        ),
+        job=take_job(asset_name(reader)),
         minimum_interval_seconds=_EVERY_LOOK,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
@@ -162,8 +160,8 @@ def _is_between_ticks(home: Home, seconds: int) -> bool:
     return _EVERY_LOOK < since < seconds - 2 * _DAEMON_SLACK_SECONDS
 
 
-def pass_sensors(projection: dg.AssetsDefinition, seconds: int) -> list[dg.SensorDefinition]:
-    job = dg.define_asset_job(PASS_JOB, [projection], run_tags={OURS_TAG: "pass"})
+def pass_sensors(seconds: int) -> list[dg.SensorDefinition]:
+    """The sensors that start passes, with a tick every `seconds`."""
     maps = SeenMaps()
 
     @dg.sensor(
@@ -172,7 +170,7 @@ def pass_sensors(projection: dg.AssetsDefinition, seconds: int) -> list[dg.Senso
             f"Every {seconds} s, runs the pass for each organisation whose log moved, whose "
             "settings changed, or on whose map something has aged."
         ),
-        job=job,
+        job=PASS_JOB,
         minimum_interval_seconds=max(1, seconds - _DAEMON_SLACK_SECONDS),
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
@@ -194,7 +192,7 @@ def pass_sensors(projection: dg.AssetsDefinition, seconds: int) -> list[dg.Senso
     @dg.sensor(
         name="arrival_sensor",
         description="When a file lands on a map that has rested, runs the pass before the tick.",
-        job=job,
+        job=PASS_JOB,
         minimum_interval_seconds=_EVERY_LOOK,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
@@ -218,6 +216,7 @@ def pass_sensors(projection: dg.AssetsDefinition, seconds: int) -> list[dg.Senso
 def history_sensor(
     assets: Sequence[dg.AssetsDefinition], sensors: Sequence[dg.SensorDefinition]
 ) -> dg.SensorDefinition:
+    """The sensor that prunes the history of these assets and sensors."""
     keys = [key for asset in assets for key in asset.keys]
     names = {_HISTORY_SENSOR, *(sensor.name for sensor in sensors)}
 

@@ -41,6 +41,8 @@ class LogPosition:
     head_hash: str
     now: datetime
     settings: MapSettings
+    # How far the published map had got. The new one does not depend on it.
+    published_batch: int = 0
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,8 @@ def pin_position(org: Org, *, afresh: bool = False) -> LogPosition:
             log.require_holds(previous.position, previous.head_hash)
         if afresh:
             discard_derived(log.db)
-        return LogPosition(org, log.position, log.head.hash, settings.clock(), settings.for_map())
+        now, shown = settings.clock(), previous.position if previous else 0
+        return LogPosition(org, log.position, log.head.hash, now, settings.for_map(), shown)
 
 
 def load_position(position: LogPosition) -> LoadedLog:

@@ -164,7 +164,7 @@ def test_a_file_that_landed_is_accepted_even_if_dagster_then_fails(bench, monkey
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("novuslens_pipeline.orchestration.running.withdraw_if_unborn", full)
+    monkeypatch.setattr("novuslens_pipeline.orchestration.running.drop_partition_if_unused", full)
     file = bench.write({"resources": [{"id": "ledger"}]})
     arguments = ["connectors", "estate", "--org", bench.org.name, "--fixture", str(file)]
     result = CliRunner().invoke(lens, arguments)

@@ -36,7 +36,7 @@ from novuslens_pipeline.orchestration.resources import (
     OURS_TAG,
     PARTITIONS,
     SENSOR_TAG,
-    caller_resource,
+    build_resources,
     run_lock,
 )
 from novuslens_pipeline.queries.status import needs_pass
@@ -82,7 +82,7 @@ def failed(instance):
 
 
 def materialise(instance, name, org, *, fails=False):
-    @dg.asset(name=name, partitions_def=ORGANISATIONS, required_resource_keys={"caller"})
+    @dg.asset(name=name, partitions_def=ORGANISATIONS, required_resource_keys={"installation"})
     def asset() -> dg.MaterializeResult:
         assert not fails
         return dg.MaterializeResult()
@@ -92,7 +92,7 @@ def materialise(instance, name, org, *, fails=False):
         [asset],
         instance=instance,
         partition_key=org,
-        resources={"caller": caller_resource(), "io_manager": dg.mem_io_manager},
+        resources=build_resources(),
         raise_on_error=False,
     ).run_id
 
@@ -199,8 +199,7 @@ def dropped(home, monkeypatch):
 
 
 def asked_for(instance):
-    reader = READERS["estate"]
-    sensor = sensors.folder_sensor(reader, input_assets.input_asset(reader))
+    sensor = sensors.folder_sensor(READERS["estate"])
     said = sensor(dg.build_sensor_context(instance=instance))
     return [each.partition_key for each in said if isinstance(each, dg.RunRequest)]
 
@@ -237,7 +236,7 @@ def test_an_instance_that_keeps_output_gets_none_from_reading_a_file(
             [input_assets.input_asset(READERS["estate"])],
             instance=instance,
             partition_key="acme",
-            resources={"caller": caller_resource(), "io_manager": dg.mem_io_manager},
+            resources=build_resources(),
         )
     files = [file for file in (tmp_path / "theirs").rglob("*") if file.is_file()]
     assert any(file.suffix == ".err" for file in files)

@@ -8,7 +8,7 @@ import pytest
 from novuslens_pipeline.ingest.readers import READERS
 from novuslens_pipeline.inputs.agents import AGENTS
 from novuslens_pipeline.orchestration.input_assets import asset_name, input_asset
-from novuslens_pipeline.orchestration.resources import PARTITIONS, SENSOR_TAG, caller_resource
+from novuslens_pipeline.orchestration.resources import PARTITIONS, SENSOR_TAG, build_resources
 
 from .builders import agents, chart
 from .customer import read, refusal, turn_customer
@@ -37,7 +37,7 @@ def materialise(name, *, by_sensor=False, **config):
         [input_asset(READERS[name])],
         instance=shared_instance(),
         partition_key="acme",
-        resources={"caller": caller_resource(), "io_manager": dg.mem_io_manager},
+        resources=build_resources(),
         run_config={"ops": {asset_name(READERS[name]): {"config": config}}},
         tags={SENSOR_TAG: "a sensor"} if by_sensor else {},
         raise_on_error=False,

@@ -10,7 +10,6 @@ import pytest
 
 from novuslens_pipeline.base.home import Home
 from novuslens_pipeline.ingest.readers import READERS
-from novuslens_pipeline.orchestration.input_assets import input_asset
 from novuslens_pipeline.orchestration.instance.config import open_instance
 from novuslens_pipeline.orchestration.resources import ORG_TAG, PARTITIONS
 from novuslens_pipeline.orchestration.sensors import folder_sensor
@@ -181,7 +180,7 @@ def test_a_removed_organisation_leaves_nothing_and_stays_away(bench, home, monke
     monkeypatch.setattr("novuslens_pipeline.ingest.inbox.folders.SETTLE_SECONDS", 0)
     dropped = drop()
     with open_instance(home) as instance:
-        sensor = folder_sensor(READERS["estate"], input_asset(READERS["estate"]))
+        sensor = folder_sensor(READERS["estate"])
         [answer] = sensor(dg.build_sensor_context(instance))
         assert isinstance(answer, dg.SkipReason)
         assert instance.get_dynamic_partitions(PARTITIONS) == ["other"]

@@ -1,0 +1,123 @@
+"""What the Dagster UI shows of each step of a pass. It is a page: no person, and no count of them.
+
+A report's parameters name the results that it reads: its own step's, or any upstream of it.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import polars as pl
+
+from novuslens_pipeline.base.database import Database
+from novuslens_pipeline.base.times import iso
+from novuslens_pipeline.model.summary import CriticalPath, Summary
+from novuslens_pipeline.orchestration.markdown import ROWS_SHOWN, bullets, table
+from novuslens_pipeline.projection.load import LoadedLog
+from novuslens_pipeline.projection.publish import DraftMap, LogPosition
+from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.queries.changes import describe_change, read_changes
+from novuslens_pipeline.twin.findings.registry import Findings
+from novuslens_pipeline.twin.flags import KeyPersonResult
+from novuslens_pipeline.twin.graph import Graph
+
+
+@dataclass(frozen=True)
+class Report:
+    """An asset's metadata, and what its data version is a hash of."""
+
+    metadata: dict[str, Any]
+    # Left out, the version changes with each position, time and settings that a pass is run for.
+    version: object = None
+
+
+def _counts(frame: pl.DataFrame, *by: str) -> list[tuple[Any, ...]]:
+    return frame.group_by(by).len().sort(by).rows()
+
+
+def position(canonical_log: LogPosition) -> Report:
+    """The newest batch."""
+    head = canonical_log.head_hash
+    return Report({"newest batch": canonical_log.batch, "its hash": head}, version=head)
+
+
+def corrections(canonical_log: LogPosition, correction_pass: LoadedLog) -> Report:
+    """The batches that are new to the map, and the state of each feed."""
+    first, last = canonical_log.published_batch + 1, canonical_log.batch
+    feeds = sorted(correction_pass.feeds, key=lambda feed: (feed.source.lower(), feed.input))
+    rows = [(feed.source, feed.input, iso(feed.latest), feed.state) for feed in feeds]
+    return Report(
+        {
+            "folded in": f"batches {first} to {last}" if first <= last else "no new batch",
+            "window in days": canonical_log.settings.window_days,
+            "feeds": table(("Source", "Input", "Latest", "State"), rows),
+        }
+    )
+
+
+def graph_sizes(graph: Graph) -> Report:
+    """Cells by kind, and dependencies by evidence."""
+    return Report(
+        {
+            "cells": table(("Kind", "Cells"), _counts(graph.cells, "kind")),
+            "dependencies": table(("Evidence", "Dependencies"), _counts(graph.links, "evidence")),
+        }
+    )
+
+
+def path(graph: Graph, critical_path: CriticalPath) -> Report:
+    """The path, how sure it is, and its links."""
+    cells = critical_path.cells
+    if not cells:
+        return Report({"path": "There are no dependencies between active cells yet."}, version=())
+    ends = ["from_cell", "to_cell"]
+    steps = pl.DataFrame(list(pairwise(cells)), schema=ends, orient="row")
+    links = steps.join(graph.live, on=ends, maintain_order="left")
+    rows = links.select(*ends, "weight", "evidence").rows()
+    metadata = {
+        "path": " -> ".join(cells[:ROWS_SHOWN]) + (" -> ..." if cells[ROWS_SHOWN:] else ""),
+        "standing": critical_path.describe(),
+        "weight": round(critical_path.weight, 2),
+        "links": table(
+            ("Cell", "Depends on", "Weight", "Evidence"),
+            [(start, end, f"{weight:.2f}", evidence) for start, end, weight, evidence in rows],
+        ),
+    }
+    return Report(metadata, version=critical_path)
+
+
+def finding_counts(findings: Findings) -> Report:
+    """Findings by kind and status."""
+    rows = _counts(findings.findings, "kind", "status")
+    return Report({"findings": table(("Kind", "Status", "Findings"), rows)})
+
+
+def flags(key_person_flags: KeyPersonResult) -> Report:
+    """The flags, and what could not be checked."""
+    lines = [f"{flag.cell}: {flag.summary}" for flag in key_person_flags.flags]
+    metadata = {
+        "flags": bullets(lines, "Nothing is flagged. That is not an all-clear: see the limits."),
+        "limits": bullets(key_person_flags.notes),
+    }
+    return Report(metadata, version=key_person_flags)
+
+
+def changes(snapshot_diff: DraftMap) -> Report:
+    """What the draft changes."""
+    with Database() as db:
+        db.attach(snapshot_diff.org.draft_model_file, "model", "READ_ONLY")
+        db.run("USE model")
+        diff = read_changes(ReadModel(db), ROWS_SHOWN + 1)
+    lines = ["A people export was applied."] if diff.people_export_applied else []
+    lines += [f"{c.kind} {c.change}: {c.id}: {describe_change(c)}" for c in diff.changes]
+    nothing = "Nothing changed in this pass."
+    if snapshot_diff.changed:
+        return Report({"changes": bullets(lines, nothing)})
+    # The page shows only the newest pass, and an idle one should not hide the last change.
+    return Report({"changes": bullets([], nothing), "last change": bullets(lines, "None yet.")})
+
+
+def published(graph: Graph, read_model: Summary) -> Report:
+    """How new the map is, and how large."""
+    as_of = iso(read_model.records_as_of) if read_model.records_as_of else "no records"
+    return Report({"records as of": as_of} | graph_sizes(graph).metadata)

@@ -1,0 +1,98 @@
+"""The steps of a pass. Each is an asset, and its parameters name the assets that it reads."""
+
+import inspect
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.base.threads import in_background
+from novuslens_pipeline.model.summary import CriticalPath, Summary
+from novuslens_pipeline.orchestration import pass_reports as reports
+from novuslens_pipeline.projection import build, publish
+from novuslens_pipeline.projection.load import LoadedLog
+from novuslens_pipeline.twin import graph as graphs
+from novuslens_pipeline.twin.findings.registry import Findings
+from novuslens_pipeline.twin.flags import KeyPersonResult
+from novuslens_pipeline.twin.graph import Graph
+
+
+def parameters(function: Callable[..., Any]) -> list[str]:
+    """The names of the results that a step, a report or a check is called with."""
+    return list(inspect.signature(function).parameters)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One asset of the pass. `work` may return a Future, to run beside the steps after it."""
+
+    work: Callable[..., Any]
+    report: Callable[..., reports.Report]
+
+    @property
+    def name(self) -> str:
+        return self.work.__name__
+
+
+def canonical_log(org: Org, afresh: bool) -> publish.LogPosition:
+    """The append-only log, pinned at its newest batch. Each batch is chained to the one before."""
+    return publish.pin_position(org, afresh=afresh)
+
+
+def correction_pass(canonical_log: publish.LogPosition) -> LoadedLog:
+    """Folds in new, restated, corrected and retracted records, and ages out the old."""
+    return publish.load_position(canonical_log)
+
+
+def graph(correction_pass: LoadedLog) -> Graph:
+    """The cells, dependencies and domains that the evidence gives."""
+    return build.build_graph(correction_pass)
+
+
+def critical_path(graph: Graph) -> Future[CriticalPath]:
+    """The chain of dependencies with the greatest coordination weight."""
+    return in_background(partial(graphs.critical_path, graph.active, graph.live.clone()))
+
+
+def findings(correction_pass: LoadedLog, graph: Graph) -> Findings:
+    """Every finding, with the decisions on it."""
+    return build.build_findings(correction_pass, graph)
+
+
+def key_person_flags(
+    correction_pass: LoadedLog, graph: Graph, critical_path: CriticalPath
+) -> KeyPersonResult:
+    """Small teams on the critical path, in path order. No count is given."""
+    return build.build_flags(correction_pass, graph, critical_path)
+
+
+def snapshot_diff(
+    correction_pass: LoadedLog,
+    graph: Graph,
+    critical_path: CriticalPath,
+    key_person_flags: KeyPersonResult,
+    findings: Findings,
+) -> publish.DraftMap:
+    """Drafts the new map, and compares it with the published one."""
+    built = build.assemble(correction_pass, graph, critical_path, key_person_flags, findings)
+    return publish.draft_map(correction_pass.org, built)
+
+
+def read_model(snapshot_diff: publish.DraftMap) -> Summary:
+    """The published map: a row for each cell, dependency, fact and finding."""
+    return publish.publish(snapshot_diff)
+
+
+# In the order in which they run: each after those that it reads.
+STEPS = (
+    Step(canonical_log, reports.position),
+    Step(correction_pass, reports.corrections),
+    Step(graph, reports.graph_sizes),
+    Step(critical_path, reports.path),
+    Step(findings, reports.finding_counts),
+    Step(key_person_flags, reports.flags),
+    Step(snapshot_diff, reports.changes),
+    Step(read_model, reports.published),
+)

@@ -1,0 +1,195 @@
+"""The Dagster graph is the real data flow: its edges, selections, versions, checks and jobs."""
+
+import re
+import threading
+from pathlib import Path
+
+import dagster as dg
+import pytest
+
+import novuslens_pipeline
+from novuslens_pipeline.base.files import is_locked
+from novuslens_pipeline.ingest.readers import READERS
+from novuslens_pipeline.log.store import connect
+from novuslens_pipeline.orchestration.build import build_definitions
+from novuslens_pipeline.orchestration.instance.config import open_instance
+from novuslens_pipeline.orchestration.pass_reports import Report
+from novuslens_pipeline.orchestration.pass_steps import STEPS, Step
+from novuslens_pipeline.orchestration.resources import PARTITIONS
+from novuslens_pipeline.projection import build
+from novuslens_pipeline.projection.read_model import published_summary
+from novuslens_pipeline.twin import graph
+from novuslens_pipeline_tests.support.bench import ago
+from novuslens_pipeline_tests.support.builders import chart
+
+CHART = chart(("a", {"depends_on": ["b"]}), "b", as_of=ago(1))
+NAMES = [step.name for step in STEPS]
+
+
+@pytest.fixture
+def instance(home, bench):
+    bench.send("org-chart", CHART)
+    with dg.DagsterInstance.ephemeral() as instance:
+        instance.add_dynamic_partitions(PARTITIONS, ["acme", "other"])
+        yield instance
+
+
+def run(instance, *assets, job="novuslens_pass", org="acme", steps=STEPS, config=None):
+    definitions = build_definitions(readers=[READERS["people"]], steps=steps)
+    return definitions.resolve_job_def(job).execute_in_process(
+        config,
+        instance=instance,
+        partition_key=org,
+        asset_selection=[dg.AssetKey(name) for name in assets] or None,
+        raise_on_error=False,
+    )
+
+
+def made(result):
+    """What the run materialised, by name and in order."""
+    events = result.get_asset_materialization_events()
+    return {event.asset_key.to_user_string(): event.materialization for event in events}
+
+
+def versions(result):
+    return {name: each.tags["dagster/data_version"] for name, each in made(result).items()}
+
+
+def test_the_edges_are_what_each_step_reads_and_the_released_names_stay(home):
+    definitions = build_definitions()
+    assets = definitions.resolve_asset_graph()
+    edges = {n: {key.path[0] for key in assets.get(dg.AssetKey(n)).parent_keys} for n in NAMES}
+    inputs = {name.replace("-", "_") for name in READERS}
+    assert edges["canonical_log"] == inputs
+    assert edges["critical_path"] == {"graph"}
+    assert {"critical_path", "key_person_flags", "findings"} <= edges["snapshot_diff"]
+    assert edges["read_model"] == {"snapshot_diff"}
+    jobs = {job.name for job in definitions.resolve_all_job_defs()}
+    assert jobs >= {"novuslens_pass", "novuslens_verify", *(f"take_{name}" for name in inputs)}
+    assert {sensor.name for sensor in definitions.sensors} >= {
+        f"{name}_sensor" for name in (*inputs, "projection", "arrival", "history")
+    }
+
+
+def test_a_pass_records_every_step_and_publishes_last(instance, bench):
+    shown = made(run(instance))
+    assert sorted(shown) == sorted(NAMES) and list(shown)[-1] == "read_model"
+    assert shown["correction_pass"].metadata["folded in"].value == "batches 1 to 1"
+    assert "| a | b | 1.00 | shown |" in shown["critical_path"].metadata["links"].value
+    assert "cell added: a" in shown["snapshot_diff"].metadata["changes"].value
+    assert published_summary(bench.org).critical_path.cells == ["a", "b"]
+
+
+@pytest.mark.parametrize("asset", ["canonical_log", "critical_path", "snapshot_diff"])
+def test_only_read_model_publishes(instance, bench, asset):
+    assert list(made(run(instance, asset))) == [asset]
+    assert list(bench.org.path.glob("read_model*")) == []
+
+
+@pytest.mark.parametrize("selected", [{"read_model"}, set(NAMES) - {"graph", "findings"}])
+def test_an_upstream_that_is_not_selected_is_worked_out(instance, bench, selected):
+    assert set(made(run(instance, *selected))) == selected
+    assert published_summary(bench.org).critical_path.cells == ["a", "b"]
+
+
+def test_a_version_changes_only_with_the_data(instance, bench):
+    first = versions(run(instance))
+    assert versions(run(instance)) == first
+    bench.send("estate", {"resources": [{"id": "apart"}]})
+    same = {name for name, version in versions(run(instance)).items() if version == first[name]}
+    assert same == {"critical_path", "key_person_flags"}
+
+
+def test_a_failed_step_keeps_the_last_map_and_quotes_nothing(instance, bench, monkeypatch):
+    bench.show()
+    bench.send("estate", {"resources": [{"id": "apart"}]})
+    monkeypatch.setattr(build, "build_flags", lambda *_: {}["zq-secret"])
+    result = run(instance)
+    assert not result.success and "graph" in made(result) and "read_model" not in made(result)
+    assert "zq-secret" not in repr(instance.all_logs(result.run_id))
+    assert published_summary(bench.org).position == 1
+    assert "KeyError" in bench.org.failure_file.read_text()
+    assert not is_locked(bench.org.lock_file("pass"))
+
+
+def test_a_new_step_runs_under_the_lock_and_a_faulty_report_holds_nothing_back(instance, bench):
+    def cell_ids(graph):
+        """The active cells."""
+        return graph.active, is_locked(bench.org.lock_file("pass"))
+
+    def report(cell_ids):
+        return Report({"seen": repr(cell_ids)})
+
+    steps = [Step(STEPS[0].work, lambda: 1 / 0), *STEPS[1:], Step(cell_ids, report)]
+    result = run(instance, steps=steps)
+    assert made(result)["cell_ids"].metadata["seen"].value == "(['a', 'b'], True)"
+    assert not result.success and published_summary(bench.org).position == 1
+
+
+def test_the_path_is_searched_while_the_findings_are_worked_out(instance, monkeypatch):
+    both = threading.Barrier(2, timeout=60)
+
+    def meeting(work):
+        return lambda *given: (both.wait(), work(*given))[1]
+
+    monkeypatch.setattr(graph, "critical_path", meeting(graph.critical_path))
+    monkeypatch.setattr(build, "build_findings", meeting(build.build_findings))
+    assert run(instance).success
+
+
+def test_a_stopped_feed_is_a_warning_for_its_own_organisation(instance, bench):
+    bench.other("other").send("org-chart", CHART | {"as_of": ago(400)})
+    results = [run(instance, org=org) for org in ("acme", "other")]
+    [fresh], [stopped] = (result.get_asset_check_evaluations() for result in results)
+    assert (fresh.check_name, fresh.partition, fresh.passed) == (
+        "no_feed_has_stopped",
+        "acme",
+        True,
+    )
+    assert (stopped.partition, stopped.passed, stopped.severity.name) == ("other", False, "WARN")
+    assert "org-chart is stale" in stopped.metadata["stopped"].value
+    assert all(result.success for result in results)
+
+
+@pytest.mark.parametrize(
+    ("row", "skip", "expected"),
+    [({"team": "A"}, True, None), ({}, True, "WARN"), ({}, False, "ERROR")],
+)
+def test_the_schema_check_passes_only_if_every_row_fits(instance, bench, row, skip, expected):
+    people = [{"employee_id": "zq-1", "team": "A"}, {"employee_id": "zq-2", **row}]
+    teams = [{"team": "A", "cell": "a"}]
+    path = bench.write({"skip_invalid": skip, "teams": teams, "people": people})
+    config = {"ops": {"people": {"config": {"path": str(path)}}}}
+    [check] = run(instance, job="take_people", config=config).get_asset_check_evaluations()
+    assert (check.partition, None if check.passed else check.severity.name) == ("acme", expected)
+    assert not re.search(r"\d", check.metadata["faults"].value), "No row and no count"
+
+
+def test_the_verify_job_finds_an_altered_record(instance, bench):
+    def check():
+        result = run(instance, job="novuslens_verify")
+        assert not made(result)
+        return result.get_asset_check_evaluations()[0]
+
+    good = check()
+    assert (good.check_name, good.partition, good.passed) == ("chain_verifies", "acme", True)
+    with connect(bench.org.log_file) as db:
+        for (name,) in db.rows("SELECT trigger_name FROM duckdb_triggers()"):
+            db.run(f"DROP TRIGGER {name} ON canonical_log")
+        db.run("UPDATE canonical_log SET value = 'forged' WHERE seq = 1")
+    bad = check()
+    assert not bad.passed and "batch 1 was altered" in bad.metadata["fault"].value
+
+
+def test_a_released_homes_name_for_the_tick_storage_still_loads(home):
+    with open_instance(home) as instance:
+        assert type(instance.schedule_storage).__name__ == "TickStorage"
+    config = (home.path / "dagster/dagster.yaml").read_text()
+    assert "module: novuslens_pipeline.orchestration.tick_storage" in config
+
+
+def test_only_the_instance_package_names_dagsters_private_modules():
+    root = Path(novuslens_pipeline.__file__).parent
+    private = re.compile(r"\b(dagster\w*|dg)(\.\w+)*(\.| import )_[a-z]")
+    users = {file.parent for file in root.rglob("*.py") if private.search(file.read_text())}
+    assert users == {root / "orchestration/instance"}
