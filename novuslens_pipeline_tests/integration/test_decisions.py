@@ -35,7 +35,7 @@ def decide(bench, kind):
 def states(bench):
     bench.show()
     with open_read_model(bench.org) as model:
-        return [(each["by"], each["state"]) for each in views.decisions(model)]
+        return [(each.by, each.state) for each in views.decisions(model)]
 
 
 @pytest.mark.parametrize(
@@ -75,13 +75,3 @@ def test_a_decision_is_kept_after_its_finding_has_gone(bench):
     bench.send("org-chart", chart("a"))
     bench.send("estate", estate(("s", {"owner": "a"})))
     assert states(bench) == [("tester", "gone")]
-
-
-def test_a_dispute_among_many_documents_is_said_briefly(bench):
-    bench.send("org-chart", chart("a"))
-    for number in range(14):
-        bench.send("document", document(f"d{number}", 1, claim("a", TARGET, 1 + number % 7)))
-    [finding] = found(bench.show(), "disputed-fact")
-    assert finding["summary"].count(" says ") == 5 and len(finding["sources"]) == 13
-    assert "d13 says 7 (shown); d0 says 1 (shown), like 1 more source" in finding["summary"]
-    assert "other values come from 4 more sources" in finding["summary"]

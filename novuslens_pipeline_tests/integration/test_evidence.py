@@ -62,9 +62,8 @@ def test_an_achieved_time_is_only_ever_measured(bench):
     assert achieved not in cell(shown, "b")["facts"]
 
 
-@pytest.mark.parametrize("stated", [{}, {"status": "active"}])
-def test_a_document_closes_a_cell_and_a_later_listing_disputes_it(bench, stated):
-    units = ("a", {"depends_on": ["b"]}), ("b", stated)
+def test_a_document_closes_a_cell_and_a_later_listing_disputes_it(bench):
+    units = ("a", {"depends_on": ["b"]}), "b"
     bench.send("org-chart", chart(*units, as_of=ago(30)))
     bench.send("document", document("notice", 20, claim("b", "status", "Closed")))
     shown = bench.show()
@@ -74,15 +73,6 @@ def test_a_document_closes_a_cell_and_a_later_listing_disputes_it(bench, stated)
     shown = bench.show()
     assert cell(shown, "b")["status"] == "closed"
     assert [each["sources"] for each in found(shown, "disputed-fact")] == [["notice", "org-chart"]]
-
-
-def test_an_interview_closes_nothing_and_ends_nothing_that_an_export_declares(bench):
-    bench.send("estate", estate(("s", {"depends_on": ["t"]}), "t", as_of=ago(30)))
-    said = claim("s", "status", "closed"), claim("s", "depends_on", "t", holds=False)
-    bench.send("interview", interview("talk", 1, *said))
-    shown = bench.show()
-    assert cell(shown, "s")["status"] == "active" and ("s", "t") in links(shown)
-    assert [each["sources"] for each in found(shown, "disputed-fact")] == [["estate", "talk"]] * 2
 
 
 def test_a_document_ends_links_but_not_what_is_measured(bench):

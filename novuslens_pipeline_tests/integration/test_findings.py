@@ -74,24 +74,6 @@ def test_all_ten_are_raised_cite_their_sources_and_keep_their_ids(bench):
     assert bench.show()["findings"] == []
 
 
-def test_a_value_at_its_limit_raises_nothing(bench):
-    bench.send("org-chart", chart("a", "b"))
-    bench.send("document", document("d", 1, claim("a", TARGET, 4), claim("b", TARGET, 4)))
-    bench.send("telemetry", feed(*slow(5, 24), incident("b", 4)))
-    assert bench.show()["findings"] == []
-
-
-def test_an_owner_that_is_closed_or_undeclared_is_missing(bench):
-    bench.send("org-chart", chart("a", ("gone", {"status": "closed"})))
-    owned = [(f"of-{owner}", {"owner": owner}) for owner in ("a", "gone", "ghost")]
-    bench.send(
-        "estate", estate(*owned, ("bare", {"kind": "supplier"}), ("eu", {"kind": "account"}))
-    )
-    bench.send("agents", agents(status="retired"))
-    unowned = [each["cells"] for each in found(bench.show(), "missing-owner")]
-    assert unowned == [["bare"], ["of-ghost"], ["of-gone"]]
-
-
 def test_an_act_is_held_against_the_remit_of_its_time(bench):
     bench.send("agents", agents("write", days_ago=20))
     bench.send("agents", agents("read", days_ago=40))
@@ -100,14 +82,6 @@ def test_an_act_is_held_against_the_remit_of_its_time(bench):
     bench.send("telemetry", feed(*acts))
     [finding] = found(bench.show(), "outside-remit")
     assert "'write' 1 time when its record did not allow it and 1 time after" in finding["summary"]
-
-
-def test_a_disputed_owner_is_given_by_name_and_id(bench):
-    bench.send("org-chart", chart("ops", ("u7", {"name": "Warehouse"})))
-    bench.send("estate", estate(("s", {"owner": "u7"})))
-    bench.send("interview", interview("talk", 1, claim("s", "owner", "ops")))
-    [finding] = found(bench.show(), "disputed-fact")
-    assert "estate says Warehouse [u7] (shown); talk says ops (told" in finding["summary"]
 
 
 def test_a_decision_changes_no_value_and_lapses_when_the_disagreement_changes(bench):

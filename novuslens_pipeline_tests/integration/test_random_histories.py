@@ -7,6 +7,7 @@ from itertools import count
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+from msgspec import to_builtins
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.ingest.operator_actions import acquire
@@ -159,7 +160,7 @@ class Organisation(RuleBasedStateMachine):
         assert self.bench.show(afresh=True) == shown and self.bench.hashes() == self.logged
         for moment, then in list(self.maps.items())[-4:-1]:
             with model_at(self.bench.org, moment) as model:
-                assert timeless(whole_map(model)) == timeless(then)
+                assert timeless(to_builtins(whole_map(model))) == timeless(then)
         # Each source's files keep their order, and the sources arrive in another.
         mirror = self.bench.other(f"{self.bench.org.name}-mirror")
         mirror.send("document", document("nothing", 1))

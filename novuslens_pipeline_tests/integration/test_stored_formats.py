@@ -8,13 +8,19 @@ from contextlib import closing
 import duckdb
 import pytest
 from click.testing import CliRunner
+from msgspec import to_builtins
 
 from novuslens_pipeline.access.sessions import sign_in, signed_in
 from novuslens_pipeline.base.home import EXAMPLES, FORMAT_VERSION
 from novuslens_pipeline.cli import lens
 from novuslens_pipeline.projection.publish import verify
+from novuslens_pipeline.projection.read_model import open_read_model
+from novuslens_pipeline.queries import views
+from novuslens_pipeline.queries.changes import read_changes
+from novuslens_pipeline.queries.status import needs_pass
 from novuslens_pipeline_tests.support.bench import links
-from novuslens_pipeline_tests.support.stored import PASSWORD, STORES, UNNAMED
+from novuslens_pipeline_tests.support.golden import of_recorded_kinds
+from novuslens_pipeline_tests.support.stored import PASSWORD, STORES, UNNAMED, narrowed
 
 
 def unpacked(version, folder):
@@ -23,20 +29,11 @@ def unpacked(version, folder):
     return json.loads((folder / "shown.json").read_text())
 
 
-def narrowed(now, then):
-    """`now`, without the fields that have been added since."""
-    if isinstance(now, dict) and isinstance(then, dict):
-        return {key: narrowed(now.get(key), value) for key, value in then.items()}
-    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return list(map(narrowed, now, then))
-    return now
-
-
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_stored_home_gives_the_same_map_and_takes_more(bench, tmp_path, version):
     then, stored = unpacked(version, tmp_path), bench.other("harbour")
     assert len(verify(stored.org)) == 21
-    assert narrowed(stored.show(afresh=True), then) == then
+    assert narrowed(of_recorded_kinds(stored.show(afresh=True)), then) == then
     assert signed_in(stored.org.home, sign_in(stored.org.home, "steward-1", PASSWORD, "command"))
     # People, cases and records must still be known by the hashes that were stored.
     again = stored.send_file("people", EXAMPLES / "harbour" / "people-october.json", again=True)
@@ -44,6 +41,36 @@ def test_a_stored_home_gives_the_same_map_and_takes_more(bench, tmp_path, versio
     stored.send_file("telemetry", EXAMPLES / "harbour" / "telemetry-tickets.json", scope="again")
     stored.send("telemetry", {"source": "unnamed", "scope": "again", "records": UNNAMED})
     assert narrowed(links(stored.show()), links(then)) == links(then)
+
+
+def published(org):
+    with open_read_model(org) as model:
+        decisions = [(each.note, each.state) for each in views.decisions(model)]
+        shown, changes = to_builtins([views.whole_map(model), read_changes(model)])
+    return of_recorded_kinds(shown), decisions, of_recorded_kinds(changes)["changes"]
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_stored_map_is_read_before_any_pass_and_the_next_pass_is_compared_with_it(
+    bench, tmp_path, version
+):
+    then, stored = unpacked(version, tmp_path), bench.other("harbour")
+    shown, decisions, changes = published(stored.org)
+    assert narrowed(shown, then) == then
+    assert decisions == [("accepted", "standing")]
+    assert [(each["kind"], each["after"]["status"]) for each in changes] == [
+        ("finding", "resolved")
+    ]
+    assert needs_pass(stored.org)
+
+    stored.send("taxonomy", {"source": "new", "domains": [{"domain_id": "d", "name": "D"}]})
+    stored.show()
+    _, decisions, changes = published(stored.org)
+    assert decisions == [("accepted", "standing")]
+    assert [(each["kind"], each["change"]) for each in changes] == [
+        ("feed", "added"),
+        ("domain", "added"),
+    ]
 
 
 def newer_home(home):

@@ -22,11 +22,14 @@ PASSWORD = "only for this stored home"
 UNNAMED = [{"kind": "handoff", "at": ago(1), "from": "sales", "to": "billing"}] * 2
 
 
-def fill(bench):
-    """Every kind of record that the log can hold."""
+def load_example(bench):
     for delivery in example_deliveries(bench.org.home, TESTER):
         land(delivery)
     acquire(bench.org, TESTER)
+
+
+def send_the_next_month(bench):
+    """With the example, this makes every kind of record that the log can hold."""
     for name, file in (
         ("people", "people-october.json"),
         ("correction", "correction.json"),
@@ -36,7 +39,15 @@ def fill(bench):
     bench.send("telemetry", {"source": "unnamed", "records": UNNAMED})
     bench.retract(bench.send("estate", {"resources": [{"id": "mistake"}]}).batch)
     resolve(bench.org, bench.show()["findings"][0]["id"], "accepted", TESTER)
-    add_account(bench.org.home, None, "steward-1", "steward", password=PASSWORD)
+
+
+def narrowed(now, then):
+    """`now`, without the fields that have been added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: narrowed(value, then[key]) for key, value in now.items() if key in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(narrowed, now, then))
+    return now
 
 
 def main():
@@ -44,7 +55,9 @@ def main():
         home = Home(Path(folder, "home"))
         bench = Bench(home.org("harbour"), Path(folder), patch)
         bench.clock()
-        fill(bench)
+        load_example(bench)
+        send_the_next_month(bench)
+        add_account(home, None, "steward-1", "steward", password=PASSWORD)
         shown = bench.show()
         # Never over one that is there: that is the one which users have.
         with zipfile.ZipFile(
