@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,32 @@ from novuslens_pipeline_tests.support.bench import NOW, Bench
 from novuslens_pipeline_tests.support.maps import company  # noqa: F401
 
 # Last, one of these would keep a worker busy long after the others have finished.
-SLOWEST_FILES = ("test_running_installation", "test_faults", "test_two_workers", "test_docs")
+SLOWEST_FILES = (
+    *("test_running_installation", "test_faults", "test_two_workers", "test_docs"),
+    "test_random_histories",
+)
+# What --quick runs beside unit/.
+QUICK_FILES = ("test_golden_output", "test_stored_formats", "test_log", "test_settings")
+MEMORY = "/dev/shm"
+ROOM_BYTES = 4 * 2**30
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="unit/, and the core of integration/")
+
+
+def pytest_configure():
+    # Every write to a home is synced, which on a disk is time spent waiting.
+    if os.access(MEMORY, os.W_OK) and shutil.disk_usage(MEMORY).free > ROOM_BYTES:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY)
+
+
+def pytest_ignore_collect(collection_path, config):
+    path = collection_path
+    is_quick = path.parent.name == "unit" or path.stem in QUICK_FILES
+    if config.getoption("quick") and path.name.startswith("test_") and not is_quick:
+        return True
+    return None
 
 
 def pytest_collection_modifyitems(items):

@@ -3,21 +3,11 @@
 import json
 
 import pytest
-import yaml
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.log.store import open_log
 from novuslens_pipeline_tests.support.bench import by_id, flagged, links
-
-
-def entity(kind, name, namespace="default", **spec):
-    metadata = {"name": name, "namespace": namespace}
-    return {"apiVersion": "backstage.io/v1alpha1", "kind": kind, "metadata": metadata, "spec": spec}
-
-
-def send(bench, *entities):
-    return bench.send("backstage", yaml.safe_dump_all(entities), "catalog.yaml")
-
+from novuslens_pipeline_tests.support.catalogs import entity, send
 
 SMALL_OWNER = (
     entity("Group", "red"),

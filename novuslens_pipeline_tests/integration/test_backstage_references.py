@@ -7,8 +7,8 @@ import yaml
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.log.store import open_log
-from novuslens_pipeline_tests.integration.test_backstage import entity, send
 from novuslens_pipeline_tests.support.bench import by_id, links
+from novuslens_pipeline_tests.support.catalogs import entity, send
 
 TEAM, STORE = entity("Group", "quay"), entity("Resource", "store")
 

@@ -208,7 +208,7 @@ def test_a_fact_has_one_shape_for_cells_and_domains(bench):
         **{"date": ago(1), "scope": None, "quote": None, "stale": False},
     }
     with open_read_model(bench.org) as model:
-        added = {each["id"]: each["after"] for each in read_changes(model)["changes"]}
+        added = {each.id: each.after for each in read_changes(model).changes}
     assert added[f"a: {TARGET}"]["value"] == 4
     assert added["a: owner"]["speaker"] == added["trade"]["speaker"] == "Head of Ops"
 

@@ -12,9 +12,9 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.importers.registry import IMPORTERS
 from novuslens_pipeline.ingest.inbox import folders
-from novuslens_pipeline_tests.integration.test_inbox import Watched
 from novuslens_pipeline_tests.support.canary import files_with_mark, holds_mark
 from novuslens_pipeline_tests.support.foreign_exports import EXAMPLES, SECRET
+from novuslens_pipeline_tests.support.watched import Watched
 
 ODD_VALUES = [None, True, 0, -1, 1.5, 10**30, "", " ", "\x00", "\x01[", "é" * 600]
 ODD_VALUES += [[], [None], [[]], [SECRET], {}, {SECRET: SECRET}, [{SECRET: [SECRET]}]]

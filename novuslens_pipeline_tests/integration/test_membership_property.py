@@ -45,7 +45,7 @@ def membership(org, afresh=False):
 
 
 @settings(
-    max_examples=5,
+    max_examples=20,
     derandomize=True,
     deadline=None,
     database=None,

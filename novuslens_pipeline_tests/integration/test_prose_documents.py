@@ -4,25 +4,15 @@ import io
 import random
 
 import docx
-import pypdf
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.formats.options import Options
-from novuslens_pipeline.importers.prose.document import prose_content
 from novuslens_pipeline.log.store import open_log
 from novuslens_pipeline_tests.support.bench import by_id, links
+from novuslens_pipeline_tests.support.plans import LINES, PLAN, TARGET, found, pdf_of
 
-TARGET = "recovery_target_hours"
-PLAN = {
-    ("gateway", "owner", "Trade Systems"),
-    ("gateway", TARGET, "4"),
-    ("gateway", "depends_on", "Broker Link"),
-    ("gateway", "depends_on", "ledger"),
-}
 MARKDOWN = """# Gateway recovery plan
 
 **Owner:** Trade Systems
@@ -38,33 +28,6 @@ Date: 2026-09-01
 - Broker Link (external)
 - `ledger`: for duties
 """
-LINES = [
-    "Gateway recovery plan",
-    "",
-    "Owner: Trade Systems",
-    "Date: 2026-09-01",
-    "RTO          4 hours",
-    "RPO          1 hour",
-    "",
-    "Dependencies",
-    "- Broker Link (external)",
-    "- ledger: for duties",
-]
-
-
-def pdf_of(lines):
-    writer = pypdf.PdfWriter()
-    page = writer.add_blank_page(595, 842)
-    named = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Courier"}
-    font = DictionaryObject({NameObject(key): NameObject(name) for key, name in named.items()})
-    fonts = DictionaryObject({NameObject("/F1"): font})
-    page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): fonts})
-    shown = "".join(f"({line}) Tj 0 -14 Td " for line in lines)
-    stream = DecodedStreamObject()
-    stream.set_data(f"BT /F1 11 Tf 50 780 Td {shown}ET".encode())
-    page.replace_contents(stream)
-    writer.write(output := io.BytesIO())
-    return output.getvalue()
 
 
 def word_plan():
@@ -90,12 +53,6 @@ FORMS = {
     "plan.pdf": pdf_of(LINES),
     "plan.docx": word_plan(),
 }
-
-
-def found(path):
-    content, _ = prose_content(path, Options({"cell": "gateway"}))
-    frame = content.tables["claims"].frame
-    return set(frame.select("cell", "attribute", "value").rows()) if frame.height else set()
 
 
 @pytest.mark.parametrize("name", FORMS)

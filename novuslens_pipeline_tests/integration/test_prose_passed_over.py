@@ -18,7 +18,7 @@ from pypdf.generic import (
 
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.importers.prose.document import prose_content
-from novuslens_pipeline_tests.integration.test_prose_documents import (
+from novuslens_pipeline_tests.support.plans import (
     LINES,
     PLAN,
     TARGET,

@@ -185,7 +185,7 @@ def test_any_history_keeps_the_rules(bench):
     run_state_machine_as_test(
         organisation,
         settings=settings(
-            max_examples=4,
+            max_examples=12,
             stateful_step_count=14,
             deadline=None,
             database=None,

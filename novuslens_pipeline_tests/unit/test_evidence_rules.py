@@ -1,6 +1,8 @@
 """Which claim stands, what is disputed, and how things leave the map."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from novuslens_pipeline.model.vocabulary import ALIAS
 from novuslens_pipeline_tests.support.in_memory import (
@@ -86,3 +88,23 @@ def test_a_cells_own_id_is_never_anothers_alias():
     aliases = says("a", ALIAS, "true", "b"), says("a", ALIAS, "true", "ay")
     made = twin(export("chart", 1, lists("a"), lists("b"), lists("s", on=["b", "ay"]), *aliases))
     assert list(made.links) == [("s", "a"), ("s", "b")]
+
+
+WORDS = st.tuples(
+    st.sampled_from([export, document, interview]), st.integers(1, 3), st.sampled_from("abA")
+)
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(st.lists(WORDS, min_size=2, max_size=5))
+def test_the_strongest_then_newest_then_last_sent_word_stands(words):
+    sources = [
+        make(f"s{n}", days, says("c", "site", site)) for n, (make, days, site) in enumerate(words)
+    ]
+    best = max(range(len(words)), key=lambda n: (words[n][0] is not interview, -words[n][1], n))
+    standing = words[best][2]
+    made = twin(*sources)
+    assert made.fact("c", "site") == (standing, f"s{best}")
+    assert set(made.context.evidence.claims.filter("disputes")["source"]) == {
+        f"s{n}" for n, (_, _, site) in enumerate(words) if site.lower() != standing.lower()
+    }
