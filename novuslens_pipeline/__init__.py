@@ -1,6 +1,7 @@
 """NovusLens keeps a twin of an organisation, from files that the organisation already has."""
 
 import os
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +12,11 @@ if TYPE_CHECKING:
 __all__ = ["MapNotCurrent", "NovusLens", "Organisation", "Refusal"]
 __version__ = "0.1.0"
 
-# polars reads these once, on import. It holds clear ids until they are sealed, so it may not spill.
+# polars holds clear ids until they are sealed, so it may not spill. It reads these on import.
 os.environ["POLARS_OOC_MEMORY_BUDGET_MB"] = str(2**30)
 os.environ["POLARS_OOC_DISK_BUDGET_MB"] = "0"
+if "polars" in sys.modules:
+    sys.modules["polars"].Config.reload_env_vars()
 
 
 def __getattr__(name: str) -> Any:

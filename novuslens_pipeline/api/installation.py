@@ -1,5 +1,6 @@
 """An installation: its organisations, and what a steward does to it."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -74,10 +75,15 @@ class NovusLens:
 
         return back_up(self._session.home, Path(out), who, with_salt=with_salt)
 
-    def restore(self, backup: str | Path) -> "tuple[Manifest, list[str]]":
-        """Verify a backup, and put it into this empty home. Also names the own files it kept."""
+    def restore(self, backup: str | Path, *, tell: Callable[[str], None] = print) -> None:
+        """Verify a backup, put it into this empty home, `tell` what was done, and make its maps."""
         identity = self._session.admit(Need.STEWARD_OF_ALL, open_at_first=True)
+        from novuslens_pipeline.orchestration.running import project
         from novuslens_pipeline.stewardship.restore import restore
 
-        who = identity.name if identity else "(no account yet)"
-        return restore(self._session.home, Path(backup), who)
+        home = self._session.home
+        for note in restore(home, Path(backup), identity.name if identity else "(no account yet)"):
+            tell(note)
+        # The restored accounts now hold, and none of them is signed in.
+        for org in home.orgs():
+            project(org)

@@ -24,6 +24,12 @@ class LogReads(OrganisationBase):
 
         return list_batches(self._org(), acts_too=acts_too, as_of=to_time(as_of, "as_of"))
 
+    def batch_of(self, delivery: str) -> int | None:
+        """The batch that the write with this `delivery` id landed as, if it did."""
+        from novuslens_pipeline.queries.batches import batch_of
+
+        return batch_of(self._org(), delivery)
+
     def verify(self) -> list[str]:
         """The hash of each batch. Raises `Refusal` if one was altered, removed or reordered."""
         from novuslens_pipeline.projection.publish import verify

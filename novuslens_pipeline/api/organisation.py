@@ -1,11 +1,13 @@
 """An organisation, put together from one class for each subject."""
 
+from novuslens_pipeline.api.agents import Agents
 from novuslens_pipeline.api.log import LogReads
 from novuslens_pipeline.api.maps import MapReads
 from novuslens_pipeline.api.writes import Writes
 
 
 class Organisation(
+    Agents,
     LogReads,
     MapReads,
     Writes,

@@ -55,7 +55,7 @@ class Session:
     def admit(
         self, need: Need, org: Org | None = None, *, open_at_first: bool = False
     ) -> Identity | None:
-        """Refuse a caller without the role. `open_at_first` lets in anyone until an account is."""
+        """Refuse a caller with no role. `open_at_first` lets anyone into a home with no account."""
         if self.identity:
             require(self.identity, need, org)
             return self.identity
@@ -78,6 +78,19 @@ class Session:
         if need is not Need.NOTHING:
             self.home.remember_customer()
         return identity
+
+    def remember_profile(self) -> None:
+        """Mark a home that runs as customer, so that it never opens in development again."""
+        if load_settings(self.home).is_customer:
+            self.home.remember_customer()
+
+    def allow_demo(self) -> None:
+        """Refuse to load the example into a customer's home."""
+        if load_settings(self.home).is_customer:
+            raise Refusal(
+                "The demo is refused in the customer profile",
+                "Use `lens orgs create` and your own files, or try it in a development home",
+            )
 
     def require(self, need: Need, org: Org | None = None) -> Identity:
         """The signed-in caller, if they have the role."""

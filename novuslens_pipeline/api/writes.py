@@ -32,7 +32,7 @@ class Writes(OrganisationBase):
     ) -> "Receipt":
         """Land one file as an input or import format, with the command's flags, or refuse it."""
         org, sender = self._org_and_sender()
-        from novuslens_pipeline.ingest.ingest import Delivery, begun, land
+        from novuslens_pipeline.ingest.ingest import Delivery, land, start_reading
         from novuslens_pipeline.ingest.readers import READERS
 
         if name not in READERS:
@@ -46,7 +46,7 @@ class Writes(OrganisationBase):
         if dry_run:
             return land(delivery)
         # A large file is read while Dagster loads.
-        delivery = begun(delivery)
+        delivery = start_reading(delivery)
         from novuslens_pipeline.orchestration.running import send
 
         return send(delivery)

@@ -5,15 +5,16 @@ import sys
 import click
 
 from novuslens_pipeline.access import accounts
-from novuslens_pipeline.access.policy import EVERY_ORG, ROLES
+from novuslens_pipeline.access.policy import EVERY_ORG, ROLES, Identity, Need
 from novuslens_pipeline.access.sessions import sign_in, sign_out
+from novuslens_pipeline.api.session import session_file, session_token
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import write_atomically
 from novuslens_pipeline.base.home import Home
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.base.times import brief
 from novuslens_pipeline.cli.common import json_option, print_json, print_table, say
-from novuslens_pipeline.cli.gate import actor, admitted, session_file, session_token
+from novuslens_pipeline.cli.gate import session
 
 _name_argument = click.argument("name")
 _role_option = click.option("--role", required=True, type=click.Choice(ROLES), help="The role.")
@@ -30,6 +31,10 @@ _orgs_option = click.option(
 )
 
 
+def _actor() -> Identity:
+    return session().require(Need.SIGN_IN)
+
+
 def _password(from_stdin: bool, prompt: str = "Password", *, is_new: bool) -> str:
     if from_stdin:
         return sys.stdin.readline().rstrip("\r\n")
@@ -38,7 +43,7 @@ def _password(from_stdin: bool, prompt: str = "Password", *, is_new: bool) -> st
 
 def _note_unmade(orgs: list[str]) -> None:
     for name in orgs:
-        if not Home.from_environment().org(name).exists():
+        if not session().home.org(name).exists():
             say(f"There is no organisation '{name}' yet. If that is a slip, revoke the role.")
 
 
@@ -47,7 +52,7 @@ def _note_unmade(orgs: list[str]) -> None:
 @_stdin_option
 def login_command(name: str, password_stdin: bool) -> None:
     """Sign in, for the commands that follow."""
-    home = Home.from_environment()
+    home = session().home
     token = sign_in(home, name, _password(password_stdin, is_new=False), "command")
     sign_out(home, session_token(home))
     session_file(home).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -59,7 +64,7 @@ def login_command(name: str, password_stdin: bool) -> None:
 @click.command("logout")
 def logout_command() -> None:
     """End the session."""
-    home = Home.from_environment()
+    home = session().home
     sign_out(home, session_token(home))
     session_file(home).unlink(missing_ok=True)
     say("Signed out.")
@@ -79,8 +84,8 @@ def accounts_command() -> None:
 def add(name: str, role: str, orgs: list[str], password_stdin: bool, subject: str | None) -> None:
     """Add an account. The first must be a steward of all, and needs no sign-in."""
     password = None if subject and not password_stdin else _password(password_stdin, is_new=True)
-    home = Home.from_environment()
-    accounts.add_account(home, admitted(), name, role, orgs, password=password, subject=subject)
+    home, actor = session().home, session().admit(Need.STEWARD, open_at_first=True)
+    accounts.add_account(home, actor, name, role, orgs, password=password, subject=subject)
     say(f"Added {name.lower()}: {role} in {', '.join(orgs) or 'all organisations'}.")
     _note_unmade(orgs)
 
@@ -89,7 +94,7 @@ def add(name: str, role: str, orgs: list[str], password_stdin: bool, subject: st
 @json_option
 def list_accounts(as_json: bool) -> None:
     """The accounts, and their roles."""
-    listed = accounts.list_accounts(Home.from_environment(), actor())
+    listed = accounts.list_accounts(session().home, _actor())
     if as_json:
         print_json(listed)
         return
@@ -106,7 +111,7 @@ def list_accounts(as_json: bool) -> None:
 @_orgs_option
 def grant(name: str, role: str, orgs: list[str]) -> None:
     """Give an account a role, in place of the one that it had there."""
-    accounts.grant(Home.from_environment(), actor(), name, role, orgs)
+    accounts.grant(session().home, _actor(), name, role, orgs)
     say(f"{name.lower()} is now {role} in {', '.join(orgs) or 'all organisations'}.")
     _note_unmade(orgs)
 
@@ -116,7 +121,7 @@ def grant(name: str, role: str, orgs: list[str]) -> None:
 @_orgs_option
 def revoke(name: str, orgs: list[str]) -> None:
     """Take a role away."""
-    accounts.revoke(Home.from_environment(), actor(), name, orgs)
+    accounts.revoke(session().home, _actor(), name, orgs)
     say("Revoked.")
 
 
@@ -124,7 +129,7 @@ def revoke(name: str, orgs: list[str]) -> None:
 @_name_argument
 def remove(name: str) -> None:
     """Remove an account, and end its sessions."""
-    accounts.remove_account(Home.from_environment(), actor(), name)
+    accounts.remove_account(session().home, _actor(), name)
     say(f"Removed {name.lower()}.")
 
 
@@ -136,13 +141,13 @@ def password(name: str, password_stdin: bool) -> None:
 
     Your own needs the current one first: with --password-stdin, on the line before the new one.
     """
-    home = Home.from_environment()
-    own = accounts.is_own(home, actor(), name)
+    home = session().home
+    own = accounts.is_own(home, _actor(), name)
     current = _password(password_stdin, "Current password", is_new=False) if own else ""
     new = _password(password_stdin, "New password", is_new=True)
     if own and not new:
         raise Refusal("Your own password takes two lines", "Give the current one, then the new one")
-    accounts.set_password(home, actor(), name, new, current)
+    accounts.set_password(home, _actor(), name, new, current)
     say("Changed. Its sessions have ended.")
 
 
@@ -154,7 +159,7 @@ def set_subject(name: str, subject: str | None, removing: bool) -> None:
     """Let an account sign in by OpenID Connect, and end its sessions. Its password stays."""
     if removing == (subject is not None):
         raise click.UsageError("Give either --subject or --remove.")
-    accounts.set_subject(Home.from_environment(), actor(), name, subject)
+    accounts.set_subject(session().home, _actor(), name, subject)
     can = "no longer signs" if removing else "now signs"
     say(f"{name.lower()} {can} in by OpenID Connect. Its sessions have ended.")
 
@@ -163,7 +168,7 @@ def set_subject(name: str, subject: str | None, removing: bool) -> None:
 @json_option
 def audit(as_json: bool) -> None:
     """The record of sign-ins and steward acts, oldest first."""
-    lines = accounts.audit_record(Home.from_environment(), actor())
+    lines = accounts.audit_record(session().home, _actor())
     if as_json:
         print_json(lines)
         return

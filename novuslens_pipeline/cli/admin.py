@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from novuslens_pipeline.base.home import Home, Org
+from novuslens_pipeline.api import Organisation
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.cli.common import (
     actor_option,
@@ -14,7 +14,7 @@ from novuslens_pipeline.cli.common import (
     say,
     to_org,
 )
-from novuslens_pipeline.cli.gate import actor, admitted
+from novuslens_pipeline.cli.gate import installation, session
 
 _org_argument = click.argument("org", callback=to_org)
 
@@ -27,19 +27,17 @@ def orgs_command() -> None:
 @orgs_command.command("create")
 @_org_argument
 @actor_option
-def create(org: Org) -> None:
+def create(org: Organisation) -> None:
     """Create an empty organisation."""
-    from novuslens_pipeline.stewardship.organisations import create_org
-
-    create_org(org, actor().name)
-    say(f"Created '{org.name}'. Its watched folders are in {org.inbox}")
+    installation().create_org(org.name)
+    say(f"Created '{org.name}'. Its watched folders are in {session().home.inbox / org.name}")
 
 
 @orgs_command.command("list")
 @json_option
 def list_orgs(as_json: bool) -> None:
     """The organisations that you have a role in."""
-    names = [org.name for org in actor().visible(Home.from_environment())]
+    names = [org.name for org in installation().orgs()]
     if as_json:
         print_json(names)
     else:
@@ -50,12 +48,10 @@ def list_orgs(as_json: bool) -> None:
 @_org_argument
 @click.option("--confirm", required=True, metavar="ORG", help="Its name again.")
 @actor_option
-def remove(org: Org, confirm: str) -> None:
+def remove(org: Organisation, confirm: str) -> None:
     """Delete an organisation: its log, map, folders and Dagster runs."""
     with progress(f"Removing {org.name}"):
-        from novuslens_pipeline.stewardship.organisations import remove_org
-
-        remove_org(org, confirm, actor().name)
+        installation().remove_org(org.name, confirm=confirm)
     say(f"Removed '{org.name}'. Backups and reports made earlier still hold it.")
 
 
@@ -65,11 +61,9 @@ def remove(org: Org, confirm: str) -> None:
 @actor_option
 def backup_command(out: Path, with_salt: bool) -> None:
     """Copy every organisation's log, the accounts and the settings. It may be running."""
-    from novuslens_pipeline.stewardship.backup import back_up
-
-    home = Home.from_environment()
+    home = session().home
     with progress("Backing up"):
-        made = back_up(home, out, actor().name, with_salt=with_salt)
+        made = installation().back_up(out, with_salt=with_salt)
     say(f"Wrote {out}: {counted(len(made.orgs), 'organisation')}.")
     if made.with_salt:
         say("It holds the salt: whoever has this file can test guesses at who is in which team.")
@@ -84,16 +78,11 @@ def backup_command(out: Path, with_salt: bool) -> None:
 @actor_option
 def restore_command(file: Path) -> None:
     """Verify a backup, and put it into a home that holds no data."""
-    from novuslens_pipeline.cli.maintenance import run_pass
-    from novuslens_pipeline.stewardship.restore import restore
-
-    home, identity = Home.from_environment(), admitted()
-    with progress("Restoring"):
-        made, kept = restore(home, file, identity.name if identity else "(no account yet)")
-    say(f"Verified and restored {counted(len(made.orgs), 'organisation')} into {home.path}")
-    for name in kept:
-        say(f"This home's own {name} was kept. The backup's is beside it, as {name}.from-backup")
-    if any(head.seal for head in made.orgs.values()) and not home.salt_file.exists():
-        say(f"It held no salt: people files are refused until that is put back as {home.salt_file}")
-    for org in home.orgs():
-        run_pass(org, quiet=True)
+    notes: list[str] = []
+    try:
+        with progress("Restoring"):
+            installation().restore(file, tell=notes.append)
+    finally:
+        # A pass may fail after the restore, which still stands.
+        for note in notes:
+            say(note)

@@ -13,7 +13,7 @@ import msgspec
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Home, Org
 from novuslens_pipeline.base.text import printable
-from novuslens_pipeline.base.times import parse_time
+from novuslens_pipeline.base.times import brief, iso, parse_time
 
 QUIET_SECONDS = 3
 
@@ -41,8 +41,21 @@ actor_option = click.option(
 )
 
 
-def print_json(value: Any) -> None:
+def print_json(value: Any, forecast: str | None = None) -> None:
+    """An answer as JSON, with the key `forecast` first if it is one."""
+    value = {"forecast": forecast} | msgspec.to_builtins(value) if forecast else value
     click.echo(msgspec.json.format(msgspec.json.encode(value), indent=2))
+
+
+def when(moment: datetime) -> str:
+    """A time, for people to read."""
+    return brief(iso(moment))
+
+
+def warn(text: str | None) -> None:
+    """On standard error, so that JSON stays JSON."""
+    if text:
+        say(text, err=True, fg="yellow")
 
 
 def say(text: str = "", **style: Any) -> None:

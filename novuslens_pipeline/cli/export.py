@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from novuslens_pipeline.api import Organisation
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import write_atomically
-from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.output import require_safe_output
 from novuslens_pipeline.cli.common import (
     as_of_option,
@@ -17,9 +17,9 @@ from novuslens_pipeline.cli.common import (
     progress,
     say,
     to_time,
+    warn,
 )
-from novuslens_pipeline.cli.show import labelled, open_model, warn_unless_current
-from novuslens_pipeline.queries.status import forecast_note
+from novuslens_pipeline.cli.gate import session
 from novuslens_pipeline.web.exports import MEDIA_TYPES, TABLES, export
 from novuslens_pipeline.web.report import report
 
@@ -40,21 +40,21 @@ def _write(out: Path, text: str) -> None:
 @click.option("--since", metavar="TIME", callback=to_time, help="Add what changed since then.")
 @json_option
 def report_command(
-    org: Org, out: Path, as_of: datetime | None, since: datetime | None, as_json: bool
+    org: Organisation, out: Path, as_of: datetime | None, since: datetime | None, as_json: bool
 ) -> None:
     """Write one self-contained HTML file, fit to hand to a board."""
-    require_safe_output(org.home, out)
-    forecast = forecast_note(org, as_of, since)
+    require_safe_output(session().home, out)
+    forecast = org.forecast_note(as_of, since)
     with progress(f"Writing the report on {org.name}"):
-        _write(out, report(org, as_of, since))
+        _write(out, report(session().home.org(org.name), as_of, since))
     if as_json:
-        print_json(labelled({"org": org.name, "out": str(out)}, forecast))
+        print_json({"org": org.name, "out": str(out)}, forecast)
     else:
         say(f"Wrote {out}")
         if forecast:
             say(forecast, fg="yellow")
     if not as_of:
-        warn_unless_current(org)
+        warn(org.status().warning)
 
 
 @click.command("export")
@@ -66,7 +66,7 @@ def report_command(
 @as_of_option
 def export_command(
     kind: str,
-    org: Org,
+    org: Organisation,
     out: Path | None,
     table: str | None,
     scope: str | None,
@@ -74,14 +74,11 @@ def export_command(
 ) -> None:
     """Write the map as csv, graphml, dot or svg."""
     if out:
-        require_safe_output(org.home, out)
-    with open_model(org, as_of) as model:
+        require_safe_output(session().home, out)
+    with org.reading(as_of) as model:
         text = export(model, kind, table, scope)
     if out:
         _write(out, text)
     else:
         click.echo(text.encode(), nl=False)
-    if forecast := forecast_note(org, as_of):
-        say(forecast, err=True, fg="yellow")
-    if not as_of:
-        warn_unless_current(org)
+    warn(org.forecast_note(as_of) if as_of else org.status().warning)

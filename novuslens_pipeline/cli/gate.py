@@ -1,27 +1,17 @@
 """The one place where a command is let through. One that the table lacks is refused."""
 
-import hashlib
-import os
-from contextlib import suppress
-from functools import wraps
-from pathlib import Path
-from typing import Any
+from functools import partial, wraps
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from novuslens_pipeline.access.policy import (
-    Forbidden,
-    Identity,
-    Need,
-    NotSignedIn,
-    developer,
-    require,
-)
-from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.base.home import Home, user_folder
-from novuslens_pipeline.base.settings import load_settings
-from novuslens_pipeline.base.text import printable
-from novuslens_pipeline.ingest.sender import COMMAND, Sender, system_user
+from novuslens_pipeline.access.policy import Forbidden, Need
+from novuslens_pipeline.base.home import Home
+from novuslens_pipeline.cli.common import warn
+from novuslens_pipeline.ingest.sender import COMMAND
+
+if TYPE_CHECKING:
+    from novuslens_pipeline.api import NovusLens, Session
 
 _READS = ("show", "diff", "findings", "impact", "history", "batches", "report", "export")
 _WRITES = ("connectors", "import", "acquire", "project", "retract", "findings resolve")
@@ -36,55 +26,43 @@ NEEDS = {
 }
 # While a home has no account, nobody could sign in to do these.
 _OPEN_AT_FIRST = ("accounts add", "restore")
-_IDENTITY = "novuslens.identity"
+_SESSION = "novuslens.session"
 
 
-def session_file(home: Home) -> Path:
-    """In the user's own folder: several people may share a home, each under their own name."""
-    return user_folder() / hashlib.sha256(os.fsencode(home.path)).hexdigest()[:24]
+def session() -> "Session":
+    """Who runs this command, and on which home."""
+    held: Session = click.get_current_context().meta[_SESSION]
+    return held
 
 
-def session_token(home: Home) -> str | None:
-    with suppress(OSError, UnicodeDecodeError):
-        return session_file(home).read_text().strip()
-    return None
+def installation() -> "NovusLens":
+    """The Python interface, for whoever runs this command."""
+    from novuslens_pipeline.api import NovusLens
+
+    return NovusLens.of(session())
 
 
-def _admit_customer(home: Home, name: str, given: dict[str, Any]) -> Identity | None:
-    from novuslens_pipeline.access.accounts import has_accounts
-    from novuslens_pipeline.access.sessions import signed_in
+def _admit(context: click.Context, name: str, given: dict[str, Any]) -> None:
+    from novuslens_pipeline.api import Session
 
-    if given.get("actor") is not None:
-        raise Refusal("--actor is refused in the customer profile", "Sign in with `lens login`")
-    if name == "demo" or given.get("demo"):
-        raise Refusal(
-            "The demo is refused in the customer profile",
-            "Use `lens orgs create` and your own files, or try it in a development home",
-        )
-    identity = signed_in(home, session_token(home))
-    if identity or has_accounts(home):
-        require(identity, NEEDS[name], given.get("org"))
-    elif NEEDS[name] is not Need.NOTHING and name not in _OPEN_AT_FIRST:
-        raise NotSignedIn(
-            "There is no account yet. Make the first with "
-            "`lens accounts add NAME --role steward --password-stdin`, then `lens login NAME`"
-        )
-    if name not in ("example", "schema", "logout"):
-        home.remember_customer()
-    return identity
+    def warn_last(text: str) -> None:
+        context.call_on_close(partial(warn, text))
 
-
-def _admit(name: str, given: dict[str, Any]) -> Identity | None:
     if name not in NEEDS:
         raise Forbidden("Nobody is allowed that command", "Report this")
-    home = Home.from_environment()
-    if load_settings(home).is_customer:
-        return _admit_customer(home, name, given)
-    return developer(printable(given.get("actor") or system_user()))
+    caller = Session(Home.from_environment(), COMMAND, given.pop("actor", None), warn=warn_last)
+    context.meta[_SESSION] = caller
+    if name == "demo" or given.get("demo"):
+        caller.allow_demo()
+    caller.admit(NEEDS[name], given.get("org"), open_at_first=name in _OPEN_AT_FIRST)
+    if name in ("login", "up"):
+        caller.remember_profile()
+    if given.get("org"):
+        given["org"] = installation().org(given["org"].name)
 
 
 def guarded(command: click.Command, name: str) -> click.Command:
-    """Puts the gate before this command, and before each of its subcommands."""
+    """Put the gate before a command and its subcommands. It gives `org` as an `Organisation`."""
     for own_name, subcommand in getattr(command, "commands", {}).items():
         guarded(subcommand, f"{name} {own_name}")
     callback = command.callback
@@ -95,25 +73,9 @@ def guarded(command: click.Command, name: str) -> click.Command:
     def through_the_gate(**given: Any) -> Any:
         context = click.get_current_context()
         if not context.invoked_subcommand:
-            context.meta[_IDENTITY] = _admit(name, given)
-        given.pop("actor", None)
+            _admit(context, name, given)
         return callback(**given)
 
     through_the_gate.is_guarded = True  # type: ignore[attr-defined]
     command.callback = through_the_gate
     return command
-
-
-def admitted() -> Identity | None:
-    identity: Identity | None = click.get_current_context().meta[_IDENTITY]
-    return identity
-
-
-def actor() -> Identity:
-    identity = admitted()
-    assert identity
-    return identity
-
-
-def sender() -> Sender:
-    return Sender(actor().name, COMMAND)

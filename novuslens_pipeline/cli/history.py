@@ -2,11 +2,15 @@
 
 import click
 
-from novuslens_pipeline.base.home import Org
-from novuslens_pipeline.base.times import brief
-from novuslens_pipeline.cli.common import json_option, org_option, print_json, print_table, say
-from novuslens_pipeline.queries.batches import list_batches
-from novuslens_pipeline.queries.history import history
+from novuslens_pipeline.api import Organisation
+from novuslens_pipeline.cli.common import (
+    json_option,
+    org_option,
+    print_json,
+    print_table,
+    say,
+    when,
+)
 
 RECORDS_SHOWN = 100
 NOT_STATED = "not stated"
@@ -18,9 +22,9 @@ _DATED = ("claim", "document")
 @org_option
 @click.option("--all", "whole", is_flag=True, help=f"More than the newest {RECORDS_SHOWN} records.")
 @json_option
-def history_command(name: str, org: Org, whole: bool, as_json: bool) -> None:
+def history_command(name: str, org: Organisation, whole: bool, as_json: bool) -> None:
     """Every record about a cell, document or telemetry id."""
-    found = history(org, name, None if whole or as_json else RECORDS_SHOWN)
+    found = org.history(name, None if whole or as_json else RECORDS_SHOWN)
     if as_json:
         print_json(found)
         return
@@ -34,10 +38,10 @@ def history_command(name: str, org: Org, whole: bool, as_json: bool) -> None:
             record["summary"]
             + ("" if record["status"] in ("recorded", "derived") else f" [{record['status']}]"),
         )
-        for record in found["records"]
+        for record in found.records
     ]
     print_table(("Record", "Received", "Source", "Dated", "Evidence", "What"), rows)
-    if not found["complete"]:
+    if not found.complete:
         say("  Older records are left out: --all shows them.")
 
 
@@ -45,9 +49,9 @@ def history_command(name: str, org: Org, whole: bool, as_json: bool) -> None:
 @org_option
 @click.option("--all", "acts_too", is_flag=True, help="Also list batches that were not files.")
 @json_option
-def batches_command(org: Org, acts_too: bool, as_json: bool) -> None:
+def batches_command(org: Organisation, acts_too: bool, as_json: bool) -> None:
     """Every accepted file, oldest first."""
-    batches = list_batches(org, acts_too=acts_too)
+    batches = org.batches(acts_too=acts_too)
     if as_json:
         print_json(batches)
         return
@@ -55,10 +59,9 @@ def batches_command(org: Org, acts_too: bool, as_json: bool) -> None:
         ("Batch", "Input", "Source", "Dated", "Scope", "Received", "Sender", "Route", ""),
         [
             (
-                *(b["batch"], b["input"], b["source"]),
-                *((b["as_of"] or NOT_STATED)[:10], b["scope"] or NOT_STATED),
-                *(brief(b["received_at"]), b["sender"], b["route"]),
-                b["retraction"] and f"retracted: {b['retraction']['reason']}",
+                *(b.batch, b.input, b.source, b.as_of.date() if b.as_of else NOT_STATED),
+                *(b.scope or NOT_STATED, when(b.received_at), b.sender, b.route),
+                b.retraction and f"retracted: {b.retraction.reason}",
             )
             for b in batches
         ],

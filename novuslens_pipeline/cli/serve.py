@@ -2,34 +2,33 @@
 
 import click
 
-from novuslens_pipeline.base.home import EXAMPLES, Home
+from novuslens_pipeline.base.home import EXAMPLES
 from novuslens_pipeline.base.settings import load_settings, require_settings_in_place
 from novuslens_pipeline.cli.common import heading, say
-from novuslens_pipeline.cli.gate import sender
-from novuslens_pipeline.cli.ingest import deliver
+from novuslens_pipeline.cli.gate import installation, session
+from novuslens_pipeline.cli.ingest import send
 from novuslens_pipeline.cli.maintenance import run_pass
 from novuslens_pipeline.cli.show import show_now
 from novuslens_pipeline.ingest.example import EXAMPLE_ORG, example_deliveries
-from novuslens_pipeline.ingest.operator_actions import acquire
 
 
-def _load_example(home: Home) -> None:
-    org = home.org(EXAMPLE_ORG)
-    say(f"Loading the example organisation '{org.name}' into {home.path}", bold=True)
-    for delivery in example_deliveries(home, sender()):
-        deliver(delivery)
-    acquire(org, sender())
-    run_pass(org, quiet=True)
+def _load_example() -> None:
+    org, stored = installation().org(EXAMPLE_ORG), session().home.org(EXAMPLE_ORG)
+    say(f"Loading the example organisation '{org.name}' into {stored.home.path}", bold=True)
+    for delivery in example_deliveries(stored.home, session().sender(stored)):
+        send(org, delivery.reader.name, delivery.path)
+    org.acquire()
+    run_pass(org)
     click.echo()
     show_now(org)
     heading("Next: run `lens up`, drop in next month's people export, and watch the flag move")
-    say(f"  cp {EXAMPLES / org.name / 'people-october.json'} {org.inbox / 'people'}/")
+    say(f"  cp {EXAMPLES / org.name / 'people-october.json'} {stored.inbox / 'people'}/")
 
 
 @click.command("demo")
 def demo_command() -> None:
     """Load the example organisation, run a pass, and print the result."""
-    _load_example(Home.from_environment())
+    _load_example()
 
 
 @click.command("up")
@@ -40,7 +39,7 @@ def up_command(demo: bool, dagster_ui: bool, map_only: bool) -> None:
     """Run the map, the Dagster UI and the daemon until interrupted."""
     from novuslens_pipeline.runtime import supervisor
 
-    home = Home.from_environment()
+    home = session().home
     require_settings_in_place(home)
     supervisor.require_not_running(home)
     if map_only and dagster_ui:
@@ -51,7 +50,7 @@ def up_command(demo: bool, dagster_ui: bool, map_only: bool) -> None:
     supervisor.require_free(port, "map_port")
     servers.insert(0, supervisor.Server("Map", ["novuslens_pipeline.web.app:serve"], port))
     if demo:
-        _load_example(home)
+        _load_example()
         click.echo()
     click.echo("Starting...")
     supervisor.supervise(home, servers, click.echo)

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from novuslens_pipeline.base.errors import Unknown
 from novuslens_pipeline.base.text import fold
-from novuslens_pipeline.model.domain import StoredDomain
+from novuslens_pipeline.model.domain import Domain
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.twin.reach import affected_by, dependents_of, riding_on, route
 
@@ -35,7 +35,6 @@ class AffectedDomain(Struct):
     id: str
     name: str
     recovery_target_hours: float | None
-    speaker: str | None
     cells: list[str]
 
 
@@ -124,8 +123,8 @@ def impact(model: ReadModel, names: Sequence[str]) -> Impact:
             way = [cells[each].id for each in steps]
             affected.append(AffectedCell(*cell[:3], how(index, step), way, hows, cut))
     domains = [
-        AffectedDomain(d.id, d.name, d.recovery_target_hours, d.speaker, sorted(served[d.id]))
-        for d in model.select(StoredDomain, "ORDER BY id")
+        AffectedDomain(d.id, d.name, d.recovery_target_hours, sorted(served[d.id]))
+        for d in model.select(Domain, "ORDER BY id")
         if d.id in served
     ]
     return Impact(model.summary.org, ids, affected, domains)

@@ -161,6 +161,32 @@ def whole_map(model: ReadModel) -> Map:
     )
 
 
+class Counts(msgspec.Struct):
+    """How much is on the map. `cells` is by kind."""
+
+    cells: dict[str, int]
+    dependencies: int
+    findings: int
+    open_findings: int
+
+
+def counts(model: ReadModel) -> Counts:
+    """How many cells, links and findings there are."""
+    return Counts(
+        dict(model.db.rows("SELECT kind, count(*) FROM cells GROUP BY kind ORDER BY kind")),
+        model.db.value("SELECT count(*) FROM dependencies"),
+        *model.db.rows("SELECT count(*), count(*) FILTER (status = 'open') FROM findings")[0],
+    )
+
+
+def rounded_scores(model: ReadModel) -> list[StoredScore]:
+    """Every score, to one decimal place."""
+    return model.query(
+        StoredScore,
+        "SELECT * REPLACE (round(value, 1) AS value) FROM scores ORDER BY cell, dimension",
+    )
+
+
 def frames(model: ReadModel) -> "dict[str, pl.DataFrame]":
     """Every table by name, and the view `facts`. Times are UTC."""
     tables = (*(entity.table for entity in TABLES), "facts")
@@ -178,8 +204,9 @@ def path_links(model: ReadModel, path: list[str] | None = None) -> list[Dependen
     path = model.summary.critical_path.cells if path is None else path
     return model.select(
         Dependency,
-        """JOIN (SELECT unnest($starts::VARCHAR[]) AS from_cell, unnest($ends::VARCHAR[]) AS to_cell,
-                        unnest(range($links)) AS step) USING (from_cell, to_cell) ORDER BY step""",
+        """JOIN (SELECT unnest($starts::VARCHAR[]) AS from_cell,
+                        unnest($ends::VARCHAR[]) AS to_cell, unnest(range($links)) AS step)
+           USING (from_cell, to_cell) ORDER BY step""",
         starts=path[:-1],
         ends=path[1:],
         links=max(len(path) - 1, 0),

@@ -32,6 +32,7 @@ class Manifest(msgspec.Struct):
 
 
 def member(home: Home, path: Path) -> str:
+    """The name in a backup of one of the home's files."""
     return path.relative_to(home.path).as_posix()
 
 
@@ -65,6 +66,7 @@ def _is_backup(path: Path) -> bool:
 
 
 def back_up(home: Home, out: Path, who: str, *, with_salt: bool) -> Manifest:
+    """Write a backup, whole or not at all. It overwrites only an earlier backup."""
     if not (home.orgs() or home.accounts_file.exists()):
         raise Refusal(f"There is nothing to back up in {home.path}", "Check NOVUSLENS_HOME")
     require_safe_output(home, out)

@@ -16,6 +16,7 @@ from novuslens_pipeline.orchestration.running import project
 
 
 def create_org(org: Org, who: str) -> None:
+    """Make an organisation's empty log, its watched folders and its first map."""
     create_log(org)
     with open_store(org.home) as store:
         record(store, who, "created an organisation", org.name, org.name)

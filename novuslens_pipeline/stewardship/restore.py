@@ -12,6 +12,7 @@ from novuslens_pipeline.access.store import open_store, record
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import locked, move_into_place
 from novuslens_pipeline.base.home import Home, require_known_format
+from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.log.head import write_head
 from novuslens_pipeline.projection.publish import verify
 from novuslens_pipeline.stewardship.backup import MANIFEST, Manifest, member
@@ -59,8 +60,8 @@ def _verified(backup: Path, aside: Home) -> Manifest:
     return manifest
 
 
-def restore(home: Home, backup: Path, who: str) -> tuple[Manifest, list[str]]:
-    """Also gives the names of the files that the home had already, and has kept."""
+def restore(home: Home, backup: Path, who: str) -> list[str]:
+    """Put a backup into a home that has no data. Gives sentences on what was done."""
     home.create()  # Before the lock, which would make the folder readable by all.
     orgs, aside = home.path / "orgs", Home(home.path / "restoring")
     with locked(home.lock_file("restore")):
@@ -89,4 +90,12 @@ def restore(home: Home, backup: Path, who: str) -> tuple[Manifest, list[str]]:
             shutil.rmtree(aside.path, ignore_errors=True)
     with open_store(home) as store:
         record(store, who, "restored a backup", ", ".join(manifest.orgs))
-    return manifest, kept
+    restored = counted(len(manifest.orgs), "organisation")
+    notes = [f"Verified and restored {restored} into {home.path}"]
+    notes += [
+        f"This home's own {n} was kept. The backup's is beside it, as {n}.from-backup" for n in kept
+    ]
+    if any(head.seal for head in manifest.orgs.values()) and not home.salt_file.exists():
+        salt = home.salt_file
+        notes.append(f"It held no salt: people files are refused until that is put back as {salt}")
+    return notes

@@ -33,7 +33,7 @@ def test_merged_and_moved_incidents_are_withdrawn_until_that_is_retracted(bench)
     assert "merged into another incident: b/till" in summary
     assert "no longer names this service: c/stock" in summary
     assert counting(bench) == SETTLED
-    told = [entry["summary"] for entry in history(bench.org, "till")["records"]]
+    told = [entry["summary"] for entry in history(bench.org, "till").records]
     assert "b/till withdrawn: it was merged into another incident" in told
     assert bench.send("incidents", AFTER).batch is None
     bench.retract(2)

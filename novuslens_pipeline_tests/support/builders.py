@@ -97,7 +97,7 @@ def found(shown, kind):
 
 
 def records(bench, name, **where):
-    entries = history(bench.org, name)["records"]
+    entries = history(bench.org, name).records
     return [entry for entry in entries if all(entry.get(k) == x for k, x in where.items())]
 
 

@@ -6,8 +6,8 @@ from argon2 import PasswordHasher, profiles
 from click.testing import CliRunner
 
 from novuslens_pipeline.access.sessions import sign_in
+from novuslens_pipeline.api.session import session_file
 from novuslens_pipeline.cli import lens
-from novuslens_pipeline.cli.gate import session_file
 
 PASSWORD = "a long password"
 

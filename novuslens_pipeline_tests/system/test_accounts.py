@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from novuslens_pipeline.access import sessions
-from novuslens_pipeline.cli.gate import session_file, session_token
+from novuslens_pipeline.api.session import session_file, session_token
 
 from .builders import chart
 from .canary import files_with_mark
@@ -138,7 +138,7 @@ def test_ones_own_password_needs_the_current_one(customer, wait):
 
 def test_a_forgotten_password_is_set_with_the_profile_off(customer, home, monkeypatch):
     home.profile_file.unlink()
-    monkeypatch.setattr("novuslens_pipeline.cli.gate.system_user", lambda: "steward-1")
+    monkeypatch.setattr("novuslens_pipeline.api.session.system_user", lambda: "steward-1")
     run("accounts", "password", "steward-1", "--password-stdin", typed="another password")
     monkeypatch.setenv("NOVUSLENS_PROFILE", "customer")
     run("login", "steward-1", "--password-stdin", typed="another password")

@@ -6,9 +6,9 @@ import click
 import pytest
 
 from novuslens_pipeline.access.sessions import signed_in
+from novuslens_pipeline.api.session import session_token
 from novuslens_pipeline.base.files import locked
 from novuslens_pipeline.cli import gate, lens
-from novuslens_pipeline.cli.gate import session_token
 from novuslens_pipeline.web.app import build_app
 
 from .browser import fetch, serving
