@@ -76,7 +76,7 @@ def export_command(
     if out:
         require_safe_output(session().home, out)
     with org.reading(as_of) as model:
-        text = export(model, kind, table, scope)
+        text = export(model, kind, table, scope, is_forecast=bool(org.forecast_note(as_of)))
     if out:
         _write(out, text)
     else:
