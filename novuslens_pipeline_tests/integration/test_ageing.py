@@ -34,7 +34,7 @@ def test_a_stopped_feed_ages_out_and_old_data_hides_nothing(bench):
     assert cell(shown, "a")["stale"]
     stopped = {each["sources"][0]: each["summary"] for each in found(shown, "stopped-feed")}
     assert stopped.keys() == {"ops", "org-chart"} and "since 2026-12-31" in stopped["ops"]
-    assert len(status(bench.org)["stopped_feeds"]) == 2
+    assert len(status(bench.org).stopped_feeds) == 2
 
     bench.send("telemetry", feed(handoff("a", "b", -91)))
     bench.send("org-chart", chart("a", as_of=ago(-91)))
@@ -44,7 +44,7 @@ def test_a_stopped_feed_ages_out_and_old_data_hides_nothing(bench):
 def last_changes(bench, kind):
     bench.show()
     with open_read_model(bench.org) as model:
-        return [each for each in read_changes(model)["changes"] if each["kind"] == kind]
+        return [each for each in read_changes(model).changes if each.kind == kind]
 
 
 def test_a_feeds_incidents_do_not_keep_its_other_kinds_current(bench):
@@ -63,8 +63,8 @@ def test_a_finding_whose_evidence_aged_is_told_from_one_that_was_mended(bench):
     bench.show()
     bench.clock(91)
     bench.send("org-chart", chart(("a", {"depends_on": ["c"]})))
-    gone = [each for each in last_changes(bench, "finding") if each["change"] == "removed"]
-    assert {each["before"]["summary"][:35]: each["aged_out"] for each in gone} == {
+    gone = [each for each in last_changes(bench, "finding") if each.change == "removed"]
+    assert {each.before["summary"][:35]: each.aged_out for each in gone} == {
         "Telemetry shows that A depends on C": False,
         "Telemetry shows that A depends on D": True,
     }
@@ -82,7 +82,7 @@ def test_the_diff_shows_a_link_going_stale(bench):
 def test_a_diff_to_a_time_still_to_come_says_what_would_age_out(bench):
     bench.send("org-chart", chart(("a", {"depends_on": ["b"]}), "b", "c"))
     bench.send("telemetry", feed(handoff("a", "c")))
-    changes = changes_between(bench.org, NOW + timedelta(91), None)["changes"]
-    assert [each["before"]["kind"] for each in changes if each.get("aged_out")] == [
+    changes = changes_between(bench.org, NOW + timedelta(91), None).changes
+    assert [each.before["kind"] for each in changes if each.aged_out is True] == [
         "undeclared-dependency"
     ]

@@ -1,6 +1,7 @@
 """What changed between two read models, and whether the published one is current."""
 
 import pytest
+from msgspec import to_builtins
 
 from novuslens_pipeline.projection import publish
 from novuslens_pipeline.projection.read_model import NoMap, open_read_model
@@ -27,7 +28,7 @@ def diff(bench):
 
 def kinds(changed):
     """Findings follow from the rest, so they are left out."""
-    return {(c["kind"], c["id"], c["change"]) for c in changed["changes"] if c["kind"] != "finding"}
+    return {(c.kind, c.id, c.change) for c in changed.changes if c.kind != "finding"}
 
 
 def test_the_diff_gives_before_and_after_and_outlasts_an_idle_pass(bench):
@@ -41,9 +42,9 @@ def test_the_diff_gives_before_and_after_and_outlasts_an_idle_pass(bench):
         ("cell", "c", "added"),
         ("dependency", "c -> a", "added"),
     }
-    assert "owner: red -> blue" in map(describe_change, changed["changes"])
-    path = changed["changes"][0]
-    assert (path["before"]["cells"], path["after"]["cells"]) == (["a", "b"], ["c", "a", "b"])
+    assert "owner: red -> blue" in map(describe_change, changed.changes)
+    path = changed.changes[0]
+    assert (path.before["cells"], path.after["cells"]) == (["a", "b"], ["c", "a", "b"])
     assert diff(bench) == changed
 
 
@@ -53,14 +54,14 @@ def test_of_people_the_diff_says_only_that_an_export_was_applied(bench):
     bench.show()
     staff(bench, 4)
     changed = diff(bench)
-    assert (changed["people_export_applied"], changed["changes"]) == (True, [])
+    assert (changed.people_export_applied, changed.changes) == (True, [])
     staff(bench, 5)
     assert kinds(diff(bench)) == {("flag", "a", "removed")}
 
 
 def test_the_map_is_pending_after_a_file_a_setting_or_ageing(bench):
     def state():
-        now = status(bench.org)["state"]
+        now = status(bench.org).state
         assert needs_pass(bench.org) == (now != "current")
         return now
 
@@ -75,7 +76,7 @@ def test_the_map_is_pending_after_a_file_a_setting_or_ageing(bench):
         assert state() == "current"
         cause()
         assert state() == "pending"
-    told = status(bench.org)
+    told = to_builtins(status(bench.org))
     assert told["records_as_of"] == ago(0)
     assert told["oldest_source"] == {"source": "estate", "as_of": ago(80)}
     assert not told["passes_running"]
@@ -89,16 +90,16 @@ def test_a_failed_pass_keeps_the_last_map_and_quotes_no_value(bench, monkeypatch
     bench.show()
     published = bench.org.read_model_file.read_bytes()
     with monkeypatch.context() as broken:
-        broken.setattr(publish, "conclude", fail)
+        broken.setattr(publish, "build_map", fail)
         with pytest.raises(ValueError):
             bench.show()
-    told = status(bench.org)
+    told = to_builtins(status(bench.org))
     assert told["state"] == "failed"
     assert "ValueError" in told["why"]
     assert "canary" not in told["why"]
     assert bench.org.read_model_file.read_bytes() == published
     bench.show()
-    assert status(bench.org)["state"] == "current"
+    assert status(bench.org).state == "current"
 
 
 def test_an_interrupted_pass_is_no_failure(bench, monkeypatch):
@@ -106,10 +107,10 @@ def test_an_interrupted_pass_is_no_failure(bench, monkeypatch):
         raise RuntimeError("Query interrupted")
 
     estate(bench, {"id": "a"})
-    monkeypatch.setattr(publish, "conclude", interrupt)
+    monkeypatch.setattr(publish, "build_map", interrupt)
     with pytest.raises(RuntimeError):
         bench.show()
-    assert status(bench.org)["state"] == "pending"
+    assert status(bench.org).state == "pending"
 
 
 def test_a_damaged_read_model_is_made_again(bench):
@@ -128,7 +129,7 @@ def test_damage_anywhere_in_the_read_model_is_named_and_a_pass_mends_it(bench):
         file.write_bytes(whole[:at] + b"damage" * 3000 + whole[at + 18000 :])
         try:
             with open_read_model(bench.org) as model:
-                assert whole_map(model) == shown
+                assert to_builtins(whole_map(model)) == shown
         except NoMap:
             named += 1
     assert named

@@ -140,7 +140,7 @@ def test_a_retracted_file_is_as_if_it_never_came_and_may_be_sent_again(bench):
     assert bench.hashes()[:2] == hashes
     assert service(bench, "a", owner="blue", depends_on=["b"]).batch == 4
     assert by_id(bench.show()["cells"])["a"]["owner"] == "blue"
-    listed = [(batch["batch"], batch["retracted"]) for batch in list_batches(bench.org)]
+    listed = [(batch.batch, batch.retracted) for batch in list_batches(bench.org)]
     assert listed == [(1, False), (2, True), (4, False)]
 
 
@@ -149,7 +149,7 @@ def test_only_a_file_in_force_is_retracted_and_only_with_a_reason(bench):
     with pytest.raises(Refusal, match="--reason"):
         retract(bench.org, 1, " ", TESTER)
     retract(bench.org, 1, "asked by a.person@example.org", TESTER)
-    assert list_batches(bench.org)[0]["retraction"]["reason"] == "asked by [email]"
+    assert list_batches(bench.org)[0].retraction.reason == "asked by [email]"
     for number in (0, 1, 2, 3):
         with pytest.raises(Refusal):
             bench.retract(number)
@@ -171,7 +171,7 @@ def test_receipt_times_never_run_backwards(bench, days):
     bench.clock(days)
     service(bench, "b")
     first, second = list_batches(bench.org)
-    assert second["received_at"] >= first["received_at"]
+    assert second.received_at >= first.received_at
 
 
 def test_a_dry_run_writes_nothing(bench, home):

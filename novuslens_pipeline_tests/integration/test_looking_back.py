@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from msgspec import to_builtins
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.queries.as_of import changes_between, model_at
@@ -47,8 +48,8 @@ def test_history_holds_no_people_and_keeps_claims_when_cut_short(bench):
     bench.send("telemetry", feed(*map(gauge, range(5))))
     assert {entry["input"] for entry in records(bench, "a")} == {"interview", "telemetry"}
     short = history(bench.org, "a", 2)
-    said = short["records"][0]
-    assert not short["complete"] and len(short["records"]) == 2
+    said = short.records[0]
+    assert not short.complete and len(short.records) == 2
     assert (said["value"], said["evidence"], said["speaker"]) == (
         "ask [email]",
         "told",
@@ -70,18 +71,18 @@ def test_earlier_maps_and_the_changes_between_them(bench):
     now = bench.show()
 
     with model_at(bench.org, day(1)) as model:
-        assert whole_map(model) == then
+        assert to_builtins(whole_map(model)) == then
     with model_at(bench.org, day(-1)) as model:
-        assert whole_map(model)["cells"] == []
+        assert to_builtins(whole_map(model))["cells"] == []
     assert bench.show() == now
 
     def changes(start, end):
-        listed = changes_between(bench.org, start, end)["changes"]
-        return {(each["kind"], each["id"]): each for each in listed}
+        listed = changes_between(bench.org, start, end).changes
+        return {(each.kind, each.id): each for each in listed}
 
-    assert changes(day(0), day(1))["dependency", "a -> b"]["change"] == "added"
+    assert changes(day(0), day(1))["dependency", "a -> b"].change == "added"
     last = changes(None, None)
-    assert last["dependency", "a -> b"]["change"] == "removed"
-    assert [last["cell", "a"][side]["name"] for side in ("before", "after")] == ["A", "New"]
+    assert last["dependency", "a -> b"].change == "removed"
+    assert (last["cell", "a"].before["name"], last["cell", "a"].after["name"]) == ("A", "New")
     with pytest.raises(Refusal, match="after the end"):
         changes(day(2), day(1))

@@ -4,6 +4,7 @@ import random
 from datetime import timedelta
 
 import pytest
+from msgspec import to_builtins
 
 from novuslens_pipeline.base.times import iso
 from novuslens_pipeline.ingest.operator_actions import acquire, resolve
@@ -15,10 +16,18 @@ from novuslens_pipeline.queries.as_of import changes_between, model_at
 from novuslens_pipeline.queries.batches import list_batches
 from novuslens_pipeline.queries.status import status
 from novuslens_pipeline.queries.views import whole_map
-
-from .builders import calibration, cell, chart, estate, feed, found, gauge, mapping
-from .customer import run
-from .support import NOW, TESTER, ago, flagged
+from novuslens_pipeline_tests.support.bench import NOW, TESTER, ago, flagged
+from novuslens_pipeline_tests.support.builders import (
+    calibration,
+    cell,
+    chart,
+    estate,
+    feed,
+    found,
+    gauge,
+    mapping,
+)
+from novuslens_pipeline_tests.support.customer import run
 
 
 def send_owner(bench, day, owner, **top):
@@ -27,7 +36,7 @@ def send_owner(bench, day, owner, **top):
 
 
 def received(bench):
-    return [batch["received_at"] for batch in list_batches(bench.org, acts_too=True)]
+    return [iso(batch.received_at) for batch in list_batches(bench.org, acts_too=True)]
 
 
 @pytest.mark.parametrize("is_first", [True, False])
@@ -47,15 +56,15 @@ def test_a_newer_export_applies_after_one_under_a_fast_clock(bench, is_first, da
 
 def test_status_warns_until_the_batch_is_retracted(bench):
     send_owner(bench, 0, "old")
-    assert status(bench.org)["warnings"] == []
+    assert status(bench.org).warnings == []
     send_owner(bench, 365, "fast")
     bench.clock(1)
     assert "Batch 2 was received at 2027-10-01 09:00:00 UTC, ahead" in run("status").stdout
-    assert changes_between(bench.org, NOW, None)["to"]["projected_at"] == ago(-1)
+    assert iso(changes_between(bench.org, NOW, None).end.projected_at) == ago(-1)
     send_owner(bench, 2, "new")
-    assert len(status(bench.org)["warnings"]) == 1
+    assert len(status(bench.org).warnings) == 1
     bench.retract(2)
-    assert status(bench.org)["warnings"] == []
+    assert status(bench.org).warnings == []
 
 
 def test_acts_and_looking_back_follow_the_real_clock(bench):
@@ -71,7 +80,7 @@ def test_acts_and_looking_back_follow_the_real_clock(bench):
     assert received(bench) == [ago(-day) for day in (0, 2, 2, 2, 2, 3, 4)]
     for day, owner in ((1, "old"), (3, "fast"), (4, "new")):
         with model_at(bench.org, NOW + timedelta(day)) as model:
-            assert cell(whole_map(model), "s")["owner"] == owner
+            assert cell(to_builtins(whole_map(model)), "s")["owner"] == owner
 
 
 def test_a_fast_clock_keeps_neither_people_nor_a_source_fresh(bench):
@@ -96,7 +105,7 @@ def test_a_log_whose_later_batches_took_the_fast_time_recovers(bench, monkeypatc
         send_owner(bench, 1, "undated")
         assert "not applied" in send_owner(bench, 3, "dated", as_of=ago(-2))
     assert cell(bench.show(), "s")["owner"] == "undated"
-    assert "Batch 2" in status(bench.org)["warnings"][0]
+    assert "Batch 2" in status(bench.org).warnings[0]
     bench.send("org-chart", chart("a"))
     assert cell(bench.show(), "s")["owner"] == "dated"
 

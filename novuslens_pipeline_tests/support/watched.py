@@ -22,7 +22,7 @@ class Watched:
         return list(claim.take_waiting(self.folder, TESTER, **options))
 
     def sources(self):
-        return [batch["source"] for batch in list_batches(self.org)] if self.org.exists() else []
+        return [batch.source for batch in list_batches(self.org)] if self.org.exists() else []
 
     def files(self):
         found = (path for path in self.path.rglob("*") if path.is_file())

@@ -10,10 +10,9 @@ import pytest
 from novuslens_pipeline.base.home import Home
 from novuslens_pipeline.orchestration.build import build_definitions
 from novuslens_pipeline.orchestration.instance.config import open_instance
-
-from .builders import chart, feed, handoff
-from .customer import read, refusal, run
-from .support import ago
+from novuslens_pipeline_tests.support.bench import ago
+from novuslens_pipeline_tests.support.builders import chart, feed, handoff
+from novuslens_pipeline_tests.support.customer import read, refusal, run
 
 CHART = chart(("a", {"depends_on": ["b"]}), "b")
 ACME = ("--org", "acme")

@@ -9,10 +9,9 @@ from novuslens_pipeline.ingest.readers import READERS
 from novuslens_pipeline.inputs.agents import AGENTS
 from novuslens_pipeline.orchestration.input_assets import asset_name, input_asset
 from novuslens_pipeline.orchestration.resources import PARTITIONS, SENSOR_TAG, build_resources
-
-from .builders import agents, chart
-from .customer import read, refusal, turn_customer
-from .installation import as_bytes
+from novuslens_pipeline_tests.support.builders import agents, chart
+from novuslens_pipeline_tests.support.customer import read, refusal, turn_customer
+from novuslens_pipeline_tests.support.installation import as_bytes
 
 PAGE = "http://127.0.0.1:8300/orgs/acme/agents"
 

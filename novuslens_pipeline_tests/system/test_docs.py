@@ -12,8 +12,7 @@ from novuslens_pipeline.cli import lens
 from novuslens_pipeline.importers.registry import IMPORTERS
 from novuslens_pipeline.inputs.registry import INPUTS
 from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
-
-from .input_pages import REFRESH, ROOT, page_of, refreshed
+from novuslens_pipeline_tests.support.input_pages import REFRESH, ROOT, page_of, refreshed
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]

@@ -14,11 +14,17 @@ from novuslens_pipeline.orchestration.instance.config import open_instance
 from novuslens_pipeline.orchestration.resources import ORG_TAG, PARTITIONS
 from novuslens_pipeline.orchestration.sensors import folder_sensor
 from novuslens_pipeline.projection.publish import run_pass
-
-from .builders import chart, estate
-from .canary import MARK, files_with_mark
-from .customer import add_account, login, read, refusal, run, turn_customer
-from .support import Bench, timeless
+from novuslens_pipeline_tests.support.bench import Bench, timeless
+from novuslens_pipeline_tests.support.builders import chart, estate
+from novuslens_pipeline_tests.support.canary import MARK, files_with_mark
+from novuslens_pipeline_tests.support.customer import (
+    add_account,
+    login,
+    read,
+    refusal,
+    run,
+    turn_customer,
+)
 
 PEOPLE = READERS["people"].becomes[0].example
 

@@ -76,7 +76,7 @@ def test_two_workers_share_the_work_and_one_may_be_lost(cluster, instance, home)
     def wait_for_maps(batches):
         def are_current():
             states = [status(home.org(org)) for org in ORGS if home.org(org).exists()]
-            seen = {s["org"]: s["batch"] for s in states if s["state"] == "current"}
+            seen = {s.org: s.batch for s in states if s.state == "current"}
             return seen == batches and all(run.is_finished for run in runs(instance))
 
         cluster.wait_for(are_current, "every map", pause=1)
@@ -91,7 +91,7 @@ def test_two_workers_share_the_work_and_one_may_be_lost(cluster, instance, home)
         cluster.start_part(name, "worker", "--concurrency", "1")
     wait_for_maps(dict.fromkeys(ORGS, 1))
     assert not runs(instance, Status.FAILURE)
-    assert status(home.org("north"))["passes_running"]
+    assert status(home.org("north")).passes_running
 
     # With their logs locked, two runs claim their files and can go no further.
     held = ("north", "south")

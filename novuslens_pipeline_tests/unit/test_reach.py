@@ -105,13 +105,13 @@ def test_the_finding_names_its_route_and_impact_follows_links_and_owners(bench):
     with open_read_model(bench.org) as model:
         for name, lost, how in (("BL", "broker", "depends on"), ("it", "it", "owned by")):
             answer = impact(model, [name])
-            assert [(each["how"], each["route"]) for each in answer["affected"]] == [
+            assert [(each.how, each.route) for each in answer.affected] == [
                 (how, ["gateway", lost]),
                 ("depends on", ["customs", "gateway", lost]),
             ]
-            assert [domain["id"] for domain in answer["domains"]] == ["trade"]
-        ranked = most_relied_on(model, 9)["most_relied_on"]
-        assert {e["id"]: e["cells_riding_on_it"] for e in ranked} == {
+            assert [domain.id for domain in answer.domains] == ["trade"]
+        ranked = most_relied_on(model, 9).most_relied_on
+        assert {e.id: e.cells_riding_on_it for e in ranked} == {
             "broker": 2,
             "it": 2,
             "gateway": 1,

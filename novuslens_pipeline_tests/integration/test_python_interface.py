@@ -1,0 +1,193 @@
+"""The Python interface: its manual runs, it obeys roles, and it starts quickly."""
+
+import doctest
+import inspect
+import json
+import re
+import subprocess
+import sys
+import warnings
+from datetime import UTC, timedelta, timezone
+from pathlib import Path
+
+import pytest
+from msgspec import to_builtins
+
+from novuslens_pipeline import MapNotCurrent, NovusLens, Organisation, Refusal
+from novuslens_pipeline.access.policy import Forbidden, NotSignedIn
+from novuslens_pipeline.base.errors import Unknown
+from novuslens_pipeline_tests.support.bench import NOW
+from novuslens_pipeline_tests.support.builders import chart
+from novuslens_pipeline_tests.support.customer import (
+    add_account,
+    read,
+    run,
+    token_of,
+    turn_customer,
+)
+
+MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
+# Every method of an organisation, with arguments.
+READS = {
+    **dict.fromkeys(("map", "findings", "diff", "most_relied_on", "frames", "reading"), ()),
+    **dict.fromkeys(("status", "forecast_note", "batches", "verify"), ()),
+    **dict.fromkeys(("impact", "history"), ("b",)),
+}
+WRITES = {
+    **dict.fromkeys(("project", "rebuild", "acquire"), ()),
+    "send": ("estate", "absent.json"),
+    "resolve": ("absent", "why"),
+    "retract": (1, "why"),
+}
+
+
+def methods(cls):
+    return {name for name, _ in inspect.getmembers(cls, inspect.isfunction) if name[0] != "_"}
+
+
+def call(org, name):
+    result = getattr(org, name)(*(READS | WRITES)[name])
+    if name == "reading":
+        with result:
+            pass
+
+
+@pytest.fixture
+def org(bench):
+    bench.send("org-chart", chart(("a", {"depends_on": ["b", "c"]}), "b"))
+    bench.show()
+    return NovusLens().org("Acme")
+
+
+def test_the_manuals_examples_run_in_a_home_of_their_own(home, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(
+        r"^```pycon\n(.*?)^```", MANUAL.read_text("utf-8"), re.DOTALL | re.MULTILINE
+    )
+    examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, MANUAL.name, None, 0)
+    result = doctest.DocTestRunner().run(examples)
+    assert result.attempted and not result.failed
+    assert not home.path.exists()
+
+
+def test_every_method_is_documented_and_has_a_role():
+    assert methods(Organisation) == {*READS, *WRITES}
+    manual = MANUAL.read_text("utf-8")
+    for cls in (NovusLens, Organisation):
+        for name in methods(cls):
+            assert f"`{name}(" in manual and getattr(cls, name).__doc__, name
+
+
+def test_results_are_the_commands_json(org):
+    for line, result in {
+        "show": org.map(),
+        "diff": org.diff(),
+        "findings": org.findings(),
+        "impact b": org.impact("b"),
+        "impact": org.most_relied_on(),
+        "history a": org.history("a"),
+        "batches": org.batches(),
+        "status": org.status(),
+    }.items():
+        assert result and to_builtins(result) == read(*line.split(), "--org", "acme"), line
+
+
+def test_a_time_may_be_a_date_text_or_in_any_zone(org):
+    east = NOW.replace(tzinfo=UTC).astimezone(timezone(timedelta(hours=2)))
+    for moment in (NOW, east, east.isoformat()):
+        assert org.map(moment) == org.map()
+    assert org.map(east - timedelta(seconds=1)).cells == org.map(NOW.date()).cells == []
+    with pytest.raises(Refusal, match="'as_of' is not a time"):
+        org.map("last week")
+
+
+def test_reading_since_a_time_gives_the_changes_from_then(org, bench):
+    bench.clock(1)
+    bench.send("org-chart", chart("d"))
+    bench.show()
+    for as_of in (None, NOW + timedelta(1)):
+        with org.reading(as_of, since=NOW - timedelta(1)) as model:
+            added = model.db.column("SELECT id FROM changes WHERE kind = 'cell' ORDER BY id")
+        assert added == ["a", "b", "c", "d"]
+
+
+def test_an_old_map_is_never_read_in_silence(org, bench):
+    unlabelled = ("map", "findings", "diff", "impact", "most_relied_on", "frames")
+    with warnings.catch_warnings(action="error", category=MapNotCurrent):
+        org.map()
+    bench.send("org-chart", chart("d"))
+    for name in unlabelled:
+        with pytest.warns(MapNotCurrent, match="the log is ahead of the map"):
+            call(org, name)
+    for line in ("show --json", "findings", "diff", "impact", "export csv"):
+        assert run(*line.split(), "--org", "acme").stderr.count("This map is not current") == 1
+
+
+def test_a_slip_is_refused_with_the_choices(org, bench):
+    before = bench.hashes()
+    for slip, mend in (
+        (lambda: org.send("staff", "a.csv"), "people"),
+        (lambda: org.send("estate", "a.csv", complete=True), "--source"),
+        (lambda: org.findings("nonsense"), "missing-owner"),
+        (lambda: org.findings(status="closed"), "resolved"),
+    ):
+        with pytest.raises(Refusal, match=mend):
+            slip()
+    assert bench.hashes() == before
+
+
+def test_every_method_obeys_the_customer_profile(org, bench, home, monkeypatch):
+    turn_customer(monkeypatch)
+    bench.show()
+    add_account("viewer", "viewer", "acme")
+    add_account("outsider", "operator", "other")
+    viewer, outsider = (NovusLens(token=token_of(home, name)) for name in ("viewer", "outsider"))
+    before = bench.hashes()
+    for lens, names, refused in (
+        (NovusLens(token="expired"), READS | WRITES, NotSignedIn),
+        (outsider, READS | WRITES, Unknown),
+        (viewer, WRITES, Forbidden),
+    ):
+        for name in names:
+            with pytest.raises(refused, match=r"signed in|no organisation|needs the role"):
+                call(lens.org("acme"), name)
+    for act in (
+        lambda: viewer.create_org("new"),
+        lambda: viewer.remove_org("acme", confirm="acme"),
+        lambda: viewer.back_up(bench.folder / "backup.zip"),
+        lambda: viewer.restore("absent.zip"),
+    ):
+        with pytest.raises(Forbidden):
+            act()
+    with pytest.raises(Refusal, match="actor is refused"):
+        NovusLens(actor="someone").org("acme").retract(1, "why")
+    assert bench.hashes() == before
+    for name in READS:
+        call(viewer.org("acme"), name)
+    assert ([each.name for each in viewer.orgs()], outsider.orgs()) == (["acme"], [])
+
+    org.retract(1, "why")
+    assert org.batches()[0].retraction.sender == "steward-1"
+    run("logout")
+    with pytest.raises(NotSignedIn):
+        org.status()
+
+
+def python(script):
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+def test_importing_and_reading_load_nothing_heavy(org):
+    printed = python("""
+import json, sys
+def loaded(): print(json.dumps([m for m in ("duckdb", "polars", "dagster") if m in sys.modules]))
+from novuslens_pipeline import Refusal
+loaded()
+from novuslens_pipeline.cli import lens
+for command in ("show", "status", "findings", "diff", "impact"):
+    assert not lens([command, "--org", "acme"], standalone_mode=False)
+loaded()
+""")
+    assert (json.loads(printed[0]), json.loads(printed[-1])) == ([], ["duckdb"])
