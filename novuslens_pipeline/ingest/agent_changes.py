@@ -1,6 +1,6 @@
 """A change to one agent, sent as its inventory's source without making that source look fresh."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -8,21 +8,39 @@ from pathlib import Path
 
 import msgspec
 
-from novuslens_pipeline.base.errors import Unknown
+from novuslens_pipeline.base.errors import Refusal, Unknown
+from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.base.times import brief, iso
 from novuslens_pipeline.drafts.contract import IngestContext, LogContext, Plan, Submission
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.importers.contract import Imported
+from novuslens_pipeline.ingest.ingest import Delivery, Receipt
 from novuslens_pipeline.ingest.operator_actions import OutOfDate
 from novuslens_pipeline.ingest.readers import READERS, Reader
+from novuslens_pipeline.ingest.sender import Sender
+from novuslens_pipeline.ingest.upload import Upload
 from novuslens_pipeline.inputs.agents import AGENTS
 from novuslens_pipeline.log.batch import Batch
+from novuslens_pipeline.log.store import open_log
 from novuslens_pipeline.model import vocabulary as v
-from novuslens_pipeline.projection.fold import LogState
+from novuslens_pipeline.projection.fold import LogState, catch_up
 from novuslens_pipeline.projection.load import gather_evidence
 from novuslens_pipeline.queries.agents import AMENDED, RECORD, record_mark
 
 _INVENTORY = READERS[AGENTS.name]
+
+
+@dataclass(frozen=True)
+class AgentChange:
+    """A new remit or status for one agent. What is not given stays as it is."""
+
+    agent: str
+    allowed: Sequence[str] | None = None
+    status: str | None = None
+    # The mark of the record that its author saw, if that is to be checked.
+    saw: str | None = None
+    delivery_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -69,18 +87,15 @@ class AgentRecord:
                 "If your change still holds, send it again",
             )
 
-    def inventory(
-        self, now: datetime, *, status: str | None = None, allowed: Sequence[str] | None = None
-    ) -> bytes:
+    def inventory(self, change: AgentChange, now: datetime) -> Upload:
         """The change as a file from the source that gave the remit, so that none disputes it."""
-        remit = self.allowed if allowed is None else list(allowed)
+        remit = self.allowed if change.allowed is None else list(change.allowed)
         agent = {"agent_id": self.id, "name": self.name, "allowed": remit}
-        agent |= {"status": status} if status else {}
+        agent |= {"status": change.status} if change.status else {}
         # A file may be dated up to a day ahead, and would then outrank a change made now.
         dated = {"as_of": iso(self.source_as_of)} if self.source_as_of > now else {}
-        return msgspec.json.encode(
-            {"source": self.source, "scope": AMENDED, "agents": [agent], **dated}
-        )
+        inventory = {"source": self.source, "scope": AMENDED, "agents": [agent], **dated}
+        return Upload("change.json", msgspec.json.encode(inventory))
 
 
 class _Amendment:
@@ -105,3 +120,29 @@ def amendment(seen: AgentRecord) -> Reader:
         return Imported([(replace(AGENTS, draft=partial(_Amendment, seen)), content)])
 
     return replace(_INVENTORY, read=read)
+
+
+def amend(
+    org: Org, sender: Sender, change: AgentChange, send: Callable[[Delivery], Receipt]
+) -> Receipt:
+    """Re-scope, retire or bring back one agent, by sending an inventory that has only it."""
+    if isinstance(change.allowed, str):
+        raise Refusal("The allowed actions are one piece of text", "Give them as a list")
+    with open_log(org) as log:
+        record = AgentRecord.read(catch_up(log), change.agent)
+    if change.saw:
+        record.require_as_seen(change.saw)
+    with record.inventory(change, load_settings(org).clock()).as_file() as path:
+        try:
+            batch = send(
+                Delivery(org, amendment(record), path, sender, id=change.delivery_id)
+            ).batch
+        except Refusal as refusal:
+            # The file is ours, and its name would mean nothing to the author.
+            refusal.file = None
+            raise
+    if not batch:
+        return Receipt(f"{record.name} is as it was: that change had been made already.")
+    return Receipt(
+        f"{record.name} is now {change.status or 're-scoped'}: see batch {batch}.", batch
+    )

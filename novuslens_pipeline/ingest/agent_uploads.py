@@ -1,16 +1,18 @@
 """A file that registers agents: which format it is in, and whether to ask before it lands."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.drafts.kind_changes import CHANGES_KIND
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.importers.agent_card import AGENT_CARD
 from novuslens_pipeline.ingest.ingest import Delivery, Receipt, land
-from novuslens_pipeline.ingest.readers import READERS, Reader
+from novuslens_pipeline.ingest.readers import READERS
+from novuslens_pipeline.ingest.sender import Sender
 from novuslens_pipeline.inputs.agents import AGENTS
 
 AGENT_FORMATS = [name for name, reader in READERS.items() if AGENTS in reader.becomes]
@@ -37,16 +39,28 @@ def _is_card(path: Path) -> bool:
     return False
 
 
-def choose_reader(name: str, path: Path, deliver: Callable[[Reader], Delivery]) -> Reader:
+def agents_delivery(
+    org: Org,
+    sender: Sender,
+    path: Path,
+    name: str,
+    flags: Mapping[str, object] | None,
+    delivery_id: str | None,
+) -> Delivery:
     """A card is known by its content. A file that also reads as an inventory is one."""
+
+    def read_as(name: str) -> Delivery:
+        options = READERS[name].options(flags or {}, path.parent)
+        return Delivery(org, READERS[name], path, sender, options, id=delivery_id)
+
     if name not in AGENT_FORMATS:
         raise Refusal("That format holds no agents", f"Use one of: {', '.join(AGENT_FORMATS)}")
     if name != AGENTS.name or not _is_card(path):
-        return READERS[name]
+        return read_as(name)
     with suppress(Refusal):
-        if _preview(deliver(READERS[name])):
-            return READERS[name]
-    return READERS[AGENT_CARD.name]
+        if _preview(inventory := read_as(name)):
+            return inventory
+    return read_as(AGENT_CARD.name)
 
 
 def require_agreed(delivery: Delivery, agreed: str) -> None:

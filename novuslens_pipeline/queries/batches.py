@@ -59,3 +59,9 @@ def list_batches(
         for b in batches
         if b.is_file or acts_too
     ]
+
+
+def batch_of(org: Org, delivery: str) -> int | None:
+    """The number of the batch that was committed with this delivery id, if there is one."""
+    with open_log(org) as log:
+        return next((batch.number for batch in log.batches if batch.delivery == delivery), None)

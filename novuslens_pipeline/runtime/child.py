@@ -8,9 +8,9 @@ import time
 from pkgutil import resolve_name
 
 from novuslens_pipeline.base.home import Home
+from novuslens_pipeline.orchestration.instance.programs import DAEMON
 
 GRACE_SECONDS = 15
-DAEMON = "dagster._daemon.cli:main"
 
 
 def _end_with_parent() -> None:

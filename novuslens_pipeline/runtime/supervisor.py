@@ -29,6 +29,7 @@ from novuslens_pipeline.orchestration.instance.config import (
     own_dagster_home,
     path_for_dagster,
 )
+from novuslens_pipeline.orchestration.instance.programs import CODE_SERVER, DAEMON, WEBSERVER
 from novuslens_pipeline.orchestration.resources import STARTED_IN
 from novuslens_pipeline.queries.status import note_tick
 from novuslens_pipeline.runtime import child
@@ -137,12 +138,12 @@ def dagster_servers(home: Home, *, with_ui: bool) -> list[Server]:
     """The daemon and, if wanted, the UI."""
     _require_no_other_daemon(home)
     shared = ["--workspace", str(_workspace_file(home)), "--log-level", "warning"]
-    daemon = [child.DAEMON, "run", *shared]
+    daemon = [DAEMON, "run", *shared]
     servers = [Server("Dagster daemon", daemon, needs_code=True)]
     if with_ui:
         port = load_settings(home).dagster_port
         require_free(port, "dagster_port")
-        command = ["dagster_webserver.cli:main", "--host", LOOPBACK, "--port", str(port), *shared]
+        command = [WEBSERVER, "--host", LOOPBACK, "--port", str(port), *shared]
         servers.insert(0, Server("Dagster UI", command, port, needs_code=True))
     return servers
 
@@ -166,7 +167,7 @@ def _code_server(home: Home) -> Server:
     file = Path(mkdtemp(prefix="novuslens-"), "code")
     location = {"grpc_server": {"socket": str(file), "location_name": LOCATION}}
     write_atomically(_workspace_file(home), json.dumps({"load_from": [location]}).encode())
-    command = ["dagster._cli.api:grpc_command", "--module-name", DEFINITIONS, "--socket", str(file)]
+    command = [CODE_SERVER, "--module-name", DEFINITIONS, "--socket", str(file)]
     command += ["--location-name", LOCATION, "--empty-working-directory", "--log-level", "warning"]
     # A run holds a thread while it starts, and the sensors must not wait behind it.
     command += ["--max-workers", "16", "--use-python-environment-entry-point"]

@@ -8,13 +8,12 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from novuslens_pipeline.base.errors import Refusal, describe_failure
-from novuslens_pipeline.base.home import Home, Org
+from novuslens_pipeline.base.home import Home
 from novuslens_pipeline.runtime import child
 
 ENDING_SECONDS = 3
@@ -32,7 +31,7 @@ class Worker:
         self._home = home
         self._queue = ThreadPoolExecutor(max_workers=1, thread_name_prefix="worker")
         self._lock = threading.Lock()
-        self._waiting_passes: dict[str, Future[None]] = {}
+        self._waiting: dict[str, Future[None]] = {}
         self._closed = False
         self._connection: Connection | None = None
         self.process: subprocess.Popen[bytes] | None = None
@@ -41,12 +40,12 @@ class Worker:
         """Wait for a job's turn and its result. Both must pickle."""
         return self._queue.submit(self._run, job).result()
 
-    def ask_for_pass(self, org: Org) -> Future[None]:
-        """A pass that begins after now. All who ask before it begins share it."""
+    def submit_shared(self, name: str, job: Callable[[], None]) -> Future[None]:
+        """A run of a job that begins after now. All who name it before it begins share it."""
         with self._lock:
-            if org.name not in self._waiting_passes:
-                self._waiting_passes[org.name] = self._queue.submit(self._pass, org)
-            return self._waiting_passes[org.name]
+            if name not in self._waiting:
+                self._waiting[name] = self._queue.submit(self._run_shared, name, job)
+            return self._waiting[name]
 
     def close(self) -> None:
         """End the process. A job that is cut short writes all or nothing."""
@@ -55,10 +54,10 @@ class Worker:
             self._closed = True
             self._end_process()
 
-    def _pass(self, org: Org) -> None:
+    def _run_shared(self, name: str, job: Callable[[], None]) -> None:
         with self._lock:
-            del self._waiting_passes[org.name]
-        self._run(partial(_project, org))
+            del self._waiting[name]
+        self._run(job)
 
     def _end_process(self) -> None:
         if self.process and self.process.stdin:
@@ -110,13 +109,7 @@ class Worker:
         return result
 
 
-def _project(org: Org) -> None:
-    from novuslens_pipeline.orchestration.running import project  # Only the worker loads Dagster.
-
-    project(org)
-
-
-def _attempt(job: Callable[[], Any]) -> tuple[str, Any]:
+def _attempt(job: Callable[[], object]) -> tuple[str, object]:
     try:
         return "done", job()
     except Refusal as refusal:

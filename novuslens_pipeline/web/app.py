@@ -71,9 +71,9 @@ def _admit(endpoint: Endpoint, context: RequestContext) -> None:
         require(context.identity, endpoint.need)
         return
     require(context.identity, Need.SIGN_IN)
-    if not (is_org_name(name.lower()) and context.org in context.orgs()):
+    if name.lower() not in (org.name for org in context.lens.orgs()):
         raise Unknown(_NOT_FOUND.rstrip("."), "Check the address")
-    require(context.identity, endpoint.need, context.org)
+    require(context.identity, endpoint.need, context.home.org(name))
 
 
 def _refused(endpoint: Endpoint, context: RequestContext, refusal: Refusal) -> Response:
@@ -125,6 +125,7 @@ def _route(home: Home, endpoint: Endpoint) -> Route:
 
 def build_app(home: Home) -> Starlette:
     """The pages and JSON routes of one home."""
+
     def unanswerable(request: Request, error: Exception) -> Response:
         code = error.status_code if isinstance(error, HTTPException) else 500
         path, query = request.url.path, request.url.query

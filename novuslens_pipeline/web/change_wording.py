@@ -227,9 +227,6 @@ def change_sections(model: ReadModel, changes: list[Change], most: int) -> list[
     for kind, (title, sentence) in kinds.items():
         own = sorted((each for each in changes if each.kind == kind), key=_weightiest_first)
         shown = [c for how in _LABELS for c in [c for c in own if c.change == how][:most]]
-        rows = [
-            (c.change, _label(c), sentence(c.id, c.before or {}, c.after or {}))
-            for c in shown
-        ]
+        rows = [(c.change, _label(c), sentence(c.id, c.before or {}, c.after or {})) for c in shown]
         sections += [Section(title, rows, len(own) - len(rows))] * bool(own)
     return sections

@@ -3,11 +3,12 @@
 from starlette.responses import RedirectResponse, Response
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.ingest.operator_actions import FindingChanged, OutOfDate, resolve
+from novuslens_pipeline.ingest.operator_actions import FindingChanged, OutOfDate
+from novuslens_pipeline.model.finding import Decision, Finding
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries import views
+from novuslens_pipeline.queries.decisions import Decisions, counts_by_kind
 from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
-from novuslens_pipeline.queries.decisions import Decisions
 from novuslens_pipeline.web.outcomes import Outcome
 from novuslens_pipeline.web.request_context import RequestContext
 from novuslens_pipeline.web.writing import await_pass
@@ -15,7 +16,9 @@ from novuslens_pipeline.web.writing import await_pass
 FINDINGS_A_PAGE = 100
 
 
-def _rows(model: ReadModel, shown: str, kind: str | None, offset: int) -> list[object]:
+def _listed(
+    model: ReadModel, shown: str, kind: str | None, offset: int
+) -> list[Finding] | list[Decision]:
     """One more than a page, if there is another page."""
     if shown == "gone":
         return Decisions(model).gone()[offset : offset + FINDINGS_A_PAGE + 1]
@@ -24,22 +27,19 @@ def _rows(model: ReadModel, shown: str, kind: str | None, offset: int) -> list[o
 
 
 def findings_page(context: RequestContext) -> Response:
+    """The findings of a kind and a status, with who decided what."""
     kind = context.asked("kind") if context.asked("kind") in FINDING_KINDS else None
     asked, page = context.asked("status") or "", context.page_number()
     shown = asked if asked in ("resolved", "all", "gone") else "open"
     with context.model() as model:
-        rows = _rows(model, shown, kind, page * FINDINGS_A_PAGE)
-        counts = model.db.rows(
-            "SELECT kind, count(*) FILTER ($shown IN (status, 'all')) FROM findings GROUP BY kind",
-            shown=shown,
-        )
+        listed = _listed(model, shown, kind, page * FINDINGS_A_PAGE)
         return context.org_page(
             "findings.html",
             model,
-            findings=rows[:FINDINGS_A_PAGE],
-            names=views.names(model, sorted({cell for row in rows for cell in row["cells"]})),
-            more=len(rows) > FINDINGS_A_PAGE,
-            counts=sorted(counts, key=lambda row: FINDING_KINDS.index(row[0])),
+            findings=listed[:FINDINGS_A_PAGE],
+            names=views.names(model, sorted({cell for each in listed for cell in each.cells})),
+            more=len(listed) > FINDINGS_A_PAGE,
+            counts=counts_by_kind(model, None if shown == "all" else shown),
             kind=kind,
             shown=shown,
             page=page,
@@ -56,10 +56,11 @@ def _unrecorded(refusal: Refusal, finding: str, note: str, saw: str) -> Outcome:
 
 
 def resolve_finding(context: RequestContext) -> Response:
+    """Record a decision, or come back with the note and why it was not recorded."""
     finding, link = context.request.path_params["finding"], context.linker()
     note, saw = context.posted("note"), context.posted("saw")
     try:
-        resolve(context.org, finding, note, context.sender, saw)
+        context.org.resolve(finding, note, saw=saw)
     except Refusal as refusal:
         if not context.is_from_a_page:
             raise

@@ -5,18 +5,11 @@ import threading
 import time
 from dataclasses import dataclass, field, replace
 
+from novuslens_pipeline.ingest.upload import Upload
+
 KEPT_SECONDS = 1800
 MOST_KEPT = 1000
 MOST_FILES_KEPT = 10
-
-
-@dataclass(frozen=True)
-class Upload:
-    """A file that came with a form."""
-
-    # Only the ending of its name is kept: the rest may name a person.
-    name: str
-    content: bytes
 
 
 @dataclass(frozen=True)

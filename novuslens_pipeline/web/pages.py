@@ -4,21 +4,19 @@ from contextlib import suppress
 
 from starlette.responses import HTMLResponse, Response
 
+from novuslens_pipeline.api import Organisation
 from novuslens_pipeline.base.errors import Unknown
 from novuslens_pipeline.base.times import iso
-from novuslens_pipeline.projection.read_model import published_summary
+from novuslens_pipeline.model.summary import Flag
+from novuslens_pipeline.projection.read_model import NoMap
 from novuslens_pipeline.queries import views
-from novuslens_pipeline.queries.as_of import changes_between
-from novuslens_pipeline.queries.batches import list_batches
 from novuslens_pipeline.queries.changes import read_changes
 from novuslens_pipeline.queries.coverage import not_covered, verify_next
-from novuslens_pipeline.queries.history import history
 from novuslens_pipeline.queries.impact import most_relied_on
-from novuslens_pipeline.queries.status import status
+from novuslens_pipeline.web.change_wording import CHANGES_READ, change_sections
 from novuslens_pipeline.web.exports import MEDIA_TYPES, export
 from novuslens_pipeline.web.report import report, report_policy
 from novuslens_pipeline.web.request_context import RequestContext
-from novuslens_pipeline.web.change_wording import CHANGES_READ, change_sections
 
 BATCHES_A_PAGE = 100
 CHANGES_SHOWN = 60
@@ -26,32 +24,41 @@ RECORDS_SHOWN = 40
 RANKED_SHOWN = 15
 
 
+def _flags(org: Organisation) -> list[Flag]:
+    with suppress(NoMap), org.reading() as model:
+        return model.summary.key_person
+    return []
+
+
 def index(context: RequestContext) -> Response:
-    orgs = [status(org) | {"summary": published_summary(org)} for org in context.orgs()]
+    """Each organisation that the reader may see, and how fresh its map is."""
+    orgs = [(org.status(), _flags(org)) for org in context.lens.orgs()]
     return context.page("index.html", orgs=orgs)
 
 
 def changes_page(context: RequestContext) -> Response:
-    start, end = context.time("from"), context.time("to") or context.time("as_of")
+    """What changed between two times, or else the last change."""
+    start, end = context.time("from"), context.time("to") or context.as_of
     with context.model() as model:
         if start or end:
-            diff = changes_between(context.org, start, end, CHANGES_READ)
+            diff = context.org.diff(start, end, limit=CHANGES_READ)
         else:
             diff = read_changes(model, CHANGES_READ)
         times = {"start": start and iso(start), "end": end and iso(end)}
         ahead = context.is_forecast("from", "to", "as_of")
-        sections = change_sections(model, diff["changes"], CHANGES_SHOWN)
+        sections = change_sections(model, diff.changes, CHANGES_SHOWN)
         return context.org_page(
             "changes.html", model, diff=diff, sections=sections, ahead=ahead, **times
         )
 
 
 def questions_page(context: RequestContext) -> Response:
+    """What we rely on most, what to verify next, and what is not covered."""
     with context.model() as model:
         return context.org_page(
             "questions.html",
             model,
-            ranked=most_relied_on(model, RANKED_SHOWN)["most_relied_on"],
+            ranked=most_relied_on(model, RANKED_SHOWN).most_relied_on,
             to_verify=verify_next(model),
             gaps=not_covered(model),
             feeds=views.feeds(model),
@@ -59,20 +66,23 @@ def questions_page(context: RequestContext) -> Response:
 
 
 def history_page(context: RequestContext) -> Response:
-    as_of, page, found = context.time("as_of"), context.page_number(), None
+    """The records about one id, and who sent each."""
+    as_of, page, found = context.as_of, context.page_number(), None
     with suppress(Unknown):
         name = context.asked("id") or ""
-        found = history(context.org, name, RECORDS_SHOWN, as_of, page * RECORDS_SHOWN)
-    records = found["records"] if found else []
+        found = context.org.history(name, RECORDS_SHOWN, as_of=as_of, offset=page * RECORDS_SHOWN)
+    records = found.records if found else []
     with context.model() as model:
-        return context.org_page("history.html", model, found=found, records=records[::-1], page=page)
+        return context.org_page(
+            "history.html", model, found=found, records=records[::-1], page=page
+        )
 
 
 def batches_page(context: RequestContext) -> Response:
     """Who sent each file or made each decision, newest first."""
-    page, as_of = context.page_number(), context.time("as_of")
+    page, as_of = context.page_number(), context.as_of
     with context.model_if_any() as model:
-        rows = list_batches(context.org, acts_too=True, as_of=as_of)[::-1][page * BATCHES_A_PAGE :]
+        rows = context.org.batches(acts_too=True, as_of=as_of)[::-1][page * BATCHES_A_PAGE :]
         return context.org_page(
             "batches.html",
             model,
@@ -83,12 +93,14 @@ def batches_page(context: RequestContext) -> Response:
 
 
 def report_page(context: RequestContext) -> Response:
-    text = report(context.org, context.time("as_of"), context.time("since"))
+    """The board report, which needs no other file."""
+    text = report(context.home.org(context.org.name), context.as_of, context.time("since"))
     policy = f"{report_policy()}; frame-ancestors 'none'"
     return HTMLResponse(text, headers={"Content-Security-Policy": policy})
 
 
 def export_file(context: RequestContext) -> Response:
+    """The map as a file for another tool."""
     kind, table = context.request.path_params["format"], context.asked("table")
     with context.model() as model:
         lose = context.request.query_params.getlist("lose")

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 from urllib.parse import urlencode
 
 import msgspec
@@ -12,16 +11,15 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from novuslens_pipeline.access.policy import Identity
-from novuslens_pipeline.base.home import Home, Org
+from novuslens_pipeline.access.policy import Identity, NotSignedIn
+from novuslens_pipeline.api import NovusLens, Organisation, Session
+from novuslens_pipeline.base.home import Home
 from novuslens_pipeline.base.settings import Settings
 from novuslens_pipeline.base.times import iso, parse_time
-from novuslens_pipeline.ingest.sender import MAP, Sender
-from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
-from novuslens_pipeline.queries.as_of import model_at
-from novuslens_pipeline.queries.status import status
-from novuslens_pipeline.runtime.worker import Worker
+from novuslens_pipeline.ingest.sender import MAP
+from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries.decisions import Decisions
+from novuslens_pipeline.runtime.worker import Worker
 from novuslens_pipeline.web.outcomes import Outcome, Outcomes
 from novuslens_pipeline.web.templating import render
 
@@ -30,6 +28,8 @@ SESSION_COOKIE = "novuslens_session"
 
 @dataclass
 class RequestContext:
+    """What was asked, who asked it, and the ways to answer."""
+
     request: Request
     home: Home
     settings: Settings
@@ -40,11 +40,13 @@ class RequestContext:
 
     @property
     def worker(self) -> Worker:
+        """The process that runs whatever needs Dagster."""
         worker: Worker = self.request.app.state.worker
         return worker
 
     @property
     def outcomes(self) -> Outcomes:
+        """What became of recent forms."""
         outcomes: Outcomes = self.request.app.state.outcomes
         return outcomes
 
@@ -57,13 +59,22 @@ class RequestContext:
         return is_browser or "saw" in self.form
 
     @property
-    def org(self) -> Org:
-        return self.home.org(self.request.path_params["org"])
+    def lens(self) -> NovusLens:
+        """The Python interface, acting for whoever is signed in here."""
+        if not self.identity:
+            # A session with no identity would fall back on the server's own `lens login`.
+            raise NotSignedIn
+        return NovusLens.of(Session(self.home, MAP, identity=self.identity, warn=None))
 
     @property
-    def sender(self) -> Sender:
-        assert self.identity
-        return Sender(self.identity.name, MAP)
+    def org(self) -> Organisation:
+        """The organisation in the address. Run its `send` and `project` only in the worker."""
+        return self.lens.org(self.request.path_params["org"])
+
+    @property
+    def as_of(self) -> datetime | None:
+        """The time that the address asks to see the map at, if not now."""
+        return self.time("as_of")
 
     @property
     def token(self) -> str | None:
@@ -71,17 +82,17 @@ class RequestContext:
         scheme, _, token = self.request.headers.get("authorization", "").partition(" ")
         return token if scheme.lower() == "bearer" else self.request.cookies.get(SESSION_COOKIE)
 
-    def orgs(self) -> list[Org]:
-        return self.identity.visible(self.home) if self.identity else []
-
     def asked(self, name: str) -> str | None:
+        """A parameter of the address, unless it is blank."""
         return self.request.query_params.get(name, "").strip() or None
 
     def posted(self, name: str) -> str:
+        """A text field of the form, or else nothing."""
         value = self.form.get(name, "")
         return value if isinstance(value, str) else ""
 
     def time(self, name: str) -> datetime | None:
+        """A time in the address."""
         text = self.asked(name)
         # A plus sign in a query is a space, which would drop the zone's meaning.
         text = text and (text[:16] + text[16:].replace(" ", "+"))
@@ -125,25 +136,27 @@ class RequestContext:
         return RedirectResponse(f"{path}?{query}{'&' * bool(query)}outcome={name}", 303)
 
     def model(self) -> AbstractContextManager[ReadModel]:
-        as_of = self.time("as_of")
-        return model_at(self.org, as_of) if as_of else open_read_model(self.org)
+        """The map that the address asks for, held open."""
+        return self.org.reading(self.as_of)
 
     def model_if_any(self) -> AbstractContextManager[ReadModel | None]:
         """For a page that is of use before the first pass."""
-        return self.model() if self.org.read_model_file.exists() else nullcontext()
+        is_published = self.home.org(self.org.name).read_model_file.exists()
+        return self.model() if is_published else nullcontext()
 
-    def linker(self, **kept: Any) -> Callable[..., str]:
+    def linker(self, **kept: object) -> Callable[..., str]:
         """Makes addresses within this organisation, which carry `kept` unless told otherwise."""
-        as_of = self.time("as_of")
+        as_of, name = self.as_of, self.org.name
 
-        def link(page: str = "", /, **changed: Any) -> str:
+        def link(page: str = "", /, **changed: object) -> str:
             query = {"as_of": as_of and iso(as_of)} | ({} if page else kept) | changed
-            text = urlencode({name: x for name, x in query.items() if x}, doseq=True, safe=":")
-            return f"/orgs/{self.org.name}{page}" + (f"?{text}" if text else "")
+            text = urlencode({key: x for key, x in query.items() if x}, doseq=True, safe=":")
+            return f"/orgs/{name}{page}" + (f"?{text}" if text else "")
 
         return link
 
-    def page(self, template: str, code: int = 200, /, **values: Any) -> Response:
+    def page(self, template: str, code: int = 200, /, **values: object) -> Response:
+        """A page that belongs to no organisation."""
         common = {
             "account": self.identity,
             "is_customer": self.settings.is_customer,
@@ -153,14 +166,14 @@ class RequestContext:
         return HTMLResponse(text, self.outcome.code if code == 200 else code)
 
     def org_page(
-        self, template: str, model: ReadModel | None, code: int = 200, /, **values: Any
+        self, template: str, model: ReadModel | None, code: int = 200, /, **values: object
     ) -> Response:
         """A page under the records-as-of line, which speaks of the model that the page shows."""
-        as_of = self.time("as_of")
+        as_of = self.as_of
         common = {
             "org": self.org.name,
             "as_of": as_of and iso(as_of),
-            "status": status(self.org, model, looking_back=bool(as_of)),
+            "status": self.org.status(model, looking_back=bool(as_of)),
             "forecast": self.is_forecast("as_of"),
             "decisions": model and Decisions(model),
             "link": self.linker(),
@@ -172,5 +185,6 @@ class RequestContext:
         return self.page(template, code, **(common | values))
 
 
-def json_response(value: Any, code: int = 200) -> Response:
+def json_response(value: object, code: int = 200) -> Response:
+    """An answer in JSON."""
     return Response(msgspec.json.encode(value), code, media_type="application/json")

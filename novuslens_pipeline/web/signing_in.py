@@ -103,7 +103,9 @@ def begin_openid(context: RequestContext) -> Response:
 def finish_openid(context: RequestContext) -> Response:
     """Begin a session from the OpenID provider's answer."""
     kept, _, address = context.request.cookies.get(_BEGUN_COOKIE, "").partition("~")
-    subject = _provider(context).subject(kept, context.asked("state") or "", context.asked("code") or "")
+    subject = _provider(context).subject(
+        kept, context.asked("state") or "", context.asked("code") or ""
+    )
     token = sessions.sign_in_subject(context.home, subject)
     with suppress(ValueError):
         address = bytes.fromhex(address).decode()

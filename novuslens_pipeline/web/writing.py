@@ -1,19 +1,71 @@
-"""What follows a write from a page."""
+"""What the forms that write have in common: a file, flags, the worker, and the pass after."""
 
+import re
+import shlex
 import sys
+from collections.abc import Callable
 from concurrent.futures import CancelledError
+from functools import partial
+from uuid import uuid4
+
+from starlette.datastructures import UploadFile
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.ingest.ingest import Receipt
+from novuslens_pipeline.ingest.upload import Upload
 from novuslens_pipeline.runtime.worker import WorkFailed
+from novuslens_pipeline.web.outcomes import Outcome
 from novuslens_pipeline.web.request_context import RequestContext
 
 PASS_AWAITED_SECONDS = 20
+_REPEATABLE = ("--column", "--where")
+
+
+def chosen_file(context: RequestContext) -> Upload | None:
+    """The one that came with the form, or else the one kept from the last try."""
+    file = context.form.get("file")
+    if not (isinstance(file, UploadFile) and file.filename):
+        return context.recall(context.posted("kept")).upload
+    # Only the ending of its name is kept: the rest may name a person.
+    suffix = re.search(r"(\.[A-Za-z]{1,6}){0,2}$", file.filename)
+    return Upload(f"upload{suffix[0] if suffix else ''}", file.file.read())
+
+
+def parse_flags(typed: str) -> dict[str, str | list[str]]:
+    """Flags as the command takes them, since that is how a refusal names its mend."""
+    flags: dict[str, list[str]] = {}
+    try:
+        words = iter(shlex.split(typed))
+        for word in words:
+            name, equals, value = word.partition("=")
+            if not name.startswith("--"):
+                raise ValueError
+            flags.setdefault(name, []).append(value if equals else next(words))
+    except (ValueError, StopIteration):
+        raise Refusal(
+            "The flags cannot be read", "Write them as: --source register --column 'allowed=May do'"
+        ) from None
+    return {name: each if name in _REPEATABLE else each[-1] for name, each in flags.items()}
+
+
+def send_in_worker(context: RequestContext, send: Callable[..., Receipt]) -> Outcome:
+    """Call a method of `context.org` that takes a `delivery` id, and say what came of it."""
+    # It is committed with the batch, so that if the worker dies we can tell whether that landed.
+    delivery = uuid4().hex
+    try:
+        return Outcome(context.worker.call(partial(send, delivery=delivery)).lines("page"))
+    except WorkFailed as failure:
+        print(failure, file=sys.stderr, flush=True)
+        if batch := context.org.batch_of(delivery):
+            return Outcome([f"It was accepted as batch {batch}."])
+        return Outcome([f"Nothing was changed. {failure}"], 500)
 
 
 def await_pass(context: RequestContext) -> None:
     """The write has landed either way: the top line says if the pass failed or is still to come."""
+    org = context.org
     try:
-        context.worker.ask_for_pass(context.org).result(PASS_AWAITED_SECONDS)
+        context.worker.submit_shared(org.name, org.project).result(PASS_AWAITED_SECONDS)
     except (Refusal, WorkFailed) as failure:
         print(f"The pass after a write failed: {failure}", file=sys.stderr, flush=True)
     except (TimeoutError, CancelledError, RuntimeError):

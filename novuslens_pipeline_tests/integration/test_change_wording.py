@@ -1,5 +1,6 @@
 """Changes, as the Changes page and the report word them."""
 
+from novuslens_pipeline.model.change import Change
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.queries.changes import read_changes
 from novuslens_pipeline.web.change_wording import change_sections
@@ -9,7 +10,7 @@ from novuslens_pipeline_tests.support.builders import chart, document, feed, han
 def worded(bench, title):
     bench.show()
     with open_read_model(bench.org) as model:
-        sections = change_sections(model, read_changes(model)["changes"], 10)
+        sections = change_sections(model, read_changes(model).changes, 10)
     return [row[1:] for section in sections if section.title == title for row in section.rows]
 
 
@@ -31,3 +32,16 @@ def test_a_finding_that_aged_out_is_not_called_cleared(bench):
     bench.clock(91)
     labels = [label for label, text in worded(bench, "Findings") if "waits a median" in text]
     assert labels == ["Aged out"]
+
+
+def test_a_field_that_the_wording_does_not_know_is_worded_from_its_name(bench):
+    bench.send("org-chart", chart("a", "b"))
+    bench.show()
+    link = {"from": "a", "to": "b", "weight": 1.0, "handoffs": 0, "calls": 0}
+    was = link | {"notice_days": None, "encrypted": False}
+    now = link | {"notice_days": 30.0, "encrypted": True}
+    with open_read_model(bench.org) as model:
+        [section] = change_sections(model, [Change("dependency", "a -> b", "changed", was, now)], 1)
+    assert section.rows[0][2].endswith(
+        ": notice days changed from none to 30; it is now encrypted."
+    )

@@ -16,6 +16,7 @@ from novuslens_pipeline.cli import lens
 from novuslens_pipeline_tests.support import canary
 from novuslens_pipeline_tests.support.bench import ago
 from novuslens_pipeline_tests.support.browser import fetch, serving
+from novuslens_pipeline_tests.support.builders import chart
 from novuslens_pipeline_tests.support.maps import BEFORE_THE_RENAME, HOSTILE, chain_of
 
 
@@ -225,3 +226,26 @@ def test_nothing_served_holds_a_person_a_fingerprint_or_a_count(address, bench, 
     assert len(fingerprints) >= len(people), "The scan knows what to look for"
     runs = " ".join({run for text in served.values() for run in re.findall("[0-9a-f]{12,}", text)})
     assert [fingerprint for fingerprint in fingerprints if fingerprint[:12] in runs] == []
+
+
+def test_back_to_now_keeps_what_was_selected_and_nothing_that_was_typed(address, bench):
+    bench.send("org-chart", chart("a", "b"))
+    bench.show()
+    for asked, back in (
+        ("?cell=a&view=table&q=E1001", "?view=table&cell=a"),
+        ("?cell=E1001", ""),
+        ("/history?id=a", "/history?id=a"),
+        ("/findings?status=all", "/findings?status=all"),
+    ):
+        page = fetch(f"{address}/orgs/acme{asked}&as_of={ago(0)}").text
+        assert unescape(re.search(r'href="([^"]*)">Back to now', page)[1]) == f"/orgs/acme{back}"
+
+
+def test_the_top_line_warns_of_a_wrong_clock(address, bench):
+    bench.clock(30)
+    bench.send("org-chart", chart("a", "b"))
+    bench.show()
+    warned = re.compile(r'class="warn">Batch 1 was received at .*ahead of the clock')
+    assert not warned.search(fetch(f"{address}/orgs/acme/findings").text)
+    bench.clock()
+    assert warned.search(fetch(f"{address}/orgs/acme/findings").text)

@@ -7,10 +7,9 @@ import pytest
 
 from novuslens_pipeline.access import sessions
 from novuslens_pipeline.api.session import session_file, session_token
-
-from .builders import chart
-from .canary import files_with_mark
-from .customer import (
+from novuslens_pipeline_tests.support.builders import chart
+from novuslens_pipeline_tests.support.canary import files_with_mark
+from novuslens_pipeline_tests.support.customer import (
     PASSWORD,
     add_account,
     cheapen_hashes,
@@ -21,7 +20,7 @@ from .customer import (
     token_of,
     turn_customer,
 )
-from .maps import made_once
+from novuslens_pipeline_tests.support.maps import made_once
 
 
 @pytest.fixture

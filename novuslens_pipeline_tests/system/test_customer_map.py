@@ -14,11 +14,18 @@ from novuslens_pipeline.base.times import iso, utc_now
 from novuslens_pipeline.ingest.ingest import Delivery, land
 from novuslens_pipeline.ingest.readers import READERS
 from novuslens_pipeline.ingest.sender import MAP, Sender
-
-from .browser import chromium, fetch, reading, serving
-from .builders import cell, chart, estate, fact, feed, found
-from .customer import PASSWORD, add_account, bearing, read, run, token_of, turn_customer
-from .maps import made_once
+from novuslens_pipeline_tests.support.browser import chromium, fetch, reading, serving
+from novuslens_pipeline_tests.support.builders import cell, chart, estate, fact, feed, found
+from novuslens_pipeline_tests.support.customer import (
+    PASSWORD,
+    add_account,
+    bearing,
+    read,
+    run,
+    token_of,
+    turn_customer,
+)
+from novuslens_pipeline_tests.support.maps import made_once
 
 # The provider's own use of Authlib.
 pytestmark = pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprecationWarning")

@@ -5,6 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from novuslens_pipeline.ingest.agent_changes import AgentChange, AgentRecord, amendment
 from novuslens_pipeline.ingest.ingest import Delivery, land
 from novuslens_pipeline.ingest.operator_actions import FindingChanged, OutOfDate, resolve
 from novuslens_pipeline.ingest.readers import READERS
@@ -12,12 +13,10 @@ from novuslens_pipeline.ingest.sender import Sender
 from novuslens_pipeline.log.store import open_log
 from novuslens_pipeline.projection.fold import catch_up
 from novuslens_pipeline.projection.read_model import open_read_model
-from novuslens_pipeline.web.amending import AgentRecord, amendment
-from novuslens_pipeline.web.decisions import Decisions
-
-from .browser import chromium, fetch, reading, serving
-from .builders import cell, chart, estate, feed, found
-from .support import TESTER, ago
+from novuslens_pipeline.queries.decisions import Decisions
+from novuslens_pipeline_tests.support.bench import TESTER, ago
+from novuslens_pipeline_tests.support.browser import chromium, fetch, reading, serving
+from novuslens_pipeline_tests.support.builders import cell, chart, estate, feed, found
 
 COLLEAGUE = Sender("colleague-1", "command")
 
@@ -165,9 +164,9 @@ def test_an_agent_is_checked_again_as_its_change_is_written(bench):
     with open_log(bench.org) as log:
         seen = AgentRecord.read(catch_up(log), "bot")
     send_bot(bench, COLLEAGUE, allowed=["draft"])
-    change = bench.write(seen.inventory({"status": "retired"}))
-    with pytest.raises(OutOfDate, match="allowed: draft"):
-        land(Delivery(bench.org, amendment(seen), change, TESTER))
+    change = seen.inventory(AgentChange("bot", status="retired"), seen.source_as_of)
+    with change.as_file() as path, pytest.raises(OutOfDate, match="allowed: draft"):
+        land(Delivery(bench.org, amendment(seen), path, TESTER))
 
 
 def test_a_card_named_like_a_team_asks_first_and_a_refusal_keeps_the_form(page, bench):

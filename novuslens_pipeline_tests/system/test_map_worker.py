@@ -12,15 +12,14 @@ from pathlib import Path
 
 import pytest
 
+from novuslens_pipeline.api import NovusLens, Organisation
 from novuslens_pipeline.base.errors import Unknown
 from novuslens_pipeline.base.files import locked
 from novuslens_pipeline.orchestration import running
 from novuslens_pipeline.orchestration.instance.config import open_instance
 from novuslens_pipeline.queries.batches import list_batches
 from novuslens_pipeline.runtime.worker import Worker, WorkFailed
-from novuslens_pipeline.web import agent_writes
-
-from .browser import PATIENCE_SECONDS, fetch, serving
+from novuslens_pipeline_tests.support.browser import PATIENCE_SECONDS, fetch, serving
 
 BOT = {"agents": [{"agent_id": "bot", "name": "Bot", "allowed": ["read"]}]}
 
@@ -34,8 +33,8 @@ def pass_through(lock):
         pass
 
 
-def change_and_die(write, *arguments):
-    agent_writes.change_agent(write, *arguments)
+def amend_and_die(name, agent, **change):
+    NovusLens().org(name).amend_agent(agent, **change)
     os.kill(os.getpid(), signal.SIGKILL)
 
 
@@ -74,17 +73,17 @@ os.kill(os.getpid(), 9)"""
 
 def test_passes_that_wait_are_one_and_a_refusal_comes_back(bench, home):
     bench.send("agents", BOT)
-    lock = home.lock_file("test")
+    lock, org = home.lock_file("test"), NovusLens(home.path).org("acme")
     with closing(Worker(home)) as worker, ThreadPoolExecutor() as pool:
         with locked(lock):
             pool.submit(worker.call, partial(pass_through, lock))
             deadline = time.monotonic() + PATIENCE_SECONDS
             while not worker.process and time.monotonic() < deadline:
                 time.sleep(0.01)
-            [shared] = {worker.ask_for_pass(bench.org) for _ in range(3)}
+            [shared] = {worker.submit_shared("acme", org.project) for _ in range(3)}
         shared.result()
         assert bench.org.read_model_file.exists()
-        assert worker.ask_for_pass(bench.org) is not shared
+        assert worker.submit_shared("acme", org.project) is not shared
         with pytest.raises(Unknown, match=r"It is not there\. Look again\."):
             worker.call(refuse)
 
@@ -107,7 +106,7 @@ def test_writes_are_runs_elsewhere_and_outlast_what_follows(bench, home, monkeyp
         answer = fetch(agents, {"agent": "bot", "status": "retired"})
         assert answer.status == 200 and "now retired" in answer.text and ">failed<" in answer.text
 
-        monkeypatch.setattr("novuslens_pipeline.web.agents_page.change_agent", change_and_die)
+        monkeypatch.setattr(Organisation, "amend_agent", partial(amend_and_die, "acme"))
         answer = fetch(agents, {"agent": "bot", "status": "active"})
         assert answer.status == 200 and "accepted as batch 5" in answer.text
     assert len(list_batches(bench.org, acts_too=True)) == 5

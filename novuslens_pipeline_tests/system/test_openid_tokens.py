@@ -13,8 +13,15 @@ from novuslens_pipeline.access.hashing import token_hash
 from novuslens_pipeline.access.sessions import SignInRefused, signed_in
 from novuslens_pipeline.access.store import open_store
 from novuslens_pipeline.base.settings import Settings
-
-from .customer import add_account, login, read, refusal, run, token_of, turn_customer
+from novuslens_pipeline_tests.support.customer import (
+    add_account,
+    login,
+    read,
+    refusal,
+    run,
+    token_of,
+    turn_customer,
+)
 
 ISSUER = "https://id.example"
 

@@ -10,10 +10,9 @@ from novuslens_pipeline.api.session import session_token
 from novuslens_pipeline.base.files import locked
 from novuslens_pipeline.cli import gate, lens
 from novuslens_pipeline.web.app import build_app
-
-from .browser import fetch, serving
-from .builders import chart
-from .customer import (
+from novuslens_pipeline_tests.support.browser import fetch, serving
+from novuslens_pipeline_tests.support.builders import chart
+from novuslens_pipeline_tests.support.customer import (
     add_account,
     bearing,
     read,
@@ -23,8 +22,8 @@ from .customer import (
     turn_customer,
     use_token,
 )
-from .maps import made_once
-from .test_docs import commands
+from novuslens_pipeline_tests.support.maps import made_once
+from novuslens_pipeline_tests.system.test_docs import commands
 
 # Each may do all that those before it may. The roles are held in `acme` alone, but for the last.
 RANKS = ("anyone", "signed in", "viewer", "operator", "steward", "steward of all")

@@ -1,0 +1,36 @@
+"""Registering, amending and retiring agents from Python."""
+
+import pytest
+
+from novuslens_pipeline.api import NovusLens
+from novuslens_pipeline.base.errors import Refusal, Unknown
+from novuslens_pipeline.ingest.agent_uploads import ChangesKind
+from novuslens_pipeline.ingest.operator_actions import OutOfDate
+from novuslens_pipeline_tests.support.builders import chart
+
+CARD = {"name": "Claims", "url": "https://claims.example", "skills": [{"id": "triage"}]}
+
+
+def test_an_agent_is_registered_amended_and_retired(bench, home):
+    bench.send("org-chart", chart("claims"))
+    org, card = NovusLens(home.path).org("acme"), bench.write(CARD)
+    with pytest.raises(ChangesKind, match=r"claims \(team to agent\)") as asked:
+        org.register_agents(card, agreed="")
+    assert org.batch_of("first") is None
+    org.register_agents(card, agreed=asked.value.question, delivery="first")
+    assert org.batch_of("first") == 2
+    bench.show()
+    with org.reading() as model:
+        saw = org.agent_versions(model, ["claims"])["claims"].mark
+
+    receipt = org.amend_agent("claims", allowed=["pay"], saw=saw)
+    assert receipt.headline == "Claims is now re-scoped: see batch 3."
+    with pytest.raises(OutOfDate, match="allowed: pay"):
+        org.amend_agent("claims", allowed=["refund"], saw=saw)
+    with pytest.raises(Refusal, match="as a list"):
+        org.amend_agent("claims", allowed="refund")
+    with pytest.raises(Unknown):
+        org.retire_agent("nobody")
+    assert org.retire_agent("claims").batch == 4
+    bench.show()
+    assert [(a.id, a.status, a.allowed) for a in org.agents()] == [("claims", "retired", ["pay"])]
