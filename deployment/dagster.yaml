@@ -12,7 +12,7 @@ run_launcher:
     default_queue: dagster
 
 run_coordinator:
-  module: dagster._core.run_coordinator
+  module: dagster
   class: QueuedRunCoordinator
   config:
     # Two workers with two slots each. Raise it as you add workers.

@@ -27,6 +27,7 @@ _PICKED_UP = "Started process for run"
 
 
 def unfinished_runs(instance: dg.DagsterInstance) -> Sequence[dg.RunRecord]:
+    """Our runs that are queued, starting or under way."""
     records = instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED))
     return [record for record in records if is_ours(record.dagster_run)]
 
@@ -97,6 +98,7 @@ def drop_partition_if_unused(instance: dg.DagsterInstance, org: Org) -> None:
 
 
 def drop_unused_partitions(instance: dg.DagsterInstance, home: Home) -> None:
+    """Take back the partition of each organisation whose first file was refused."""
     for org in map(home.org, filter(is_org_name, instance.get_dynamic_partitions(PARTITIONS))):
         if not org.exists() and not is_locked(org.lock_file("partition")):
             with locked(org.lock_file("partition")):

@@ -16,7 +16,7 @@ from novuslens_pipeline.ingest.ingest import Delivery, Receipt, land
 from novuslens_pipeline.ingest.readers import Reader
 from novuslens_pipeline.ingest.sender import DAGSTER_UI, FOLDER, Sender, route_sender
 from novuslens_pipeline.orchestration.asset_checks import SCHEMA_CHECK, check_spec, schema_result
-from novuslens_pipeline.orchestration.instance.suppress_output import unrecorded
+from novuslens_pipeline.orchestration.instance.suppress_output import suppress_output
 from novuslens_pipeline.orchestration.markdown import bullets
 from novuslens_pipeline.orchestration.resources import (
     ORGANISATIONS,
@@ -128,7 +128,7 @@ def input_asset(reader: Reader) -> dg.AssetsDefinition:
         outcomes: list[Outcome] = []
         problems = []
         try:
-            with unrecorded(context.instance):
+            with suppress_output(context.instance):
                 outcomes.extend(_outcomes(context, installation, reader, config))
         except Exception as error:
             installation.command.reply(error)

@@ -19,7 +19,8 @@ PASS_JOB = dg.define_asset_job(
 )
 VERIFY_JOB = dg.define_asset_job(
     "novuslens_verify",
-    _CHAIN,
+    # Dagster gives no partitions to a job of checks alone.
+    dg.AssetSelection.assets("canonical_log"),
     description="Checks the hash chain against every record in the log.",
     run_tags={OURS_TAG: "verify"},
 )

@@ -42,6 +42,7 @@ def _may_hold_work(folder: str) -> bool:
 
 
 def occupied_folders(home: Home, reader: Reader) -> list[Folder]:
+    """This input's folders, in any organisation, that may hold work."""
     inbox = str(home.inbox)
     return [
         Folder(home.org(name), reader, home.inbox / name / reader.name)
@@ -72,6 +73,7 @@ class SeenMaps:
         self._seen: dict[Org, tuple[tuple[int, ...], Summary]] = {}
 
     def summary(self, org: Org) -> Summary | None:
+        """The published map's summary, or None if there is no sound map."""
         try:
             stat = org.read_model_file.stat()
         except OSError:
@@ -86,10 +88,12 @@ class SeenMaps:
         return summary
 
     def forget_all_but(self, orgs: Iterable[Org]) -> None:
+        """Drop what is held of removed organisations."""
         for org in set(self._seen) - set(orgs):
             self._seen.pop(org, None)
 
     def has_unseen_batch(self, org: Org, rest_seconds: int) -> bool:
+        """Whether the log is ahead of a map that is at least `rest_seconds` old."""
         if org.failure_file.exists():
             return False
         if not org.read_model_file.exists():

@@ -21,8 +21,10 @@ from novuslens_pipeline.projection.read_model import published_summary
 from novuslens_pipeline.twin import graph
 from novuslens_pipeline_tests.support.bench import ago
 from novuslens_pipeline_tests.support.builders import chart
+from novuslens_pipeline_tests.support.canary import marked_person
 
 CHART = chart(("a", {"depends_on": ["b"]}), "b", as_of=ago(1))
+pytestmark = pytest.mark.filterwarnings("ignore::dagster.PreviewWarning")
 NAMES = [step.name for step in STEPS]
 
 
@@ -152,11 +154,11 @@ def test_a_stopped_feed_is_a_warning_for_its_own_organisation(instance, bench):
 
 
 @pytest.mark.parametrize(
-    ("row", "skip", "expected"),
-    [({"team": "A"}, True, None), ({}, True, "WARN"), ({}, False, "ERROR")],
+    ("team", "skip", "expected"),
+    [("A", True, None), (None, True, "WARN"), (None, False, "ERROR")],
 )
-def test_the_schema_check_passes_only_if_every_row_fits(instance, bench, row, skip, expected):
-    people = [{"employee_id": "zq-1", "team": "A"}, {"employee_id": "zq-2", **row}]
+def test_the_schema_check_passes_only_if_every_row_fits(instance, bench, team, skip, expected):
+    people = [marked_person(1, "A"), marked_person(2, team)]
     teams = [{"team": "A", "cell": "a"}]
     path = bench.write({"skip_invalid": skip, "teams": teams, "people": people})
     config = {"ops": {"people": {"config": {"path": str(path)}}}}
@@ -168,7 +170,7 @@ def test_the_schema_check_passes_only_if_every_row_fits(instance, bench, row, sk
 def test_the_verify_job_finds_an_altered_record(instance, bench):
     def check():
         result = run(instance, job="novuslens_verify")
-        assert not made(result)
+        assert list(made(result)) == ["canonical_log"]
         return result.get_asset_check_evaluations()[0]
 
     good = check()

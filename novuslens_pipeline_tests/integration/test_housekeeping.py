@@ -1,4 +1,4 @@
-"""Sensors and the tending of Dagster's history, on a real instance with no daemon."""
+"""Sensors and the pruning of Dagster's history, on a real instance with no daemon."""
 
 import logging
 import os

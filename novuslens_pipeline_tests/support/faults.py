@@ -14,6 +14,8 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pytest
+
 from novuslens_pipeline.base.home import Home
 from novuslens_pipeline.log.store import open_log
 from novuslens_pipeline.projection.publish import verify
@@ -169,10 +171,13 @@ class Harness:
         assert self.running.home.is_mount()
         self.by_folder()
         self.may_be_damaged = True
-        ballast, room = self.running.home / "ballast", os.statvfs(self.running.home)
+        ballast = self.running.home / "ballast"
         spare = self.chance.choice((0, 20_000, 300_000, 1_000_000))
-        with ballast.open("wb") as file, suppress(OSError):
-            os.posix_fallocate(file.fileno(), 0, room.f_bavail * room.f_frsize - spare)
+        with ballast.open("wb", buffering=0) as file:
+            with pytest.raises(OSError, match="No space left"):
+                while True:
+                    file.write(bytes(1_000_000))
+            file.truncate(max(file.tell() - spare, 0))
         try:
             self.by_command()
             self._start("project")

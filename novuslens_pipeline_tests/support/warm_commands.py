@@ -16,7 +16,7 @@ _FORKS.set_forkserver_preload(
         "pandera.backends.polars.container",
         "alembic.command",
         "dagster._core.storage.runs.sqlite",
-        "dagster._core.storage.event_log.sqlite",
+        "novuslens_pipeline.orchestration.instance.event_storage",
         "novuslens_pipeline.orchestration.tick_storage",
     ]
 )

@@ -181,6 +181,21 @@ def test_an_idle_installation_starts_no_run(running):
     assert [run["id"] for run in running.runs()] == [run["id"] for run in before]
 
 
+# Before any server is killed, since that rightly fails the ticks under way.
+def test_every_sensor_has_ticked_without_a_fault(running):
+    query = """{ repositoriesOrError { ... on RepositoryConnection { nodes { sensors { name
+        sensorState { good: ticks(limit: 1, statuses: [SKIPPED, SUCCESS]) { id }
+                      failed: ticks(statuses: [FAILURE]) { error { message } } } } } } } }"""
+
+    def all_have_ticked():
+        [repository] = running.graphql(query)["repositoriesOrError"]["nodes"]
+        ticks = {sensor["name"]: sensor["sensorState"] for sensor in repository["sensors"]}
+        assert {name: each["failed"] for name, each in ticks.items() if each["failed"]} == {}
+        return "history_sensor" in ticks and all(each["good"] for each in ticks.values())
+
+    running.wait_for(all_have_ticked, "a good tick from every sensor", pause=2)
+
+
 def children(running):
     """The id of each server that `up` started."""
     found = set()
@@ -204,18 +219,6 @@ def test_every_child_that_dies_is_started_again(running):
     assert len(children(running) - killed) == 4
     running.wait_for(lambda: answers(running.map_port) and answers(running.dagster_port), "both")
     assert running.outcome(running.launch("revived")) == "SUCCESS"
-
-
-def test_every_sensor_has_ticked_without_a_fault(running):
-    query = """{ repositoriesOrError { ... on RepositoryConnection { nodes { sensors {
-        name sensorState { ticks(limit: 1, statuses: [SKIPPED, SUCCESS]) { id } } } } } } }"""
-
-    def all_have_ticked():
-        [repository] = running.graphql(query)["repositoriesOrError"]["nodes"]
-        ticks = {s["name"]: s["sensorState"]["ticks"] for s in repository["sensors"]}
-        return "history_sensor" in ticks and all(ticks.values())
-
-    running.wait_for(all_have_ticked, "a good tick from every sensor", pause=2)
 
 
 def test_a_second_up_is_refused_and_an_interrupt_stops_everything(running):

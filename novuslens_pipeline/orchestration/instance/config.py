@@ -22,7 +22,7 @@ nux: {enabled: false}
 # Nothing that a library prints while it reads a people file may be kept.
 compute_logs: {module: dagster._core.storage.noop_compute_log_manager, class: NoOpComputeLogManager}
 run_coordinator:
-  module: dagster._core.run_coordinator
+  module: dagster
   class: QueuedRunCoordinator
   config: {max_concurrent_runs: 4, dequeue_interval_seconds: 1}
 sensors: {use_threads: true, num_workers: 4}
@@ -34,15 +34,19 @@ _MISREAD = re.compile(r"[?*\[]|%[0-9a-fA-F]{2}")
 
 
 def _own_config(path: Path) -> bytes:
-    storage = {
-        "module": "novuslens_pipeline.orchestration.tick_storage",
-        "class": "TickStorage",
-        "config": {"base_dir": str(path / "schedules")},
+    def storage(module: str, name: str, folder: str) -> dict[str, object]:
+        ours = f"novuslens_pipeline.orchestration.{module}"
+        return {"module": ours, "class": name, "config": {"base_dir": str(path / folder)}}
+
+    storages = {
+        "event_log_storage": storage("instance.event_storage", "EventStorage", "history/runs"),
+        "schedule_storage": storage("tick_storage", "TickStorage", "schedules"),
     }
-    return _CONFIG + yaml.safe_dump({"schedule_storage": storage}).encode()
+    return _CONFIG + yaml.safe_dump(storages).encode()
 
 
 def own_dagster_home(home: Home) -> Path:
+    """The folder of the instance that NovusLens configures itself."""
     return home.path / "dagster"
 
 
@@ -70,6 +74,7 @@ def path_for_dagster(folder: Path) -> Path:
 
 
 def open_instance(home: Home) -> dg.DagsterInstance:
+    """The home's instance. Our own is made, or its configuration put right, first."""
     home.create()
     path = dagster_home(home)
     # Two processes that make the instance's databases at once trip over each other.

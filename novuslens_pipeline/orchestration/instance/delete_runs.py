@@ -26,6 +26,7 @@ _WAIT_FOR_RUNS_SECONDS = 60
 
 
 def delete_runs(instance: dg.DagsterInstance, run_ids: Sequence[str]) -> None:
+    """Delete these runs, with their logs, tags, checks' results and files."""
     storage = instance.event_log_storage
     for run_id in run_ids:
         # Only another deployment's instance keeps what a run printed.
@@ -75,6 +76,8 @@ def _wipe_free_pages(folder: Path) -> None:
 
 
 def forget_organisation(instance: dg.DagsterInstance, org: Org) -> None:
+    """Delete an organisation's runs and partition, once its live runs have ended."""
+
     def runs() -> list[dg.DagsterRun]:
         return list(filter(is_ours, instance.get_runs(dg.RunsFilter(tags={ORG_TAG: org.name}))))
 

@@ -27,6 +27,7 @@ _PAGE = 500
 
 
 def purge_ticks(instance: dg.DagsterInstance, location: str, sensors: Collection[str]) -> None:
+    """Delete the old ticks of these sensors."""
     for state in instance.all_instigator_state():
         if state.origin.location_name == location and state.instigator_name in sensors:
             origin, selector = state.instigator_origin_id, state.selector_id

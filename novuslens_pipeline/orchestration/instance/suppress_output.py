@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdo
 import dagster as dg
 from dagster._core.storage.noop_compute_log_manager import NoOpComputeLogManager
 
-# The streams belong to the process, so two of the map's threads must not swap them at once.
+# The streams belong to the process, so only one thread at a time may swap them.
 _SWAPPING = threading.Lock()
 
 
@@ -34,7 +34,8 @@ def _silenced() -> Iterator[None]:
 
 
 @contextmanager
-def unrecorded(instance: dg.DagsterInstance) -> Iterator[None]:
+def suppress_output(instance: dg.DagsterInstance) -> Iterator[None]:
+    """Discard all printing and logging meanwhile, if this instance would store it."""
     keeps_output = not isinstance(instance.compute_log_manager, NoOpComputeLogManager)
     with ExitStack() as stack:
         if keeps_output or instance.managed_python_loggers:
