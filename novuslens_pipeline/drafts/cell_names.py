@@ -22,22 +22,22 @@ def _key(name: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", fold(name))).removesuffix("-team")
 
 
-def with_ids_for_names(rows: pl.DataFrame, ledger: LogContext) -> pl.DataFrame:
+def with_ids_for_names(rows: pl.DataFrame, log: LogContext) -> pl.DataFrame:
     """An id always wins, and a name that two cells share means neither.
 
     An owner or maintainer that is no cell, and reads like a person's name, becomes a person.
     """
-    named = ledger.folded.db.rows(
+    named = log.state.db.rows(
         f"SELECT value, cell FROM source_claims WHERE attribute IN ('{v.NAME}', '{v.SEEN}')"
     )
     cells: dict[str, set[str]] = {}
-    for name, cell in (*named, *((cell, cell) for cell in ledger.known)):
-        if cell in ledger.known:
+    for name, cell in (*named, *((cell, cell) for cell in log.known)):
+        if cell in log.known:
             cells.setdefault(_key(name), set()).add(cell)
 
     def meant(name: str) -> str:
         found = cells.get(_key(name), set())
-        return next(iter(found)) if len(found) == 1 and fold(name) not in ledger.known else name
+        return next(iter(found)) if len(found) == 1 and fold(name) not in log.known else name
 
     claims = rows.to_dicts()
     for claim in claims:

@@ -4,17 +4,19 @@ import re
 
 import polars as pl
 
-from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import fold, listing
 from novuslens_pipeline.drafts import managers
-from novuslens_pipeline.drafts.contract import LogContext, Note
+from novuslens_pipeline.drafts.contract import LogContext
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.sealed.membership import places_people
 from novuslens_pipeline.sealed.recognition import employees_among
 from novuslens_pipeline.sealed.salt import seal_named
+from novuslens_pipeline.validation.checks import refuse_rows
 from novuslens_pipeline.validation.coercion import names_a_person
+from novuslens_pipeline.validation.fields import LINK_FIELDS
+from novuslens_pipeline.validation.note import Note
 
 _OWNING = pl.col("attribute").is_in([v.OWNER, "maintainer"])
 _NAMES_A_TEAM = _OWNING | (pl.col("attribute") == v.PARENT)
@@ -26,7 +28,7 @@ _UNCHECKED = Note.open(
 
 
 def refers_to_a_user() -> pl.Expr:
-    """Of claims. What telemetry names is in its records too, so a sighting is left as it is."""
+    """Whether a claim holds a `user:` reference. Cells seen in telemetry are exempt."""
     ids = pl.col("cell").str.starts_with(v.USER) | pl.col("other").str.starts_with(v.USER)
     return (ids | pl.col("value").str.contains(rf"(?i)^{v.USER}\S+$")) & (
         pl.col("attribute") != v.SEEN
@@ -42,17 +44,16 @@ def _reported(left_out: pl.DataFrame) -> list[Note]:
 
 
 def without_users(stated: pl.DataFrame) -> tuple[pl.DataFrame, list[Note]]:
-    """Without the claims that name someone by an email address or a `user:` reference."""
+    """Drop the claims that name someone by an email address or a `user:` reference."""
     is_user = pl.col("cell").str.starts_with(v.USER)
-    if len(
-        rows := stated.filter(is_user, pl.col("attribute").is_in([v.LISTED, v.DOMAIN_NAME]))[ROW]
-    ):
-        cause, mend = "its id is a `user:` reference", "Give it an id that names no person"
-        raise Refusal.of([Fault(cause, mend, row=row) for row in rows.head(FAULTS_SHOWN + 1)])
+    rows = stated.filter(is_user, pl.col("attribute").is_in([v.LISTED, v.DOMAIN_NAME]))[ROW]
+    refuse_rows(rows, "its id is a `user:` reference", "Give it an id that names no person")
     owned = (stated["attribute"] == v.OWNER) & names_a_person(stated["value"])
     personal = pl.lit(owned) | refers_to_a_user()
     left_out = stated.filter(personal)
-    notes = _reported(left_out.filter(~is_user))
+    # A link to a person is reported once, and not again for each of its attributes.
+    repeats = pl.col("attribute").is_in(list(LINK_FIELDS)) & pl.col("other").str.starts_with(v.USER)
+    notes = _reported(left_out.filter(~is_user, ~repeats))
     if left_out.filter(is_user).height:
         notes.append(Note.open("a cell is a person, and what is said of it was left out"))
     return stated.filter(~personal), notes
@@ -64,30 +65,30 @@ def possible_ids(owner: str) -> set[str]:
     return {fold(owner), fold(worker[1])} if worker else {fold(owner)}
 
 
-def known_employees(ids: set[str], org: Org, ledger: LogContext) -> set[str] | None:
+def known_employees(ids: set[str], org: Org, log: LogContext) -> set[str] | None:
     """Those of `ids` that are employee ids, or None if the salt that would tell is gone."""
-    name = next((batch.seal for batch in ledger.folded.batches if places_people(batch)), None)
+    name = next((batch.seal for batch in log.state.batches if places_people(batch)), None)
     if not (ids and name):
         return set()
     seal = seal_named(org, name)
-    return employees_among(ids, seal, ledger.folded.db) if seal else None
+    return employees_among(ids, seal, log.state.db) if seal else None
 
 
 def without_employees(
-    stated: pl.DataFrame, org: Org, ledger: LogContext
+    stated: pl.DataFrame, org: Org, log: LogContext
 ) -> tuple[pl.DataFrame, list[Note]]:
-    """Without owners that are employee ids. A declared cell means that cell, as unit 100 does."""
+    """Drop owners that are employee ids, unless a declared cell has the same id."""
     owners = set(stated.filter(_OWNING)["value"].unique()) - {v.CLEARED}
-    ids = {owner: possible_ids(owner) for owner in owners if fold(owner) not in ledger.known}
-    employees = known_employees(set().union(*ids.values()), org, ledger)
+    ids = {owner: possible_ids(owner) for owner in owners if fold(owner) not in log.known}
+    employees = known_employees(set().union(*ids.values()), org, log)
     if employees is None:
         return stated, [_UNCHECKED]
     personal = _OWNING & pl.col("value").is_in([o for o in ids if ids[o] & employees])
     return stated.filter(~personal), _reported(stated.filter(personal))
 
 
-def without_managers(stated: pl.DataFrame, ledger: LogContext) -> tuple[pl.DataFrame, list[Note]]:
-    """With each reference to a team by its own name. A service's id may have any brackets."""
+def without_managers(stated: pl.DataFrame, log: LogContext) -> tuple[pl.DataFrame, list[Note]]:
+    """Drop the manager in brackets from each reference to a team. Other ids stay whole."""
     named = stated.filter(_NAMES_A_TEAM)["value"]
     references = pl.concat([stated["cell"], stated["other"], named])
     references = references.filter(references.str.contains("(", literal=True)).unique()
@@ -95,13 +96,13 @@ def without_managers(stated: pl.DataFrame, ledger: LogContext) -> tuple[pl.DataF
         return stated, []
     held = f"""SELECT cell FROM source_claims WHERE (attribute, value) = ('{v.KIND}', 'team')
                OR (attribute, other) = ('{v.SEEN}', 'team')"""
-    teams, own = set(ledger.folded.db.column(held)), managers.own_names([named])[0]
+    teams, own = set(log.state.db.column(held)), managers.own_names([named])[0]
     for name in references:
-        is_declared = fold(name) in ledger.known
+        is_declared = fold(name) in log.known
         team = managers.without_manager(name)
         if team == name and is_declared:
             own.pop(name, None)
-        elif team != name and (name in teams or not is_declared) and name not in ledger.arriving:
+        elif team != name and (name in teams or not is_declared) and name not in log.arriving:
             own[name] = team
         elif not is_declared and fold(bare := managers.without_manager(name, bare=True)) in teams:
             own[name] = bare

@@ -15,7 +15,7 @@ from novuslens_pipeline.drafts.claimed_people import (
     without_managers,
     without_users,
 )
-from novuslens_pipeline.drafts.contract import LogContext, Note, Plan
+from novuslens_pipeline.drafts.contract import LogContext, Plan
 from novuslens_pipeline.drafts.kind_changes import kind_clashes
 from novuslens_pipeline.drafts.managers import shown, without_manager
 from novuslens_pipeline.formats.table import ROW
@@ -27,6 +27,8 @@ from novuslens_pipeline.projection.fold import among
 from novuslens_pipeline.projection.load import level_of
 from novuslens_pipeline.twin.evidence import FACT
 from novuslens_pipeline.validation.checks import Checked
+from novuslens_pipeline.validation.fields import LINK_FIELDS, Kind
+from novuslens_pipeline.validation.note import Note
 
 
 def claims(
@@ -38,7 +40,7 @@ def claims(
     weight: pl.Expr | None = None,
     quote: pl.Expr | None = None,
 ) -> pl.DataFrame:
-    """A claim for each row that has a value: what is left out says nothing."""
+    """A claim for each row that has a value."""
     return rows.select(
         pl.col(ROW).cast(pl.Int64),
         cell=cell,
@@ -51,7 +53,20 @@ def claims(
 
 
 def number_as_text(column: str) -> pl.Expr:
+    """A column of numbers as claim values, with no `.0` on whole ones."""
     return pl.col(column).cast(pl.String).str.strip_suffix(".0")
+
+
+def link_attribute_claims(
+    links: pl.DataFrame, cell: str, other: str, quote: pl.Expr | None = None
+) -> list[pl.DataFrame]:
+    """A claim for each attribute stated of a link. Its weight is stored on the link's own claim."""
+    made = []
+    for attribute, stated in LINK_FIELDS.items():
+        value = number_as_text(stated.name) if stated.kind is Kind.NUMBER else pl.col(stated.name)
+        if attribute != v.WEIGHT:
+            made.append(claims(links, cell, attribute, value, pl.col(other), quote=quote))
+    return made
 
 
 def entries(table: Checked, name: str, id_field: str) -> pl.DataFrame:
@@ -66,6 +81,7 @@ def cell_claims(table: Checked, id_field: str, facts: Sequence[str]) -> list[pl.
     made += [claims(table.rows, id_field, name, pl.col(name)) for name in facts]
     links = entries(table, v.DEPENDS_ON, id_field)
     made.append(claims(links, "subject", v.DEPENDS_ON, holds, pl.col("cell"), pl.col("weight")))
+    made += link_attribute_claims(links, "subject", "cell")
     if "aliases" in table.lists:
         aliases = entries(table, "aliases", id_field).filter(pl.col("id") != pl.col("subject"))
         made.append(claims(aliases, "subject", v.ALIAS, holds, pl.col("id")))
@@ -120,16 +136,17 @@ class ClaimsDraft:
         listed_by: str | None = v.LISTED,
         org: Org | None = None,
     ) -> Self:
+        """A draft of these claims without people. Refuses claims that contradict each other."""
         stated, notes = without_users(pl.concat(parts).sort(ROW, maintain_order=True))
         _refuse_contradictions(stated)
         return cls(_distinct(stated), noun, listed_by, notes, org)
 
-    def without_people(self, ledger: LogContext) -> Self:
-        """Without the people whom it takes the log to recognise."""
+    def without_people(self, log: LogContext) -> Self:
+        """Drop the managers and employee ids that only earlier batches reveal."""
         if self.org is None:
             return self
-        stated, dropped = without_managers(self.stated, ledger)
-        stated, left_out = without_employees(stated, self.org, ledger)
+        stated, dropped = without_managers(self.stated, log)
+        stated, left_out = without_employees(stated, self.org, log)
         if not (dropped or left_out):
             return self
         return replace(self, stated=_distinct(stated), notes=self.notes + dropped + left_out)
@@ -143,6 +160,7 @@ class ClaimsDraft:
         return records_digest([self.records])
 
     def column(self, name: str, *attributes: str) -> list[str]:
+        """The distinct values in one column of the claims with these attributes."""
         return self.stated.filter(pl.col("attribute").is_in(attributes))[name].unique().to_list()
 
     @property
@@ -150,16 +168,17 @@ class ClaimsDraft:
         return self.column("cell", v.LISTED, v.SEEN) + self.column("other", v.ALIAS)
 
     def references(self) -> list[str]:
+        """The cells that the claims mention."""
         subjects = self.stated.filter(~pl.col("attribute").is_in(v.ABOUT_A_DOMAIN))["cell"].unique()
         named = self.column("other", v.DEPENDS_ON) + self.column("value", v.OWNER, v.PARENT)
         return [cell for cell in (*subjects, *named) if cell != v.CLEARED]
 
-    def _against_before(self, ledger: LogContext, listed_by: str) -> list[Note]:
-        batch, db = ledger.batch, ledger.folded.db
-        own = [b for b in ledger.folded.live if (b.origin, b.input) == (batch.origin, batch.input)]
+    def _change_notes(self, log: LogContext, listed_by: str) -> list[Note]:
+        batch, db, own = log.batch, log.state.db, log.earlier_batches
         before = db.frame(
             f"""SELECT cell, attribute, other, value, as_of > $as_of AS is_newer
-                FROM source_claims JOIN {ledger.folded.live_batches} USING (batch) WHERE {among(own)}""",
+                FROM source_claims JOIN {log.state.live_batches} USING (batch)
+                WHERE {among(own)}""",
             as_of=batch.as_of,
         )
         listed_before = set(before.filter(pl.col("attribute") == listed_by)["cell"])
@@ -175,7 +194,7 @@ class ClaimsDraft:
         )
         newer = before.filter("is_newer")
         outdated = differing.join(newer, on=FACT, how="semi")
-        clashes = kind_clashes(self.as_landed(ledger), ledger)
+        clashes = kind_clashes(self.as_landed(log), log)
         groups = {
             "new": listed - listed_before - clashes.cells if own else set(),
             "changed": set(differing.join(newer, on=FACT, how="anti")["cell"])
@@ -192,9 +211,9 @@ class ClaimsDraft:
             Note.open(f"{k}: {listing(sorted(ids))}") for k, ids in groups.items() if ids
         ]
 
-    def as_landed(self, ledger: LogContext) -> pl.DataFrame:
-        """Its claims as the evidence rule would see them, were they this source's first word."""
-        batch, number = ledger.batch, len(ledger.folded.batches) + 1
+    def as_landed(self, log: LogContext) -> pl.DataFrame:
+        """Its claims in the shape that `weigh_evidence` takes, as if all were new."""
+        batch, number = log.batch, len(log.state.batches) + 1
         return self.stated.select(
             *FACT,
             "value",
@@ -208,12 +227,9 @@ class ClaimsDraft:
             level=level_of(batch),
         )
 
-    def _idle_aliases(self, ledger: LogContext) -> list[Note]:
-        db, listed, own = (
-            ledger.folded.db,
-            self.column("cell", v.LISTED),
-            self.column("other", v.ALIAS),
-        )
+    def _shadowed_aliases(self, log: LogContext) -> list[Note]:
+        db, listed = log.state.db, self.column("cell", v.LISTED)
+        own = self.column("other", v.ALIAS)
         held = db.column(f"SELECT other FROM source_claims WHERE attribute = '{v.ALIAS}'")
         idle = {*held, *own}.intersection(listed).union(
             db.column(
@@ -225,10 +241,11 @@ class ClaimsDraft:
         text = f"both an alias and a cell's own id (it means that cell): {listing(sorted(idle))}"
         return [Note.open(text)] if idle else []
 
-    def plan(self, ledger: LogContext) -> Plan:
-        return self.without_people(ledger)._plan(ledger)
+    def plan(self, log: LogContext) -> Plan:
+        """The records to append, and what they change."""
+        return self.without_people(log)._plan(log)
 
-    def _plan(self, ledger: LogContext) -> Plan:
-        notes = self._against_before(ledger, self.listed_by) if self.listed_by else []
-        notes += self._idle_aliases(ledger)
-        return Plan([self.records], notes + self.notes + ledger.undeclared(self.references()))
+    def _plan(self, log: LogContext) -> Plan:
+        notes = self._change_notes(log, self.listed_by) if self.listed_by else []
+        notes += self._shadowed_aliases(log)
+        return Plan([self.records], notes + self.notes + log.undeclared(self.references()))

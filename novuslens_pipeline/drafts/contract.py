@@ -1,4 +1,4 @@
-"""What every input provides, and what it is given."""
+"""What every input provides, and the context that it gets."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -17,6 +17,7 @@ from novuslens_pipeline.formats.table import Content, Table, header_key, table_o
 from novuslens_pipeline.log.batch import Batch, Voice
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.projection.fold import LogState
+from novuslens_pipeline.projection.load import gather_sources
 from novuslens_pipeline.sealed.salt import Seal, open_seal
 from novuslens_pipeline.validation.checks import Checked, check_table
 from novuslens_pipeline.validation.coercion import ParseContext
@@ -39,13 +40,14 @@ class IngestContext:
     """What an input knows before the log is opened."""
 
     org: Org
-    reading: ParseContext
+    parsing: ParseContext
     dry_run: bool
     file_digest: Callable[[], str]
     # Set once the input has asked for the seal.
     seal: Seal | None = None
 
     def sealed(self) -> Seal:
+        """The organisation's seal, opened on first use."""
         self.seal = self.seal or open_seal(self.org, keep=not self.dry_run)
         return self.seal
 
@@ -54,7 +56,7 @@ class IngestContext:
 class LogContext:
     """What an input sees once it holds the log: the past, and the header of its batch."""
 
-    folded: LogState
+    state: LogState
     batch: Batch
     settings: Settings
     now: datetime
@@ -65,13 +67,26 @@ class LogContext:
     def known(self) -> set[str]:
         """Every id that a reference can land on."""
         return self.arriving.union(
-            self.folded.db.column(
+            self.state.db.column(
                 f"""SELECT CASE attribute WHEN '{v.ALIAS}' THEN other ELSE cell END
                     FROM source_claims WHERE attribute IN ('{v.LISTED}', '{v.SEEN}', '{v.ALIAS}')"""
             )
         )
 
+    @property
+    def earlier_batches(self) -> list[Batch]:
+        """The batches in force that came from the same source, as the same input."""
+        own = (self.batch.origin, self.batch.input)
+        return [batch for batch in self.state.live if (batch.origin, batch.input) == own]
+
+    def held_claims(self, attributes: list[str]) -> pl.DataFrame:
+        """Each source's newest claims with these attributes, as `weigh_evidence` takes them."""
+        sources = gather_sources(self.state, []).select("batch", "as_of", "voice", "level")
+        held = self.state.db.frame("FROM source_claims WHERE attribute IN $only", only=attributes)
+        return held.join(sources, on="batch")
+
     def undeclared(self, references: Iterable[str]) -> list[Note]:
+        """A note of the references that no input has declared yet."""
         missing = sorted(set(references) - self.known)
         text = f"not declared by any input yet (each takes effect when it is): {listing(missing)}"
         return [Note.open(text)] if missing else []
@@ -95,7 +110,8 @@ class Draft(Protocol):
     @property
     def declares(self) -> Iterable[str]: ...
 
-    def plan(self, ledger: LogContext) -> Plan: ...
+    def plan(self, log: LogContext) -> Plan:
+        """What to append to the log, and what to tell the sender."""
 
 
 @dataclass(frozen=True)
@@ -131,16 +147,16 @@ class Input:
     # Its draft reads `Submission.more`, so a large file need never be held whole as text.
     in_slices: bool = False
 
-    def arranged(self, content: Content, reading: ParseContext) -> tuple[Content, list[Note]]:
+    def arranged(self, content: Content, parsing: ParseContext) -> tuple[Content, list[Note]]:
         """The file in the input's own shape, and notes that include what is passed over."""
         main, notes = self.tables[0], list[Note]()
         if self.arrange and main.name in content.tables:
-            table = with_one_spelling(main, content.tables[main.name], reading.options.columns)
+            table = with_one_spelling(main, content.tables[main.name], parsing.options.columns)
             content = replace(content, tables=content.tables | {main.name: table})
             # `check` reports the top level's faults, beside those of the rows.
-            top, of_top = self._top(content, reading)
+            top, of_top = self._top(content, parsing)
             try:
-                content, notes = self.arrange(main, content, top, reading)
+                content, notes = self.arrange(main, content, top, parsing)
             except Refusal as refusal:
                 of_rows = [replace(fault, table=main.name) for fault in refusal.faults]
                 raise SchemaRefusal.of(of_top + of_rows) from None
@@ -150,32 +166,25 @@ class Input:
         )
         for spec in (spec for spec in self.tables if spec.name in content.tables):
             table = content.tables[spec.name]
-            note_columns(passed, spec, table, reading.options, self.more_columns)
+            note_columns(passed, spec, table, parsing.options, self.more_columns)
         return content, notes + passed.notes()
 
-    def _top(self, content: Content, reading: ParseContext) -> tuple[dict[str, Any], list[Fault]]:
-        own = {described.name for described in self.fields}
-        flags = {name: text for name, text in reading.options.fields.items() if name in own}
+    def _top(self, content: Content, parsing: ParseContext) -> tuple[dict[str, Any], list[Fault]]:
+        own = {each.name for each in self.fields}
+        flags = {name: text for name, text in parsing.options.fields.items() if name in own}
         overridden = set(map(header_key, flags))
         stated = {k: value for k, value in content.top.items() if header_key(k) not in overridden}
         try:
             checked = check_table(
-                TableSpec(self.name, self.fields), table_of([stated | flags]), reading, {}
+                TableSpec(self.name, self.fields), table_of([stated | flags]), parsing, {}
             )
             top, faults = checked.rows.row(0, named=True), checked.faults
         except Refusal as refusal:
             top, faults = dict.fromkeys(own), refusal.faults
-        flag = {described.name: f", or give {described.flag}" for described in self.fields}
+        flag = {each.name: f", or give {each.flag}" for each in self.fields}
         return top, [
             replace(f, row=None, mend=f.mend + flag.get(f.field or "", "")) for f in faults
         ]
-
-    def check_top(self, content: Content, reading: ParseContext) -> dict[str, Any]:
-        """The top-level fields, from the file and the flags."""
-        top, faults = self._top(content, reading)
-        if faults:
-            raise SchemaRefusal.of(faults)
-        return top
 
     def _missing_tables(self, content: Content) -> list[Fault]:
         stray = [key for key, value in content.top.items() if value is not None]
@@ -189,36 +198,36 @@ class Input:
             if spec.name not in content.tables and (spec.required or spec.name in stray)
         ]
 
-    def check(self, content: Content, reading: ParseContext, columns: dict[str, str]) -> Submission:
+    def check(self, content: Content, parsing: ParseContext, columns: dict[str, str]) -> Submission:
         """Refuses, with the faults of its top level and every table, unless the whole file fits."""
-        top, of_top = self._top(content, reading)
+        top, of_top = self._top(content, parsing)
         of_file = self._missing_tables(content) + of_top
         main = self.tables[0]
 
-        def check_all(table: Table, reading: ParseContext) -> dict[str, Checked]:
-            given = content.tables | {main.name: table}
-            tables, of_rows = self._check_tables(given, top, reading, columns)
+        def check_all(table: Table, parsing: ParseContext) -> dict[str, Checked]:
+            sent = content.tables | {main.name: table}
+            tables, of_rows = self._check_tables(sent, top, parsing, columns)
             if of_file or of_rows:
                 raise SchemaRefusal.of(of_file + of_rows)
             return tables
 
         first = content.tables.get(main.name, table_of([]))
-        slices = checked_slices(first, content.more, reading, check_all)
+        slices = checked_slices(first, content.more, parsing, check_all)
         return Submission(top, next(slices), (tables[main.name] for tables in ahead(slices)))
 
     def _check_tables(
         self,
-        given: dict[str, Table],
+        sent: dict[str, Table],
         top: dict[str, Any],
-        reading: ParseContext,
+        parsing: ParseContext,
         columns: dict[str, str],
     ) -> tuple[dict[str, Checked], list[Fault]]:
         tables: dict[str, Checked] = {}
         faults: list[Fault] = []
         for spec in self.tables:
-            table = given.get(spec.name, table_of([]))
+            table = sent.get(spec.name, table_of([]))
             try:
-                tables[spec.name] = check_table(spec, table, reading, columns)
+                tables[spec.name] = check_table(spec, table, parsing, columns)
                 skipped = spec.name == self.skippable and top["skip_invalid"]
                 found = [] if skipped else tables[spec.name].faults
                 if spec.name == self.skippable:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from novuslens_pipeline.base.text import listing
-from novuslens_pipeline.drafts.contract import LogContext, Note
+from novuslens_pipeline.drafts.contract import LogContext
 from novuslens_pipeline.model import vocabulary as v
-from novuslens_pipeline.projection.load import gather_sources
 from novuslens_pipeline.twin.evidence import FACT, weigh_evidence
+from novuslens_pipeline.validation.note import Note
 
 # The opening words of the note, by which a dry run can tell that it should ask first.
 CHANGES_KIND = "warning: it changes the kind of a cell that another source declares"
@@ -35,21 +35,17 @@ def _kinds(claims: pl.DataFrame) -> dict[str, str]:
     )
 
 
-def kind_clashes(arriving: pl.DataFrame, ledger: LogContext) -> KindClashes:
+def kind_clashes(arriving: pl.DataFrame, log: LogContext) -> KindClashes:
     """The cells of `arriving` claims that another source, or input, declares as another kind."""
-    batch, folded = ledger.batch, ledger.folded
     arriving = arriving.filter(pl.col("attribute").is_in([v.LISTED, v.KIND]))
-    held = folded.db.frame(
-        "FROM source_claims WHERE attribute IN $only", only=[v.LISTED, v.KIND, v.SEEN]
-    ).join(arriving.select("cell"), on="cell", how="semi")
-    own = [b.number for b in folded.live if (b.origin, b.input) == (batch.origin, batch.input)]
+    held = log.held_claims([v.LISTED, v.KIND, v.SEEN])
+    held = held.join(arriving.select("cell"), on="cell", how="semi")
+    own = [batch.number for batch in log.earlier_batches]
     # A trace calls whatever it sees a service, agents and suppliers too.
     is_guess = (pl.col("attribute") == v.SEEN) & (pl.col("other") == _DEFAULT)
     foreign = set(held.filter(~pl.col("batch").is_in(own), ~is_guess)["cell"])
     if not foreign:
         return KindClashes(set(), [])
-    sources = gather_sources(folded, []).select("batch", "as_of", "voice", "level")
-    held = held.join(sources, on="batch")
     # Repeating a claim does not make it newer.
     fresh = arriving.join(held, on=["origin", *FACT, "value"], how="anti")
     before, after = _kinds(held), _kinds(pl.concat([held, fresh], how="diagonal_relaxed"))

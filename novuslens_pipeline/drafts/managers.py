@@ -10,9 +10,9 @@ from collections.abc import Iterable
 import polars as pl
 
 from novuslens_pipeline.base.text import LONGEST_ID, fold
-from novuslens_pipeline.drafts.contract import Note
 from novuslens_pipeline.formats.table import header_key
 from novuslens_pipeline.validation.fields import Field, Kind
+from novuslens_pipeline.validation.note import Note
 
 MANAGERS_IN_NAMES = Field(
     "managers_in_names", Kind.SWITCH, "A name in brackets after a team's is its manager: drop it."

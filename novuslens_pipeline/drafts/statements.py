@@ -8,16 +8,16 @@ import polars as pl
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import counted, listing
-from novuslens_pipeline.drafts.claims import ClaimsDraft, claims
-from novuslens_pipeline.drafts.contract import LogContext, Note, Plan
+from novuslens_pipeline.drafts.claims import ClaimsDraft, claims, link_attribute_claims
+from novuslens_pipeline.drafts.contract import LogContext, Plan
 from novuslens_pipeline.formats.table import NESTED, ROW
-from novuslens_pipeline.formats.values import folded
+from novuslens_pipeline.formats.values import fold_column
 from novuslens_pipeline.log.batch import unretracted
 from novuslens_pipeline.model import vocabulary as v
-from novuslens_pipeline.projection.load import gather_sources
 from novuslens_pipeline.twin.evidence import FACT, weigh_evidence
-from novuslens_pipeline.validation.fields import WEIGHT, Field, Kind, Rule, TableSpec
+from novuslens_pipeline.validation.fields import LINK_FIELDS, Field, Kind, Rule, TableSpec
 from novuslens_pipeline.validation.headers import is_misspelling
+from novuslens_pipeline.validation.note import Note
 
 LINKS = (v.DEPENDS_ON, v.DOMAIN)
 _NAMES_AN_ID = (*LINKS, v.OWNER, v.PARENT, v.ACCOUNT, v.STATUS)
@@ -25,7 +25,7 @@ _MEANINGFUL = (*_NAMES_AN_ID, v.TARGET)
 # What tells which cell or domain a claim is about.
 _PLACING = (v.LISTED, v.SEEN, v.ALIAS, v.DOMAIN, *v.ABOUT_A_DOMAIN)
 _STATUSES = (v.ACTIVE, *v.ENDED)
-# What is said of these is kept under a name of its own, so that it never stands in their place.
+# A claim about one of these is stored as `<name>_claimed`, so it never replaces the real value.
 _RESERVED = {v.ACHIEVED: "is only ever measured", "allowed": "comes only from the agent inventory"}
 _CLAIMED = {name: f"{name}_claimed" for name in _RESERVED}
 
@@ -38,7 +38,17 @@ def _hours() -> pl.Expr:
     return pl.col("value").cast(pl.Float64, strict=False)
 
 
+def _only_on_a_dependency(name: str) -> Rule:
+    return Rule(
+        name,
+        lambda: pl.col(name).is_null() | (_attribute() == v.DEPENDS_ON),
+        "only a depends_on claim has one",
+        "Leave it out",
+    )
+
+
 def statements_table(name: str, *, required: bool) -> TableSpec:
+    """The table of a document's claims or an interview's statements."""
     return TableSpec(
         name,
         (
@@ -52,7 +62,7 @@ def statements_table(name: str, *, required: bool) -> TableSpec:
             ),
             Field("value", Kind.ANY, "What is claimed.", required=True),
             Field("quote", Kind.TEXT, "The words that it rests on."),
-            WEIGHT,
+            *LINK_FIELDS.values(),
             Field("holds", Kind.SWITCH, "`false` ends a `depends_on` or `domain` link."),
         ),
         rules=(
@@ -82,12 +92,7 @@ def statements_table(name: str, *, required: bool) -> TableSpec:
                 "it is not a number of hours",
                 "Write it as 4 or 0.5",
             ),
-            Rule(
-                "weight",
-                lambda: pl.col("weight").is_null() | (_attribute() == v.DEPENDS_ON),
-                "only a depends_on claim has one",
-                "Leave it out",
-            ),
+            *(_only_on_a_dependency(field.name) for field in LINK_FIELDS.values()),
             Rule(
                 "holds",
                 lambda: pl.col("holds") | _attribute().is_in(LINKS),
@@ -100,7 +105,10 @@ def statements_table(name: str, *, required: bool) -> TableSpec:
 
 
 def statement_claims(rows: pl.DataFrame) -> pl.DataFrame:
-    rows = rows.with_columns(attribute=_attribute().replace(_CLAIMED), named=folded(rows["value"]))
+    """Checked statements as claims."""
+    rows = rows.with_columns(
+        attribute=_attribute().replace(_CLAIMED), named=fold_column(rows["value"])
+    )
     attribute = pl.col("attribute")
     is_link = attribute.is_in(LINKS)
     value = (
@@ -113,7 +121,8 @@ def statement_claims(rows: pl.DataFrame) -> pl.DataFrame:
         .otherwise(pl.col("value").str.strip_prefix(NESTED))
     )
     other = pl.when(is_link).then("named").otherwise(pl.lit(""))
-    return claims(rows, "cell", attribute, value, other, pl.col("weight"), pl.col("quote"))
+    made = claims(rows, "cell", attribute, value, other, pl.col("weight"), pl.col("quote"))
+    return pl.concat([made, *link_attribute_claims(rows, "cell", "named", pl.col("quote"))])
 
 
 @dataclass
@@ -129,6 +138,7 @@ class StatedDraft:
     def of(
         cls, rows: pl.DataFrame, header: dict[str, Any], mend_known_id: str, org: Org
     ) -> "StatedDraft":
+        """A draft of these checked statements."""
         stated = ClaimsDraft.of([statement_claims(rows)], "claim", None, org)
         return cls(stated, header, mend_known_id)
 
@@ -139,8 +149,9 @@ class StatedDraft:
     def _notes(self) -> list[Note]:
         stated = self.claims.stated.sort(ROW)
         found = [
-            f"{cell} {attribute} {other or value}"
-            + (" (ended)" if other and value == v.ENDS else "")
+            f"{cell} {attribute} {other or value}" + " (ended)" * bool(other and value == v.ENDS)
+            if attribute not in LINK_FIELDS
+            else f"{cell} {v.DEPENDS_ON} {other} ({LINK_FIELDS[attribute].name} {value})"
             for cell, attribute, other, value in stated.select(
                 "cell", "attribute", "other", pl.col("value").str.slice(0, 60)
             ).rows()
@@ -157,17 +168,13 @@ class StatedDraft:
         ]
         return [Note.open(text) for text in texts]
 
-    def _outranked(self, ledger: LogContext, replaces: str | None) -> list[Note]:
-        """By the rule that the map uses. A date is all it takes to lose to an undated export."""
-        folded, stated = ledger.folded, self.claims.stated
-        held = folded.db.frame(
-            "FROM source_claims WHERE attribute IN $only AND origin != $replaced",
-            only=[*stated["attribute"].unique(), *_PLACING],
-            replaced=f"document:{replaces or ''}",
-        ).join(gather_sources(folded, []).select("batch", "as_of", "voice", "level"), on="batch")
-        arriving = self.claims.as_landed(ledger)
+    def _outranked(self, log: LogContext, replaces: str | None) -> list[Note]:
+        """Name the claims that lose, on the map, to a newer or stronger source."""
+        held = log.held_claims([*self.claims.stated["attribute"].unique(), *_PLACING])
+        held = held.filter(pl.col("origin") != f"document:{replaces or ''}")
+        arriving = self.claims.as_landed(log)
         weighed = weigh_evidence(pl.concat([held, arriving], how="diagonal_relaxed")).claims
-        own = weighed.filter("disputes", batch=len(folded.batches) + 1)
+        own = weighed.filter("disputes", batch=len(log.state.batches) + 1)
         lost = own.select(FACT).sort(FACT).rows()
         names = [
             f"{cell} {attribute.lstrip(':')} {other}".strip() for cell, attribute, other in lost
@@ -175,9 +182,10 @@ class StatedDraft:
         text = f"disputes a newer or stronger source, which stands: {listing(names)}"
         return [Note.open(text)] if names else []
 
-    def plan(self, ledger: LogContext, replaces: str | None = None) -> Plan:
-        batch = ledger.batch
-        for known in unretracted(ledger.folded.batches):
+    def plan(self, log: LogContext, replaces: str | None = None) -> Plan:
+        """The records to append. Refuses a known id with other content."""
+        batch = log.batch
+        for known in unretracted(log.state.batches):
             if known.origin == batch.origin and known.digest == batch.digest:
                 return Plan(already=f"it was already accepted, as batch {known.number}")
             if known.origin == batch.origin:
@@ -186,17 +194,15 @@ class StatedDraft:
                     self.mend_known_id,
                     field=f"{batch.voice}_id",
                 )
-        return replace(self, claims=self.claims.without_people(ledger))._plan(ledger, replaces)
+        return replace(self, claims=self.claims.without_people(log))._plan(log, replaces)
 
-    def _plan(self, ledger: LogContext, replaces: str | None) -> Plan:
-        domains = ledger.folded.db.column(
+    def _plan(self, log: LogContext, replaces: str | None) -> Plan:
+        domains = log.state.db.column(
             f"""SELECT DISTINCT if(attribute = '{v.DOMAIN}', other, cell) FROM source_claims
                 WHERE attribute IN ('{v.DOMAIN}', '{v.DOMAIN_NAME}')"""
         )
-        references = {*self.claims.references()} - {
-            *domains,
-            *self.claims.column("other", v.DOMAIN),
-        }
-        notes = self._notes() + self._outranked(ledger, replaces)
-        notes += self.claims.notes + ledger.undeclared(references)
+        domains += self.claims.column("other", v.DOMAIN)
+        references = set(self.claims.references()) - set(domains)
+        notes = self._notes() + self._outranked(log, replaces)
+        notes += self.claims.notes + log.undeclared(references)
         return Plan([self.claims.records], notes, dict(self.header))

@@ -109,7 +109,7 @@ def _order(parts: pl.DataFrame) -> str:
     )
 
 
-def _spelt(text: pl.Series, order: str | None) -> pl.Series:
+def _from_words(text: pl.Series, order: str | None) -> pl.Series:
     parts, days = _parts(text), _days()
     day = (
         pl.when(pl.col("a").str.contains(r"^\d{4}$"))
@@ -141,7 +141,7 @@ def _spelt(text: pl.Series, order: str | None) -> pl.Series:
     return parts.select(pl.when(sound).then(day.cast(pl.Int64) + micros).cast(_TIME)).to_series()
 
 
-def _counted(text: pl.Series) -> pl.Series:
+def _from_numbers(text: pl.Series) -> pl.Series:
     """Excel's days, or seconds to nanoseconds since 1970. Their ranges do not overlap."""
     number = pl.col("text").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     digits = pl.col("text").str.extract(r"^([0-9]+)(?:[.,][0-9]+)?$")
@@ -207,9 +207,10 @@ def date_order(columns: list[pl.Series]) -> str | None:
 
 
 def read_times(text: pl.Series, order: str | None) -> pl.Series:
+    """UTC times from ISO text, serial numbers or written dates."""
     text = text.cast(pl.String)
     parsed = _iso(text)
-    for read in (_counted, lambda rest: _spelt(rest, order)):
+    for read in (_from_numbers, lambda rest: _from_words(rest, order)):
         if (unread := parsed.is_null() & text.is_not_null()).any():
             parsed.scatter(unread.arg_true(), read(text.filter(unread).str.strip_chars()))
     return _in_range(parsed)

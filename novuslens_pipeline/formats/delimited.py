@@ -63,7 +63,7 @@ def _head(data: bytes, start: int, separator: str) -> list[Record]:
 def _separator(data: bytes, known: Collection[str]) -> str:
     """The one that shows the most fields' names, and then the most rows of one width."""
 
-    def merit(separator: str) -> tuple[int, int, int]:
+    def score(separator: str) -> tuple[int, int, int]:
         rows = [cells for _, cells in _head(data, 0, separator)]
         if not rows:
             return 0, 0, 0
@@ -71,8 +71,8 @@ def _separator(data: bytes, known: Collection[str]) -> str:
         alike = Counter(map(len, rows))[len(header)] if len(header) > 1 else 0
         return layout.recognised(header, known), alike, len(header)
 
-    merits = {separator: merit(separator) for separator in SEPARATORS.values()}
-    return max(merits, key=merits.__getitem__)
+    scores = {separator: score(separator) for separator in SEPARATORS.values()}
+    return max(scores, key=scores.__getitem__)
 
 
 def _by_columns(

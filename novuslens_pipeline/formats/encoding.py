@@ -50,14 +50,14 @@ def as_utf8(data: bytes, stated: str | None) -> bytes:
     """The text. A file in Unicode is read as that, whatever is stated for its folder."""
     is_wide = b"\x00" in data
     others = [codecs.lookup(stated).name] if stated else _WIDE_UNMARKED if is_wide else _WESTERN
-    readings = from_bytes(
+    matches = from_bytes(
         data,
         cp_isolation=(_WIDE if is_wide else ["utf_8"]) + others,
         threshold=math.inf,
         preemptive_behaviour=False,
     )
     # The library ranks by looks, and sound UTF-8 full of symbols can look worse than its garbling.
-    found = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
+    found = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     is_guess = found and not (stated or found.bom or found.encoding == "utf_8")
     if found is None or (is_guess and found.chaos >= _MOST_CHAOS):
         raise Refusal(

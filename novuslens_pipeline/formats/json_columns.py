@@ -1,6 +1,6 @@
-"""A long list of JSON objects straight to columns, without a dictionary for each row."""
+"""A long list of JSON objects straight to columns: twice as quick as a dictionary a row."""
 
-import re
+from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -12,40 +12,37 @@ from novuslens_pipeline.formats.table import ROW, text_column
 # Below this, setting up costs more than it saves.
 FEWEST_BYTES = 200_000
 _MOST_KEYS = 60
-_UNKNOWN_KEY = re.compile(r"Object contains unknown field `(.*)` - at")
+_ROWS_SAMPLED = 1000
+_keys = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
-def _decoded(array: bytes) -> tuple[list[Any], dict[str, str]] | None:
-    """The rows, and the key behind each of their attributes. Keys are learnt as they are met."""
-    keys: dict[str, str] = {}
-    while len(keys) <= _MOST_KEYS:
-        try:
-            fields = [(name, Any, ...) for name in keys]
-            row = msgspec.defstruct(
-                "Row", fields, rename=keys, forbid_unknown_fields=True, gc=False
-            )
-            return msgspec.json.Decoder(list[row], float_hook=str).decode(array), keys  # type: ignore[valid-type]
-        except (ValueError, RecursionError) as error:
-            if not (unknown := _UNKNOWN_KEY.match(str(error))):
-                break
-            keys[f"at{len(keys)}"] = unknown[1]
-    return None
+def may_repeat_a_key(data: bytes, decoded: Any) -> bool:
+    """Whether decoding may have dropped a repeated key, and so a colon.
+
+    msgspec cannot report one, and the standard parser, which can, takes over twice as long.
+    """
+    has_escaped_colon = b"\\" in data and b"\\u003" in data
+    return has_escaped_colon or msgspec.json.encode(decoded).count(b":") != data.count(b":")
 
 
-def by_columns(array: bytes) -> pl.DataFrame | None:
-    """None where the list is short or unusual, and the slower way must judge it."""
-    # An escaped colon would spoil the count below.
-    has_escape = b"\\" in array and b"\\u003" in array
-    if len(array) < FEWEST_BYTES or has_escape or not (decoded := _decoded(array)):
+def by_columns(array: bytes, entries: Sequence[Any] | pl.Series) -> pl.DataFrame | None:
+    """The list as columns, or None if it is short, faulty, or has a key that few rows share.
+
+    `entries` are its rows, not yet decoded. A sample of them gives the keys.
+    """
+    if len(array) < FEWEST_BYTES:
         return None
-    rows, keys = decoded
-    columns = [text_column(key, list(map(attrgetter(name), rows))) for name, key in keys.items()]
-    # Of a key that is given twice only one is kept, and a colon goes missing with the other.
-    colons = sum(
-        column.count() * (1 + column.name.count(":"))
-        + column.str.count_matches(":", literal=True).sum()
-        for column in columns
-    )
-    if not columns or ROW in keys.values() or colons != array.count(b":"):
+    try:
+        sample = entries[:: len(entries) // _ROWS_SAMPLED + 1]
+        keys = sorted({key for entry in sample for key in _keys.decode(entry)} - {ROW})
+        if not 0 < len(keys) <= _MOST_KEYS:
+            return None
+        names = {f"at{n}": key for n, key in enumerate(keys)}
+        fields = [(name, Any, msgspec.UNSET) for name in names]
+        row = msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True, gc=False)
+        rows = msgspec.json.Decoder(list[row], float_hook=str).decode(array)  # type: ignore[valid-type]
+        if may_repeat_a_key(array, rows):
+            return None
+    except (ValueError, RecursionError):
         return None
-    return pl.DataFrame(sorted(columns, key=attrgetter("name")))
+    return pl.DataFrame([text_column(k, list(map(attrgetter(n), rows))) for n, k in names.items()])

@@ -23,13 +23,14 @@ def _as_one_list(lines: pl.DataFrame) -> pl.DataFrame | None:
     text = lines["text"]
     if not (text.str.starts_with("{") & text.str.ends_with("}")).all():
         return None
-    frame = by_columns(b"[%b]" % text.str.join(",").cast(pl.Binary).item())
+    frame = by_columns(b"[%b]" % text.str.join(",").cast(pl.Binary).item(), text)
     if frame is None or frame.height != lines.height:
         return None
     return frame.with_columns(lines[ROW])
 
 
 def json_line_slices(data: bytes) -> Iterator[Table]:
+    """The file's objects as tables of bounded size."""
     start, line = 0, 1
     while start < len(data):
         end = data.find(b"\n", start + SLICE_BYTES) + 1 or len(data)

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.formats.json_columns import by_columns
+from novuslens_pipeline.formats.json_columns import by_columns, may_repeat_a_key
 from novuslens_pipeline.formats.table import (
     SLICE_BYTES,
     Content,
@@ -25,6 +25,7 @@ from novuslens_pipeline.formats.table import (
 ROWS_AT_ONCE = 20_000
 _decoder = msgspec.json.Decoder(float_hook=str)
 _skimmer = msgspec.json.Decoder(msgspec.Raw)
+_splitter = msgspec.json.Decoder(list[msgspec.Raw])
 _MEMBER = re.compile(rb'\s*[{,]\s*"(?:[^"\\]|\\.)*"\s*:\s*')
 _BETWEEN_ROWS = re.compile(rb"\}\s*,\s*\{")
 _CLOSE = re.compile(rb"\s*\}")
@@ -40,12 +41,7 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
 
 
 def _check_keys(data: bytes, value: Any) -> None:
-    """The fast parser keeps the last of a repeated key. Each key that it drops costs a colon."""
-    colons = data.count(b":")
-    is_rows = isinstance(value, list) and set(map(type, value)) == {dict}
-    if is_rows and sum(map(len, value)) == colons:
-        return
-    if b"\\u003" in data or msgspec.json.encode(value).count(b":") != colons:
+    if may_repeat_a_key(data, value):
         json.loads(data, object_pairs_hook=_refuse_repeats, parse_int=str)
 
 
@@ -62,7 +58,7 @@ def _check_members(data: bytes, members: dict[str, msgspec.Raw]) -> None:
 
 
 def _values(data: bytes) -> Any:
-    """Part of a file whose syntax is sound. Its values may still be beyond reading."""
+    """Decode part of a file whose syntax has already been checked."""
     try:
         value = _decoder.decode(data)
         _check_keys(data, value)
@@ -92,41 +88,43 @@ def _decode(decoder: msgspec.json.Decoder[Any], data: bytes) -> Any:
 
 
 def decode_json(data: bytes) -> Any:
+    """One JSON value. Refuses a repeated key or too deep a nesting."""
     value = _decode(_decoder, data)
     check_depth(value)
     return value
 
 
-def _parts(array: memoryview) -> Iterator[bytes]:
-    """A sound list as shorter ones: a million rows as objects would take most of a gigabyte."""
+def _parts(array: memoryview) -> Iterator[tuple[bytes, list[msgspec.Raw]]]:
+    """Split a valid list into shorter ones, as a million decoded rows take most of a gigabyte."""
     start = 1
     while cut := _BETWEEN_ROWS.search(array, start + SLICE_BYTES):
         part = b"".join((b"[", array[start : cut.start() + 1], b"]"))
         try:
-            _skimmer.decode(part)
+            rows = _splitter.decode(part)
         except ValueError:
             break  # The cut fell within a row.
-        yield part
+        yield part, rows
         start = cut.end() - 1
     rest = b"[" + array[start:]
+    rows = _splitter.decode(rest)
     if len(rest) < 2 * SLICE_BYTES:
-        yield rest
+        yield rest, rows
         return
-    rows = msgspec.json.decode(rest, type=list[msgspec.Raw])
     for at in range(0, max(len(rows), 1), ROWS_AT_ONCE):
-        yield b"[%b]" % b",".join(rows[at : at + ROWS_AT_ONCE])
+        some = rows[at : at + ROWS_AT_ONCE]
+        yield b"[%b]" % b",".join(some), some
 
 
 def _slices(array: msgspec.Raw) -> Iterator[Table]:
     row = 1
-    for part in _parts(memoryview(array)):
-        frame = by_columns(part)
-        table = table_of(_values(part), row) if frame is None else numbered_from(row, frame)
-        yield table
-        row += table.frame.height
+    for part, rows in _parts(memoryview(array)):
+        frame = by_columns(part, rows)
+        yield table_of(_values(part), row) if frame is None else numbered_from(row, frame)
+        row += len(rows)
 
 
 def json_list(data: bytes) -> Iterator[Table]:
+    """A bare JSON list of objects, as tables of bounded size."""
     return (replace(table, loose=True) for table in _slices(_decode(_skimmer, data)))
 
 
@@ -148,6 +146,7 @@ def json_pieces(data: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def decode_piece(line: int, piece: bytes) -> Any:
+    """Decode a value that starts on `line`, so that a fault names the file's own line."""
     try:
         return decode_json(piece)
     except Refusal as refusal:

@@ -23,10 +23,12 @@ _FOOTER = re.compile(
 
 
 def filled(cells: Cells) -> list[str]:
+    """The cells that are not blank, stripped."""
     return [cell.strip() for cell in cells if cell and not cell.isspace()]
 
 
 def recognised(cells: Cells, known: Collection[str]) -> int:
+    """How many different known headers the cells hold."""
     return len({key for cell in filled(cells) if (key := header_key(cell)) in known})
 
 
@@ -72,7 +74,7 @@ def body(frame: pl.DataFrame, *, last: bool) -> Table:
     """The rows under a header, without those that are not data. `last` if the file ends here."""
     names = [name for name in frame.columns if name != ROW]
     first = frame[names[0]].str.strip_chars()
-    # Most slices of a large file hold only data. This must match whatever the tests below may.
+    # Most slices hold only data, and skip the tests below. This must match all that they could.
     may_be_spare = rf"^(?:$|---|===|\ufeff|(?i:sub)|{pl.escape_regex(names[0].strip())})"
     if not (last or first.null_count() or first.str.contains(may_be_spare).any()):
         return Table(frame, tabular=True)
@@ -103,4 +105,5 @@ def body(frame: pl.DataFrame, *, last: bool) -> Table:
 
 
 def title_notes(above: Sequence[Cells]) -> tuple[str, ...]:
+    """The summary's line about any rows above the header."""
     return ("passed over: the rows above the header",) if any(map(filled, above)) else ()

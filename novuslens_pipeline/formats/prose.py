@@ -56,6 +56,7 @@ class Prose:
 
 
 def split_front_matter(text: str) -> tuple[dict[str, list[Any]], str]:
+    """A document's YAML front matter, and the text after it."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\n")
     found = _FRONT_MATTER.match(text)
     if not found:

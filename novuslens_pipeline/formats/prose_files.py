@@ -27,6 +27,7 @@ _NOT_READ = (".doc", ".odt", ".rtf", ".pages", ".html", ".htm")
 
 
 def is_prose(path: Path) -> bool:
+    """Whether the file's name marks it as a written document."""
     return path.suffix.lower() in (*_MARKDOWN, *_TEXT, *_NOT_READ, ".pdf", ".docx")
 
 
@@ -128,6 +129,7 @@ def _docx(data: bytes) -> Prose:
 
 
 def read_prose(path: Path, options: Options) -> Prose:
+    """Read a Markdown, text, PDF or DOCX file."""
     suffix = path.suffix.lower()
     if suffix in _NOT_READ:
         raise Refusal(f"{suffix} files are not read", "Save it as DOCX, PDF, Markdown or text")

@@ -73,7 +73,7 @@ def _directions(steps: list[Step]) -> Iterator[int | None]:
             yield None
 
 
-class _Reading:
+class _PageReader:
     def __init__(self, reader: pypdf.PdfReader) -> None:
         self.reader, self.text = reader, PdfText()
         self.parsed: dict[int, tuple[Any, list[Step]]] = {}
@@ -82,7 +82,7 @@ class _Reading:
         self.has_forms = False
 
     def _steps(self, stream: Any, resources: Any, within: tuple[int, ...] = ()) -> Iterator[Step]:
-        """Those that place text, with each form's own in place of the step that draws it."""
+        """The steps that place text, with each embedded form expanded in place."""
         if id(stream) not in self.parsed:
             # The stream is kept, so that no other takes its id.
             self.parsed[id(stream)] = stream, ContentStream(stream, self.reader, "bytes").operations
@@ -173,9 +173,9 @@ def pdf_text(data: bytes) -> PdfText:
     reader = pypdf.PdfReader(io.BytesIO(data))
     if reader.is_encrypted and not reader.decrypt(""):
         raise Refusal("it is locked with a password", "Save a copy without one")
-    reading = _Reading(reader)
+    pages = _PageReader(reader)
     for number, page in enumerate(reader.pages, 1):
-        reading.read(number, page)
-    if not "".join(reading.text.pages + reading.text.across).strip():
+        pages.read(number, page)
+    if not "".join(pages.text.pages + pages.text.across).strip():
         raise Refusal("it holds no text, as with a scan", "Run text recognition on it first")
-    return reading.text
+    return pages.text

@@ -19,7 +19,7 @@ from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.references import with_plain_references
 from novuslens_pipeline.formats.source import read_bytes, read_utf8, text_of
 from novuslens_pipeline.formats.table import Content, Table, header_key, stack, table_of
-from novuslens_pipeline.formats.values import folded
+from novuslens_pipeline.formats.values import fold_column
 from novuslens_pipeline.formats.workbook import is_zip, workbook_table
 from novuslens_pipeline.formats.yaml_text import yaml_documents
 
@@ -32,6 +32,7 @@ _LINES = (".jsonl", ".ndjson")
 
 
 def suffix_of(path: Path) -> str:
+    """The file's suffix in lower case, ignoring `.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
@@ -98,7 +99,7 @@ def _json(path: Path, data: bytes, tables: Sequence[str]) -> Content | Iterable[
     return content
 
 
-def _kept(table: Table, where: dict[str, list[str]]) -> Table:
+def _matching_rows(table: Table, where: dict[str, list[str]]) -> Table:
     frame = table.frame
     for header, wanted in where.items():
         found = [name for name in table.headers if header_key(name) == header_key(header)]
@@ -106,7 +107,9 @@ def _kept(table: Table, where: dict[str, list[str]]) -> Table:
             raise Refusal("no one column has the header given", "Check --where HEADER=VALUE")
         if not found:
             return replace(table, frame=frame.clear())
-        frame = frame.filter(folded(frame[found[0]].fill_null("")).is_in(list(map(fold, wanted))))
+        frame = frame.filter(
+            fold_column(frame[found[0]].fill_null("")).is_in(list(map(fold, wanted)))
+        )
     return replace(table, frame=frame)
 
 
@@ -114,7 +117,7 @@ def _filtered(slices: Iterable[Table], options: Options) -> Iterator[Table]:
     notes = ("only the rows that match --where were read",) * bool(options.where)
     rows = 0
     for table in slices:
-        kept = _kept(with_plain_references(table) if table.loose else table, options.where)
+        kept = _matching_rows(with_plain_references(table) if table.loose else table, options.where)
         rows += kept.frame.height
         yield replace(kept, notes=notes + kept.notes)
     if options.where and not rows:
@@ -176,6 +179,7 @@ def table_slices(path: Path, options: Options, headers: Collection[str] = ()) ->
 
 
 def read_table(path: Path, options: Options, headers: Collection[str] = ()) -> Table:
+    """The file's one table, whole."""
     return stack(list(table_slices(path, options, headers)))
 
 

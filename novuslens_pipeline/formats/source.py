@@ -28,6 +28,7 @@ _OTHER_FILES = {
 
 
 def too_large(*, unpacked: bool = False) -> Refusal:
+    """The refusal of a file over the size limit."""
     cause = "it is larger than 2 GiB" + " once unpacked" * unpacked
     return Refusal(cause, "Split it into smaller files")
 
@@ -49,7 +50,7 @@ def _stored_bytes(path: Path) -> bytes:
 
 def _unpacked(packed: bytes) -> Iterator[bytes]:
     size, source = 0, io.BytesIO(packed)
-    # The recorded size is noise in a file cut short, so it counts only if the pace so far agrees.
+    # A truncated file records a random size, so trust it only if the ratio so far agrees.
     says_too_large = int.from_bytes(packed[-4:], "little") > LARGEST_FILE
     try:
         with gzip.GzipFile(fileobj=source) as stream:
@@ -94,13 +95,16 @@ def text_of(data: bytes, encoding: str | None) -> bytes:
 
 
 def read_utf8(path: Path, encoding: str | None = None) -> bytes:
+    """A text file's content as UTF-8."""
     return text_of(read_bytes(path), encoding)
 
 
 def is_blank(path: Path) -> bool:
+    """Whether it is a small file of nothing but white space."""
     return path.is_file() and path.stat().st_size < 4096 and not read_bytes(path).strip()
 
 
 def file_digest(path: Path) -> str:
+    """The SHA-256 of the file as it is stored."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 import polars as pl
+from msgspec import UNSET
 
 from novuslens_pipeline.base.errors import Refusal
 
@@ -61,14 +62,17 @@ def header_key(header: str) -> str:
 
 
 def too_deep() -> Refusal:
+    """The refusal of a file with too many levels."""
     return Refusal(f"it is nested more than {DEEPEST} levels deep", "Send a flatter file")
 
 
 def too_wide() -> Refusal:
+    """The refusal of a table with too many columns."""
     return Refusal(f"it has more than {WIDEST} columns or different fields", "Send fewer")
 
 
 def check_depth(value: Any, allowed: int = DEEPEST) -> None:
+    """Refuse a value that is nested more than `allowed` levels deep."""
     level = [value]
     for _ in range(allowed + 1):
         level = [item for item in level if isinstance(item, dict | list)]
@@ -79,6 +83,7 @@ def check_depth(value: Any, allowed: int = DEEPEST) -> None:
 
 
 def cell_text(value: Any) -> str:
+    """A decoded value as a table's cell holds it."""
     if isinstance(value, str):
         return value
     if value is None:
@@ -92,15 +97,12 @@ def cell_text(value: Any) -> str:
 
 
 def text_column(name: str, values: list[Any]) -> pl.Series:
-    """`...` stands for a missing value."""
+    """Decoded values as a column of text. `UNSET` stands for a missing one."""
     # polars would take these for a pattern, or for no name. Headers match without the mark.
     name = f"\x1f{name}" if re.fullmatch(r"(?s)\^.*\$|\*?", name) else name
-    types = set(map(type, values))
-    if types == {str}:
+    if set(map(type, values)) == {str}:
         return pl.Series(name, values, dtype=pl.String)
-    if types == {int} and min(values) >= -(2**63) and max(values) < 2**63:
-        return pl.Series(name, values, dtype=pl.Int64).cast(pl.String)
-    texts = [v if type(v) is str else None if v is ... else cell_text(v) for v in values]
+    texts = [v if type(v) is str else None if v is UNSET else cell_text(v) for v in values]
     return pl.Series(name, texts, dtype=pl.String)
 
 
@@ -109,6 +111,7 @@ def _row_numbers(first_row: int, count: int) -> pl.Series:
 
 
 def numbered_from(first_row: int, frame: pl.DataFrame) -> Table:
+    """The frame as a table, with its rows numbered from `first_row`."""
     return Table(pl.DataFrame([_row_numbers(first_row, frame.height), *frame]))
 
 
@@ -124,9 +127,8 @@ def table_of(rows: Sequence[Any], first_row: int = 1) -> Table:
     names: set[str] = set().union(*rows) - {ROW}
     if len(names) > WIDEST:
         raise too_wide()
-    numbers = _row_numbers(first_row, len(rows))
-    columns = (text_column(name, [row.get(name, ...) for row in rows]) for name in sorted(names))
-    return Table(pl.DataFrame([numbers, *columns]))
+    columns = (text_column(name, [row.get(name, UNSET) for row in rows]) for name in sorted(names))
+    return Table(pl.DataFrame([_row_numbers(first_row, len(rows)), *columns]))
 
 
 def stack(tables: Sequence[Table]) -> Table:

@@ -20,8 +20,8 @@ _SWITCHES = dict.fromkeys(("true", "yes", "y", "1", "on", "wahr", "vrai"), True)
 )
 
 
-def folded(text: pl.Series, *, stripped: bool = False) -> pl.Series:
-    """`fold`, for a column. Only what is not ASCII needs Python's Unicode rules."""
+def fold_column(text: pl.Series, *, stripped: bool = False) -> pl.Series:
+    """Apply `fold` to a column. Only what is not ASCII needs Python's Unicode rules."""
     quick = (text if stripped else text.str.strip_chars()).str.to_lowercase()
     wide = text.str.len_bytes() != text.str.len_chars()
     if not wide.any():
@@ -32,10 +32,12 @@ def folded(text: pl.Series, *, stripped: bool = False) -> pl.Series:
 
 
 def has_email(text: pl.Series) -> pl.Series:
+    """Which values hold an email address."""
     return (scrubbed(text) != text).fill_null(False)
 
 
 def scrubbed(text: pl.Series) -> pl.Series:
+    """The column with a mark in place of each email address."""
     if not text.str.contains(EMAIL_SIGN).any():
         return text
     return text.str.replace_all(EMAIL_PATTERN, EMAIL_MARK)
@@ -64,6 +66,7 @@ def decimal_mark(columns: list[pl.Series], point_is_decimal: bool) -> str | None
 
 
 def numbers(text: pl.Series, options: Options, tabular: bool) -> pl.Series:
+    """Finite numbers. Refuses a column whose decimal mark is unclear."""
     mark = (options.decimal or decimal_mark([text], False)) if tabular else "."
     if mark is None and (_fits(text, ".") != _fits(text, ",")).any():
         raise Refusal(
@@ -84,6 +87,7 @@ def numbers(text: pl.Series, options: Options, tabular: bool) -> pl.Series:
 
 
 def switches(text: pl.Series) -> pl.Series:
+    """Booleans, from words such as `yes` and `false`."""
     return text.str.to_lowercase().replace_strict(_SWITCHES, default=None, return_dtype=pl.Boolean)
 
 

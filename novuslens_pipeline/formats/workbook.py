@@ -18,7 +18,7 @@ from novuslens_pipeline.formats.source import LARGEST_FILE, too_large
 from novuslens_pipeline.formats.table import ROW, Table
 
 if TYPE_CHECKING:
-    from fastexcel import ExcelReader
+    from fastexcel import ExcelSheet
 
 # A sheet is held as a full grid, at this many bytes a cell, however few are filled.
 _BYTES_A_CELL = 32
@@ -45,6 +45,7 @@ Fixes = dict[tuple[int, int], str]
 
 
 def is_zip(data: bytes) -> bool:
+    """Whether the bytes start as a ZIP archive, and so an XLSX file, does."""
     return data.startswith(b"PK\x03\x04")
 
 
@@ -85,7 +86,7 @@ def _padding(archive: zipfile.ZipFile) -> Padding:
     }
 
 
-def _survey(archive: zipfile.ZipFile, member: zipfile.ZipInfo, padding: Padding) -> Fixes:
+def _scan_sheet(archive: zipfile.ZipFile, member: zipfile.ZipInfo, padding: Padding) -> Fixes:
     """Refuses a grid too large to hold. Finds formula errors, and rounded or padded ids."""
     rows, columns, filled = 0, 0, 0
     fixes: Fixes = {}
@@ -128,7 +129,7 @@ def _fixes_by_sheet(data: bytes) -> dict[str, Fixes]:
                 for name in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
             )
             padding = _padding(archive)
-            found = {m.filename: _survey(archive, m, padding) for m in archive.infolist()}
+            found = {m.filename: _scan_sheet(archive, m, padding) for m in archive.infolist()}
     except (*_BROKEN, ElementTree.ParseError, LookupError):
         raise _unreadable() from None
     parts = {
@@ -143,16 +144,7 @@ def _fixes_by_sheet(data: bytes) -> dict[str, Fixes]:
     }
 
 
-def _grid(book: "ExcelReader", name: str) -> tuple[pl.DataFrame, bool]:
-    """Every cell as text, and whether the sheet is visible."""
-    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-    return sheet.to_polars(), sheet.visible == "visible"
-
-
-def _apply_fixes(book: "ExcelReader", name: str, grid: pl.DataFrame, fixes: Fixes) -> None:
-    if not fixes:
-        return
-    sheet = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=1, dtypes="string")
+def _apply_fixes(sheet: "ExcelSheet", grid: pl.DataFrame, fixes: Fixes) -> None:
     for column in sheet.selected_columns:
         own = {
             row - 1: text
@@ -190,6 +182,7 @@ def _chosen(names: list[str], sheet: str) -> str:
 
 
 def workbook_table(data: bytes, sheet: str | None, known: Collection[str]) -> Table:
+    """The named sheet's table, or else that of the one sheet with `known` headers."""
     import fastexcel
 
     fixes = _fixes_by_sheet(data)
@@ -198,8 +191,9 @@ def workbook_table(data: bytes, sheet: str | None, known: Collection[str]) -> Ta
         book = fastexcel.read_excel(data)
         names = book.sheet_names
         for name in [_chosen(names, sheet)] if sheet else names:
-            grid, visible = _grid(book, name)
-            _apply_fixes(book, name, grid, fixes.get(name, {}))
+            loaded = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            grid, visible = loaded.to_polars(), loaded.visible == "visible"
+            _apply_fixes(loaded, grid, fixes.get(name, {}))
             if (visible or sheet) and (found := _table(grid, known)):
                 tables[names.index(name) + 1] = found
     except (fastexcel.FastExcelError, pl.exceptions.PolarsError):

@@ -80,6 +80,7 @@ class _Builder:
 
 
 def yaml_documents(data: bytes) -> list[Any]:
+    """Each document in the file that is not empty."""
     try:
         builder = _Builder(yaml.parse(data, Loader=_Loader), len(data))
         documents = [

@@ -11,14 +11,18 @@ from novuslens_pipeline.drafts.managers import own_names
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_table
 from novuslens_pipeline.formats.table import EXPLICIT_NULL, ROW, Content, Table
-from novuslens_pipeline.formats.values import has_email
+from novuslens_pipeline.formats.values import PLACEHOLDERS, has_email
 from novuslens_pipeline.importers.contract import Imported, Importer, checked_rows
 from novuslens_pipeline.importers.shared.split_times import whole_times
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
-from novuslens_pipeline.validation.checks import raw_column
-from novuslens_pipeline.validation.coercion import DOTTED_ID, PLACEHOLDERS, plain_ids
+from novuslens_pipeline.validation.coercion import DOTTED_ID, plain_ids
 from novuslens_pipeline.validation.fields import Field, Kind, TableSpec
-from novuslens_pipeline.validation.headers import match_columns, refuse_people_column, spellings
+from novuslens_pipeline.validation.headers import (
+    match_columns,
+    raw_column,
+    refuse_people_column,
+    spellings,
+)
 from novuslens_pipeline.validation.passed_over import PassedOver
 
 _NOBODY = ("", "-", "unassigned", "(none)", "(empty)", EXPLICIT_NULL, *PLACEHOLDERS)

@@ -35,7 +35,7 @@ AGENTS_TABLE = TableSpec(
 )
 
 
-def _draft(submission: Submission, sending: IngestContext) -> ClaimsDraft:
+def _draft(submission: Submission, ingest: IngestContext) -> ClaimsDraft:
     agents = submission.tables["agents"]
     remits: dict[str, set[str]] = {agent: set() for agent in agents.rows["agent_id"]}
     for agent, action in entries(agents, "allowed", "agent_id").select("subject", "id").rows():
@@ -47,7 +47,7 @@ def _draft(submission: Submission, sending: IngestContext) -> ClaimsDraft:
         claims(rows, "agent_id", v.KIND, pl.lit("agent")),
         claims(rows, "agent_id", v.ALLOWED, pl.col("allowed")),
     ]
-    return ClaimsDraft.of(parts, "agent", org=sending.org)
+    return ClaimsDraft.of(parts, "agent", org=ingest.org)
 
 
 AGENTS = Input(

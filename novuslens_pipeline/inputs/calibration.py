@@ -9,14 +9,7 @@ import polars as pl
 
 from novuslens_pipeline.base.errors import Fault, Refusal, SchemaRefusal
 from novuslens_pipeline.base.text import counted
-from novuslens_pipeline.drafts.contract import (
-    IngestContext,
-    Input,
-    LogContext,
-    Note,
-    Plan,
-    Submission,
-)
+from novuslens_pipeline.drafts.contract import IngestContext, Input, LogContext, Plan, Submission
 from novuslens_pipeline.formats.table import NESTED, ROW
 from novuslens_pipeline.log.records import encode
 from novuslens_pipeline.model.records import MAPPING
@@ -25,6 +18,7 @@ from novuslens_pipeline.projection.load import gather_aliases
 from novuslens_pipeline.projection.scoring import sent_mappings
 from novuslens_pipeline.twin.scores import DIMENSIONS, STATISTICS, Mapping
 from novuslens_pipeline.validation.fields import PROVENANCE, Field, Kind, Rule, TableSpec
+from novuslens_pipeline.validation.note import Note
 
 _PAIRS = [f"{figure} {name}" for figure, names in STATISTICS.items() for name in names]
 MAPPINGS = TableSpec(
@@ -102,10 +96,10 @@ class _Draft:
     def digest(self) -> str:
         return repr(list(self.mappings.values()))
 
-    def _conflicts(self, ledger: LogContext) -> list[Fault]:
-        sent = [mapping for _, mapping in sent_mappings(ledger.folded.db, ledger.folded.live)]
+    def _conflicts(self, log: LogContext) -> list[Fault]:
+        sent = [mapping for _, mapping in sent_mappings(log.state.db, log.state.live)]
         known = {(mapping.id, mapping.revision): mapping for mapping in sent}
-        aliases = gather_aliases(ledger.folded)
+        aliases = gather_aliases(log.state)
         faults = []
         for row, mapping in self.mappings.items():
             if known.setdefault((mapping.id, mapping.revision), mapping) != mapping:
@@ -121,17 +115,17 @@ class _Draft:
                 faults.append(_fault(row, "mapping_id", cause, "Make this a revision of that one"))
         return faults
 
-    def plan(self, ledger: LogContext) -> Plan:
-        if faults := self._conflicts(ledger):
+    def plan(self, log: LogContext) -> Plan:
+        if faults := self._conflicts(log):
             raise Refusal.of(faults)
         mappings = list(self.mappings.values())
         note = f"{counted(len(mappings), 'mapping')} stored. No score moves until `lens acquire`"
-        notes = [Note.open(note), *ledger.undeclared(mapping.cell for mapping in mappings)]
+        notes = [Note.open(note), *log.undeclared(mapping.cell for mapping in mappings)]
         records = pl.DataFrame([mapping.as_fields() for mapping in mappings])
         return Plan([encode(MAPPING, records)] if mappings else [], notes)
 
 
-def _draft(submission: Submission, sending: IngestContext) -> _Draft:
+def _draft(submission: Submission, ingest: IngestContext) -> _Draft:
     mappings, faults = {}, []
     for row in submission.tables["mappings"].rows.to_dicts():
         points = _points(row)

@@ -8,19 +8,13 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.drafts.cell_names import with_ids_for_names
-from novuslens_pipeline.drafts.contract import (
-    IngestContext,
-    Input,
-    LogContext,
-    Note,
-    Plan,
-    Submission,
-)
+from novuslens_pipeline.drafts.contract import IngestContext, Input, LogContext, Plan, Submission
 from novuslens_pipeline.drafts.statements import StatedDraft, statements_table
 from novuslens_pipeline.log.batch import Batch, unretracted
 from novuslens_pipeline.log.records import encode
 from novuslens_pipeline.model.records import TEXT
 from novuslens_pipeline.validation.fields import SCOPE, Field, Kind
+from novuslens_pipeline.validation.note import Note
 
 
 @dataclass(frozen=True)
@@ -37,8 +31,8 @@ class _Draft:
     def digest(self) -> str:
         return repr((self.stated.digest, self.text, self.replaces))
 
-    def _predecessor(self, ledger: LogContext) -> Batch:
-        kept = unretracted(ledger.folded.batches)
+    def _predecessor(self, log: LogContext) -> Batch:
+        kept = unretracted(log.state.batches)
         for batch in kept:
             if batch.voice == "document" and fold(batch.source) == self.replaces:
                 for successor in (later for later in kept if later.replaces == batch.number):
@@ -54,36 +48,36 @@ class _Draft:
             field="replaces",
         )
 
-    def _successors(self, ledger: LogContext) -> list[Note]:
+    def _successors(self, log: LogContext) -> list[Note]:
         """A successor replaces a batch, so it does not reach a copy that is sent afresh."""
-        batches = ledger.folded.batches
+        batches = log.state.batches
         return [
             Note.open(
                 f"warning: '{later.source}' replaced a retracted copy of this document, so both "
                 f"now count. To replace this one, retract batch {later.number} and send it again"
             )
-            for later in ledger.folded.live
-            if later.replaces and batches[later.replaces - 1].origin == ledger.batch.origin
+            for later in log.state.live
+            if later.replaces and batches[later.replaces - 1].origin == log.batch.origin
         ]
 
-    def plan(self, ledger: LogContext) -> Plan:
+    def plan(self, log: LogContext) -> Plan:
         stated = self.stated
         if self.by_name is not None:
-            rows = with_ids_for_names(self.by_name, ledger)
+            rows = with_ids_for_names(self.by_name, log)
             stated = StatedDraft.of(rows, stated.header, stated.mend_known_id, self.org)
-        plan = stated.plan(ledger, self.replaces)
+        plan = stated.plan(log, self.replaces)
         if plan.already:
             return plan
         plan.records.append(encode(TEXT, pl.DataFrame({"text": [self.text]})))
-        plan.notes += self._successors(ledger)
+        plan.notes += self._successors(log)
         if self.replaces:
-            predecessor = self._predecessor(ledger)
+            predecessor = self._predecessor(log)
             plan.header["replaces"] = predecessor.number
             plan.notes.append(Note.open(f"replaces '{predecessor.source}', whose claims drop out"))
         return plan
 
 
-def _draft(submission: Submission, sending: IngestContext) -> _Draft:
+def _draft(submission: Submission, ingest: IngestContext) -> _Draft:
     top, rows = submission.top, submission.tables["claims"].rows
     if top["replaces"] and not top["reason"]:
         raise Refusal("'replaces' needs one", "Add it, or give --reason", field="reason")
@@ -91,10 +85,10 @@ def _draft(submission: Submission, sending: IngestContext) -> _Draft:
         rows,
         {"title": top["title"], "reason": top["reason"]},
         "Give the new version its own id, with `replaces` and `reason`",
-        sending.org,
+        ingest.org,
     )
     by_name = rows if top["match_names"] else None
-    return _Draft(stated, top["text"], top["replaces"], by_name, sending.org)
+    return _Draft(stated, top["text"], top["replaces"], by_name, ingest.org)
 
 
 DOCUMENT = Input(

@@ -5,12 +5,12 @@ from novuslens_pipeline.drafts.statements import StatedDraft, statements_table
 from novuslens_pipeline.validation.fields import SCOPE, Field, Kind
 
 
-def _draft(submission: Submission, sending: IngestContext) -> StatedDraft:
+def _draft(submission: Submission, ingest: IngestContext) -> StatedDraft:
     return StatedDraft.of(
         submission.tables["statements"].rows,
         {"speaker": submission.top["speaker"]},
         "Give it a new id, or retract that batch first",
-        sending.org,
+        ingest.org,
     )
 
 

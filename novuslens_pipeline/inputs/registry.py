@@ -13,6 +13,6 @@ from novuslens_pipeline.inputs.telemetry import TELEMETRY
 
 _EXPORTS = (PEOPLE, ORG_CHART, ESTATE, TAXONOMY, AGENTS)
 INPUTS = {
-    described.name: described
-    for described in (*_EXPORTS, DOCUMENT, INTERVIEW, TELEMETRY, CALIBRATION, CORRECTION_INPUT)
+    each.name: each
+    for each in (*_EXPORTS, DOCUMENT, INTERVIEW, TELEMETRY, CALIBRATION, CORRECTION_INPUT)
 }

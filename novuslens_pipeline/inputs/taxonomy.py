@@ -30,7 +30,7 @@ DOMAINS = TableSpec(
 )
 
 
-def _draft(submission: Submission, sending: IngestContext) -> ClaimsDraft:
+def _draft(submission: Submission, ingest: IngestContext) -> ClaimsDraft:
     domains = submission.tables["domains"]
     served = entries(domains, "cells", "domain_id")
     parts = [

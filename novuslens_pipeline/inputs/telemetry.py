@@ -9,18 +9,10 @@ import msgspec
 import polars as pl
 import polars_hash
 
-from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
 from novuslens_pipeline.base.text import counted, fold
 from novuslens_pipeline.base.threads import in_background
 from novuslens_pipeline.base.times import window_start
-from novuslens_pipeline.drafts.contract import (
-    IngestContext,
-    Input,
-    LogContext,
-    Note,
-    Plan,
-    Submission,
-)
+from novuslens_pipeline.drafts.contract import IngestContext, Input, LogContext, Plan, Submission
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.formats.values import scrubbed
 from novuslens_pipeline.log.records import (
@@ -34,7 +26,9 @@ from novuslens_pipeline.model.records import TELEMETRY as CODECS
 from novuslens_pipeline.model.records import TELEMETRY_KINDS
 from novuslens_pipeline.projection.fold import among, corrections
 from novuslens_pipeline.twin.versions import content_hash, settle
+from novuslens_pipeline.validation.checks import refuse_rows
 from novuslens_pipeline.validation.fields import AS_OF, SCOPE, SOURCE, Field, Kind, Rule, TableSpec
+from novuslens_pipeline.validation.note import Note
 
 _SEPARATOR = "\x1f"
 
@@ -98,7 +92,7 @@ RECORDS = TableSpec(
 )
 
 
-def log_columns(rows: pl.DataFrame, source: str, sending: IngestContext) -> pl.DataFrame:
+def log_columns(rows: pl.DataFrame, source: str, ingest: IngestContext) -> pl.DataFrame:
     """Each kind's own fields in the log's columns. The fields of other kinds are dropped."""
     held: dict[str, list[pl.Expr]] = {}
     kinds = [kind for kind in TELEMETRY_KINDS if (rows["kind"] == kind).any()]
@@ -114,11 +108,12 @@ def log_columns(rows: pl.DataFrame, source: str, sending: IngestContext) -> pl.D
     )
     if "link" not in held:
         return frame
-    cases = sending.sealed().fingerprints(frame["link"], f"case/{fold(source)}")
+    cases = ingest.sealed().fingerprints(frame["link"], f"case/{fold(source)}")
     return frame.drop("link").with_columns(halves(cases, "link"))
 
 
-def identities(known_by: pl.Series, source: str, sending: IngestContext) -> list[pl.Series]:
+def identities(known_by: pl.Series, source: str, ingest: IngestContext) -> list[pl.Series]:
+    """Each record's 128-bit identity within its source, in two halves."""
     # The source goes in as the seed, which saves joining it to every id.
     seed = int.from_bytes(hashlib.sha256(fold(source).encode()).digest()[:7])
     hashed = polars_hash.col("text").nchash.xxh3_128(seed=seed)
@@ -127,7 +122,7 @@ def identities(known_by: pl.Series, source: str, sending: IngestContext) -> list
     # An unkeyed hash of an email address could be found by guessing.
     guessable = known_by.str.contains("@", literal=True)
     if guessable.any():
-        sealed = sending.sealed().fingerprints(known_by, f"telemetry id/{fold(source)}")
+        sealed = ingest.sealed().fingerprints(known_by, f"telemetry id/{fold(source)}")
         keyed = halves(sealed, "id")
         found = [own.zip_with(guessable, plain) for own, plain in zip(keyed, found, strict=True)]
     return [half.alias(name) for half, name in zip(found, IDENTITY, strict=True)]
@@ -160,10 +155,9 @@ def _each_id_once(records: pl.DataFrame) -> pl.DataFrame:
     if records["id_high"].n_unique() == records.height:
         return records.drop(ROW)
     distinct = records.filter(pl.struct(pl.exclude(ROW, "key")).is_first_distinct())
-    again = distinct.filter(~pl.struct(IDENTITY).is_first_distinct())[ROW].head(FAULTS_SHOWN + 1)
-    if len(again):
-        cause = "an earlier row has the same id and other content"
-        raise Refusal.of([Fault(cause, "Give each its own id", "id", n, "records") for n in again])
+    again = distinct.filter(~pl.struct(IDENTITY).is_first_distinct())[ROW]
+    cause = "an earlier row has the same id and other content"
+    refuse_rows(again, cause, "Give each its own id", "id", "records")
     return distinct.drop(ROW)
 
 
@@ -173,27 +167,28 @@ class _Draft:
     digest: str
     declares = ()
 
-    def _against_held(self, ledger: LogContext) -> list[Note]:
-        folded, batch = ledger.folded, ledger.batch
-        feed = [b for b in folded.holding(*TELEMETRY_KINDS) if b.origin == batch.origin]
+    def _change_notes(self, log: LogContext) -> list[Note]:
+        state, batch = log.state, log.batch
+        feed = [b for b in state.holding(*TELEMETRY_KINDS) if b.origin == batch.origin]
         total = counted(self.records.height, "record")
         if not feed:
             return [Note.open(f"{total}, all new")]
         arriving, earlier = self.records, f"FROM canonical_log WHERE {among(feed)}"
-        if folded.db.value(f"SELECT count(*) {earlier}") < arriving.height:
+        if state.db.value(f"SELECT count(*) {earlier}") < arriving.height:
             # The smaller side is the one to copy.
-            ids = folded.db.frame(f"SELECT id_high {earlier}").to_series()
+            ids = state.db.frame(f"SELECT id_high {earlier}").to_series()
             arriving = arriving.filter(arriving["id_high"].is_in(ids.implode()))
-        sent_ids = folded.db.table_of(arriving.select("id_high"))
-        held = folded.db.frame(
-            f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN {folded.live_batches} USING (batch)
+        sent_ids = state.db.table_of(arriving.select("id_high"))
+        held = state.db.frame(
+            f"""SELECT canonical_log.*, as_of
+                FROM canonical_log JOIN {state.live_batches} USING (batch)
                 WHERE {among(feed)} AND {IS_TELEMETRY} AND id_high IN (FROM {sent_ids})"""
         )
         known = as_records(arriving.join(held, on=IDENTITY, how="semi")).with_columns(
-            batch=pl.lit(len(folded.batches) + 1, pl.Int32), as_of=batch.as_of
+            batch=pl.lit(len(state.batches) + 1, pl.Int32), as_of=batch.as_of
         )
         known = pl.concat([held.clear(), known], how="diagonal")
-        by_hand = corrections(folded, of_claims=False)
+        by_hand = corrections(state, of_claims=False)
         before, after, sent, seen = (
             frame.select(*IDENTITY, content=content_hash())
             for frame in (
@@ -214,29 +209,29 @@ class _Draft:
         parts = [f"{count} {name}" for name, count in counts.items() if count or name == "new"]
         return [Note.open(f"{total}: {', '.join(parts)}")]
 
-    def plan(self, ledger: LogContext) -> Plan:
-        for batch in ledger.folded.live:
-            if (batch.origin, batch.digest) == (ledger.batch.origin, ledger.batch.digest):
+    def plan(self, log: LogContext) -> Plan:
+        for batch in log.state.live:
+            if (batch.origin, batch.digest) == (log.batch.origin, log.batch.digest):
                 return Plan(already=f"the same file was already accepted, as batch {batch.number}")
-        notes = self._against_held(ledger)
+        notes = self._change_notes(log)
         start = (
             pl.when(pl.col("kind") == "incident")
-            .then(window_start(ledger.now, ledger.settings.incident_window_days))
-            .otherwise(window_start(ledger.now, ledger.settings.window_days))
+            .then(window_start(log.now, log.settings.incident_window_days))
+            .otherwise(window_start(log.now, log.settings.window_days))
         )
         if outside := self.records.select((pl.col("happened_at") < start).sum()).item():
             text = "outside the window: kept, but not counted (see the setting window_days)"
             notes.append(Note.open(f"{counted(outside, 'record')} {text}"))
         ends = [self.records[name] for name in ("cell", "other") if name in self.records.columns]
         named = [cell for column in ends for cell in column.unique().drop_nulls()]
-        return Plan([self.records], notes + ledger.undeclared(named))
+        return Plan([self.records], notes + log.undeclared(named))
 
 
-def _records(rows: pl.DataFrame, top: dict[str, Any], sending: IngestContext) -> pl.DataFrame:
-    frame = log_columns(rows, top["source"], sending)
+def _records(rows: pl.DataFrame, top: dict[str, Any], ingest: IngestContext) -> pl.DataFrame:
+    frame = log_columns(rows, top["source"], ingest)
     known_by = _known_by(frame, rows["id"])
     frame = frame.with_columns(
-        *identities(known_by, top["source"], sending), key=scrubbed(rows["id"])
+        *identities(known_by, top["source"], ingest), key=scrubbed(rows["id"])
     )
     if top["wait"] == "after":
         value = pl.col("value") if "value" in frame.columns else pl.lit(None, COLUMNS["value"])
@@ -248,20 +243,20 @@ def _records(rows: pl.DataFrame, top: dict[str, Any], sending: IngestContext) ->
     frame = as_records(frame).with_columns(
         repeating.cast(pl.Categorical), rows[ROW].cast(pl.UInt32)
     )
-    # Columns in unlike pieces would later be copied to match, all at once.
+    # Otherwise polars would later copy all the slices at once, to align their chunks.
     return frame.rechunk()
 
 
-def _draft(submission: Submission, sending: IngestContext) -> _Draft:
+def _draft(submission: Submission, ingest: IngestContext) -> _Draft:
     slices = chain([submission.tables["records"]], submission.more)
-    file_digest = in_background(sending.file_digest)
-    parts = [_records(checked.rows, submission.top, sending) for checked in slices]
+    file_digest = in_background(ingest.file_digest)
+    parts = [_records(checked.rows, submission.top, ingest) for checked in slices]
     records = pl.concat(parts, how="diagonal", rechunk=False)
     records = records if records[ROW].is_sorted() else records.sort(ROW)
-    read_as = msgspec.json.encode(sending.reading.options, order="sorted", enc_hook=str)
+    read_as = msgspec.json.encode(ingest.parsing.options, order="sorted", enc_hook=str)
     digest = hashlib.sha256(file_digest.result().encode() + read_as).hexdigest()
     # A file of steps holds its cases in the clear, so a plain digest of it could confirm a guess.
-    digest = sending.seal.digest(digest) if sending.seal else digest
+    digest = ingest.seal.digest(digest) if ingest.seal else digest
     return _Draft(_each_id_once(records), digest)
 
 

@@ -55,6 +55,7 @@ class Batch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def unretracted(batches: Sequence[Batch]) -> list[Batch]:
+    """The batches that no later batch retracts."""
     retracted = {batch.retracts for batch in batches}
     return [batch for batch in batches if batch.number not in retracted]
 

@@ -35,4 +35,5 @@ def records_digest(frames: Iterable[pl.DataFrame]) -> str:
 
 
 def batch_hash(previous: str, number: int, header: str, records: str) -> str:
+    """The hash that chains a batch to the one before."""
     return hashlib.sha256(f"{previous}\n{number}\n{header}\n{records}".encode()).hexdigest()

@@ -28,6 +28,7 @@ class Head(msgspec.Struct, frozen=True):
 
 
 def read_head(org: Org) -> Head:
+    """The head as last noted. If the note is lost, one that says to look in the log."""
     try:
         return msgspec.json.decode(org.head_file.read_bytes(), type=Head)
     except (FileNotFoundError, msgspec.DecodeError):
@@ -35,4 +36,5 @@ def read_head(org: Org) -> Head:
 
 
 def write_head(org: Org, head: Head) -> None:
+    """Replace the note atomically."""
     write_atomically(org.head_file, msgspec.json.encode(head))

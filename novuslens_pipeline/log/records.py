@@ -56,6 +56,7 @@ def halves(digest: pl.Series, prefix: str) -> list[pl.Series]:
 
 
 def holds_telemetry(batch: Batch) -> bool:
+    """Whether the batch has any telemetry record."""
     return any(kind in TELEMETRY_KINDS for kind in batch.kinds)
 
 

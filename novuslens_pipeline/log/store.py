@@ -71,9 +71,11 @@ class Log:
         return Head(self.position, newest, seal, latest_stamp=latest_stamp(self._stamped))
 
     def batch(self, number: int) -> Batch:
+        """The batch with this number."""
         return self.batches[number - 1]
 
     def position_at(self, moment: datetime) -> int:
+        """How many batches had been received by that moment."""
         return sum(batch.received_at <= moment for batch in self.batches)
 
     def receipt_time(self, now: datetime) -> datetime:
@@ -94,6 +96,7 @@ class Log:
             raise Refusal(f"batch {number} was altered", RESTORE)
 
     def append(self, batch: Batch, frames: Sequence[pl.DataFrame] = ()) -> Batch:
+        """Write a batch and its records in one transaction, and return it with its hash."""
         frames = [frame for frame in frames if frame.height]
         kinds = sorted({kind for frame in frames for kind in frame["kind"].unique()})
         batch = msgspec.structs.replace(batch, kinds=tuple(kinds))
@@ -151,6 +154,7 @@ def _require_a_log(db: Database, name: str, path: Path) -> None:
 
 
 def connect(path: Path) -> Database:
+    """Open a log's file. Refuses one that is damaged, in use, or from a newer release."""
     try:
         # Opening to write would fold a crashed writer's journal into a file that may be newer.
         if path.with_name(f"{path.name}.wal").exists():
@@ -230,6 +234,7 @@ def open_or_begin_log(org: Org, *, keep: bool = True, empty_too: bool = False) -
 
 
 def create_log(org: Org) -> None:
+    """Create an organisation's empty log."""
     with open_or_begin_log(org, empty_too=True):
         if org.exists():
             raise Refusal(f"There is already an organisation '{org.name}'", "Choose another name")

@@ -40,4 +40,5 @@ class KeyPersonCheck:
         return bool(self._people)
 
     def is_small(self, cell: str) -> bool:
+        """Whether the cell rests on few enough people to be flagged."""
         return 1 <= self._people[cell] <= LARGEST_SMALL_TEAM

@@ -16,6 +16,7 @@ CARRIED_COLUMNS = "id_high UBIGINT, id_low UBIGINT, team VARCHAR, batch INTEGER"
 
 
 def places_people(batch: Batch) -> bool:
+    """Whether the batch is a people export."""
     return TEAM in batch.kinds
 
 

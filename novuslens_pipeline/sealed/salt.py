@@ -24,6 +24,7 @@ def salt_name(salt: bytes) -> str:
 
 
 def wrong_salt(home: Home, state: str) -> Refusal:
+    """The refusal for a salt that is missing or changed."""
     return Refusal(
         f"the salt is {state}, and fingerprints made with the original exist",
         f"Put the original back as {home.salt_file}; it is never made again",
@@ -40,6 +41,7 @@ class Seal:
         return salt_name(self.salt)
 
     def digest(self, text: str) -> str:
+        """A keyed hash of the text, for this organisation alone."""
         return _keyed(self.salt, f"{self.org}/digest/{text}")
 
     def fingerprints(self, values: pl.Series, purpose: str) -> pl.Series:

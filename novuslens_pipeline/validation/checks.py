@@ -3,8 +3,8 @@
 pandera's own errors quote the values at fault, so ours are built from row, field and check alone.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -26,8 +26,7 @@ from novuslens_pipeline.validation.coercion import (
     without_placeholders,
 )
 from novuslens_pipeline.validation.fields import Field, Kind, Rule, TableSpec
-from novuslens_pipeline.validation.headers import match
-from novuslens_pipeline.validation.headers import raw_column as raw_column
+from novuslens_pipeline.validation.headers import match, raw_column
 from novuslens_pipeline.validation.lists import Declared, is_written_list, list_entries
 
 if TYPE_CHECKING:
@@ -41,21 +40,16 @@ class Checked:
     """Typed columns, one for each field, and ROW. The entries of a list field are in `lists`."""
 
     rows: pl.DataFrame
-    lists: dict[str, pl.DataFrame] = field(default_factory=dict)
+    lists: dict[str, pl.DataFrame]
     # The first faults, and every row that has one.
-    faults: list[Fault] = field(default_factory=list)
-    invalid: list[int] = field(default_factory=list)
-    headers: dict[str, str] = field(default_factory=dict)
+    faults: list[Fault]
+    invalid: list[int]
+    headers: dict[str, str]
 
 
-def _own_rules(described: Field) -> list[Rule]:
-    name, column = described.name, pl.col(described.name)
-    choices, above, least, most = (
-        described.choices,
-        described.above,
-        described.least,
-        described.most,
-    )
+def _own_rules(field: Field) -> list[Rule]:
+    name, column = field.name, pl.col(field.name)
+    choices, above, least, most = field.choices, field.above, field.least, field.most
     rules = []
     if choices:
         mend = f"Use one of: {', '.join(choices)}"
@@ -66,36 +60,39 @@ def _own_rules(described: Field) -> list[Rule]:
     if least is not None:
         cause = f"it is below {number_text(least)}"
         rules.append(Rule(name, lambda: column >= least, cause, "Correct it"))
-    if described.kind is Kind.NUMBER:
+    if field.kind is Kind.NUMBER:
         cause = f"it is larger than {most:g}"
         rules.append(Rule(name, lambda: column.abs() <= most, cause, "Use a larger unit"))
+    if field.whole:
+        rules.append(Rule(name, lambda: column % 1 == 0, "it is not a whole number", "Correct it"))
     return rules
 
 
 @cache
 def _rules(spec: TableSpec) -> list[Rule]:
-    return [*(rule for described in spec.fields for rule in _own_rules(described)), *spec.rules]
+    return [*(rule for field in spec.fields for rule in _own_rules(field)), *spec.rules]
 
 
 @cache
 def pandera_schema(spec: TableSpec) -> "pa.DataFrameSchema":
+    """The table's types and rules as a pandera schema."""
     import pandera.polars as pa  # Slow to import, and only a file being checked needs it.
 
     def passes(rule: Rule) -> Callable[[Any], bool | pl.LazyFrame]:
         def check(data: Any) -> bool | pl.LazyFrame:
-            # Given an answer for each row, pandera runs three more queries, so only a fault does.
+            # Row-by-row answers nearly double pandera's time, so it gets them only on a failure.
             everywhere = data.lazyframe.select(rule.holds().all()).collect(engine="in-memory")
             return bool(everywhere.item()) or data.lazyframe.select(rule.holds())
 
         return check
 
     columns = {
-        described.name: pa.Column(
-            dtype_of(described),
-            nullable=not described.required,
-            description=described.about,
+        field.name: pa.Column(
+            dtype_of(field),
+            nullable=not field.required,
+            description=field.about,
         )
-        for described in spec.fields
+        for field in spec.fields
     }
     checks = [
         # pandera would copy the values of every failing row, and only their places are wanted.
@@ -126,7 +123,7 @@ def _schema_problems(spec: TableSpec, frame: pl.DataFrame) -> list[tuple[str, Pr
 
 
 def load_pandera() -> None:
-    """It imports most of itself only when it first checks something."""
+    """Warm pandera up: it imports most of itself during its first check."""
     spec = TableSpec("first", (Field("kind", Kind.CHOICE, "", choices=("any",)),))
     _schema_problems(spec, pl.DataFrame({"kind": ["any"]}))
 
@@ -137,7 +134,7 @@ def _declared(spec: TableSpec, raw: dict[str, pl.Series]) -> Declared:
 
 
 def _check_list(
-    spec: TableSpec, column: pl.Series, table: Table, reading: ParseContext, declared: Declared
+    spec: TableSpec, column: pl.Series, table: Table, parsing: ParseContext, declared: Declared
 ) -> Checked:
     first, numbers = spec.fields[0].name, table.frame[ROW]
     rows, entries = [], []
@@ -148,16 +145,16 @@ def _check_list(
             rows.append(row)
             entries.append(entry if isinstance(entry, dict) else {first: entry})
     frame = table_of(entries).frame.with_columns(pl.Series(ROW, rows, dtype=numbers.dtype))
-    checked = check_table(spec, Table(frame), reading, {})
+    checked = check_table(spec, Table(frame), parsing, {})
     faults = [replace(fault, field=f"{spec.name}: {fault.field}") for fault in checked.faults]
     return replace(checked, faults=faults)
 
 
 def _decimal_mark(
-    numbers: list[pl.Series], point_is_decimal: bool, reading: ParseContext
+    numbers: list[pl.Series], point_is_decimal: bool, parsing: ParseContext
 ) -> str | None:
-    points = reading.points_read
-    if reading.is_slice:
+    points = parsing.points_read
+    if parsing.is_slice:
         if any(text.str.contains("," if point_is_decimal else "[.,]").any() for text in numbers):
             raise NeedsTheWholeTable
         if points == []:
@@ -173,22 +170,22 @@ def _decimal_mark(
     return mark
 
 
-def _settled(
-    spec: TableSpec, table: Table, raw: dict[str, pl.Series], reading: ParseContext
+def _with_inferred_options(
+    spec: TableSpec, table: Table, raw: dict[str, pl.Series], parsing: ParseContext
 ) -> ParseContext:
-    """One column may show what another leaves in doubt, since a file is written one way."""
+    """Infer the date order and the decimal mark from all of the table's columns together."""
 
     def of(*kinds: Kind) -> list[pl.Series]:
-        columns = [raw[described.name] for described in spec.fields if described.kind in kinds]
+        columns = [raw[field.name] for field in spec.fields if field.kind in kinds]
         return [column for column in columns if column.count()]
 
-    options = reading.options
+    options = parsing.options
     order = options.date_order or (date_order(of(Kind.TIME)) if len(of(Kind.TIME)) > 1 else None)
     if not table.tabular:
-        return replace(reading, options=replace(options, date_order=order))
-    mark = options.decimal or _decimal_mark(of(Kind.NUMBER), table.point_is_decimal, reading)
+        return replace(parsing, options=replace(options, date_order=order))
+    mark = options.decimal or _decimal_mark(of(Kind.NUMBER), table.point_is_decimal, parsing)
     return replace(
-        reading,
+        parsing,
         options=replace(options, date_order=order, decimal=mark),
         has_dotted_ids=lambda: any(ids.str.contains(DOTTED_ID).any() for ids in of(*ID_KINDS)),
     )
@@ -221,29 +218,41 @@ def _row_faults(
     return list(faults.values()), sorted(invalid)
 
 
+def refuse_rows(
+    rows: pl.Series | Sequence[int],
+    cause: str,
+    mend: str,
+    field: str | None = None,
+    table: str | None = None,
+) -> None:
+    """Refuse the file if there are any `rows`, with the same fault for each."""
+    if len(rows):
+        raise Refusal.of([Fault(cause, mend, field, n, table) for n in rows[: FAULTS_SHOWN + 1]])
+
+
 def check_table(
-    spec: TableSpec, table: Table, reading: ParseContext, chosen: dict[str, str]
+    spec: TableSpec, table: Table, parsing: ParseContext, chosen: dict[str, str]
 ) -> Checked:
-    """Typed rows, and their faults. A fault of a whole column is refused, with the rows' own."""
+    """Type and check the rows. Row faults are returned; a column fault refuses the table."""
     matched = match(spec, table, chosen)
     of_columns, in_doubt = list(matched.faults), set(matched.in_doubt)
     numbers = table.frame[ROW]
     columns, problems, lists = [numbers], [], {}
     raw = _raw_columns(spec, table, matched.headers)
-    reading = _settled(spec, table, raw, reading)
+    parsing = _with_inferred_options(spec, table, raw, parsing)
     has_lists = any(f.entries and raw[f.name].count() for f in spec.fields)
     declared = _declared(spec, raw) if has_lists else Declared()
-    for described in spec.fields:
-        name = described.name
+    for field in spec.fields:
+        name = field.name
         try:
-            column, unread = coerce(described, raw[name], reading, table.tabular)
+            column, unread = coerce(field, raw[name], parsing, table.tabular)
             problems += [(name, problem) for problem in unread]
-            if described.entries:
-                lists[name] = _check_list(described.entries, column, table, reading, declared)
+            if field.entries:
+                lists[name] = _check_list(field.entries, column, table, parsing, declared)
         except Refusal as refusal:
             of_columns += [replace(fault, field=fault.field or name) for fault in refusal.faults]
             in_doubt.add(name)
-            column = pl.Series(name, dtype=dtype_of(described)).clear(len(numbers))
+            column = pl.Series(name, dtype=dtype_of(field)).clear(len(numbers))
         columns.append(column)
     frame = pl.DataFrame(columns)
     problems += _schema_problems(spec, frame)

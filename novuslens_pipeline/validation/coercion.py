@@ -18,10 +18,8 @@ from novuslens_pipeline.validation.as_written import (
     times_as_written,
 )
 from novuslens_pipeline.validation.fields import Field, Kind
-from novuslens_pipeline.validation.lists import list_entries as list_entries
 
-PLACEHOLDERS = values.PLACEHOLDERS
-_PLACEHOLDER = "(?i)^(" + "|".join(map(re.escape, PLACEHOLDERS)) + ")$"
+_PLACEHOLDER = "(?i)^(" + "|".join(map(re.escape, values.PLACEHOLDERS)) + ")$"
 _FORMULA_ERROR = r"^#(N/A|NV|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?|#{3,})$"
 _ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
 _GROUPED = r"^[1-9]\d{0,2}(,\d{3})+$"
@@ -43,10 +41,10 @@ _A_PERSON = rf"^{USER}|\[email\]"
 class ParseContext:
     options: Options
     now: datetime
-    # Whether some id is like `1.1`, so that `1.0` is no whole number that Excel has dressed up.
+    # Whether any id is like `1.1`. If so, `1.0` is an id too, and not Excel's spelling of `1`.
     has_dotted_ids: Callable[[], bool] = lambda: False
     is_slice: bool = False
-    # Of a table in slices: some numbers whose point an earlier slice took for the decimal mark.
+    # A sample of the numbers that earlier slices read with a decimal point.
     points_read: list[pl.Series] | None = None
 
 
@@ -62,24 +60,25 @@ class Problem:
 
 
 def names_a_person(owners: pl.Series) -> pl.Series:
+    """Which owners are a `user:` reference or a scrubbed email address."""
     return owners.str.contains(_A_PERSON).fill_null(False)
 
 
 def _typed(
-    field: Field, text: pl.Series, reading: ParseContext, tabular: bool
+    field: Field, text: pl.Series, parsing: ParseContext, tabular: bool
 ) -> tuple[pl.Series, list[Problem]]:
     def unread(typed: pl.Series, cause: str, mend: str) -> Problem:
         return Problem(text.is_not_null() & typed.is_null(), cause, mend)
 
     if field.kind is Kind.NUMBER:
-        numbers = values.numbers(text, reading.options, tabular)
+        numbers = values.numbers(text, parsing.options, tabular)
         return numbers, [unread(numbers, "it is not a finite number", "Write it as 4 or 2.5")]
     if field.kind is Kind.SWITCH:
         switches = values.switches(text)
         return switches, [unread(switches, "it is neither true nor false", "Write one of those")]
     if field.kind is Kind.TIME:
-        times = values.times(text, reading.options)
-        ahead = times > reading.now + timedelta(days=1)
+        times = values.times(text, parsing.options)
+        ahead = times > parsing.now + timedelta(days=1)
         return times, [
             unread(times, "it is not a date", "Write it as 2026-10-01 or 2026-10-01T09:00:00Z"),
             Problem(ahead, "it is more than a day ahead", "Correct the date, or this clock"),
@@ -88,7 +87,7 @@ def _typed(
     if field.kind in (Kind.TEXT, Kind.LABEL) and tabular:
         text = text.str.replace_all("\u00a0", " ", literal=True)
     if field.kind in _IDS:
-        text = values.folded(text)
+        text = values.fold_column(text)
     if field.kind in (*_IDS, Kind.LABEL):
         cause = f"it is longer than {LONGEST_ID} characters"
         problems.append(Problem(text.str.len_chars() > LONGEST_ID, cause, "Use a shorter id"))
@@ -99,7 +98,7 @@ def _typed(
 
 
 def plain_ids(text: pl.Series, *, dotted: bool) -> pl.Series:
-    """Without what keeps an id text in Excel, or the `.0` that it gets as a number."""
+    """Strip Excel's text markers from ids, and the `.0` that it adds to a number."""
     text = text.str.replace(r'^="(.*)"$', "${1}").str.replace(r"^'(\d+)$", "${1}")
     if (rounded := text.str.contains(_ROUNDED)).any():
         # `1.001E+03` has all its digits, and `1.23E+11` has not.
@@ -118,11 +117,11 @@ def _ungrouped(ids: pl.Series) -> pl.Series:
 
 
 def _from_a_sheet(
-    field: Field, text: pl.Series, reading: ParseContext
+    field: Field, text: pl.Series, parsing: ParseContext
 ) -> tuple[pl.Series, list[Problem]]:
     """Undo what a spreadsheet does to a value, or say that it cannot be undone."""
-    dressed = r"""^(="|'\d)|^\d+[.,]00?$"""
-    odd = "|".join((_PLACEHOLDER, _FORMULA_ERROR, _ROUNDED, _GROUPED, dressed))
+    marked = r"""^(="|'\d)|^\d+[.,]00?$"""
+    odd = "|".join((_PLACEHOLDER, _FORMULA_ERROR, _ROUNDED, _GROUPED, marked))
     if field.kind is Kind.ANY or not text.str.contains(odd).any():
         return text, []
     cause = "it holds a spreadsheet's error in place of a value"
@@ -130,7 +129,7 @@ def _from_a_sheet(
     if field.kind in (*ID_KINDS, Kind.LABEL):
         text = _ungrouped(text)
     if field.kind in (*ID_KINDS, Kind.LABEL, Kind.LIST):
-        text = plain_ids(text, dotted=reading.has_dotted_ids())
+        text = plain_ids(text, dotted=parsing.has_dotted_ids())
         cause = "a spreadsheet took this id for a number, and digits of it are lost"
         mend = "Export it again, with that column formatted as text"
         problems.append(Problem(text.str.contains(_ROUNDED), cause, mend))
@@ -140,32 +139,34 @@ def _from_a_sheet(
 
 
 def dtype_of(field: Field) -> pl.DataType:
+    """The polars type of the field's checked column."""
     return _DTYPES.get(field.kind, pl.String())
 
 
 def coerce(
-    field: Field, raw: pl.Series, reading: ParseContext, tabular: bool
+    field: Field, raw: pl.Series, parsing: ParseContext, tabular: bool
 ) -> tuple[pl.Series, list[Problem]]:
+    """The column in its field's type, and its problems, by the quickest path that applies."""
     if raw.null_count() == len(raw):
         return pl.Series(field.name, dtype=dtype_of(field)).clear(len(raw)), []
     repeats = len(raw) > _SAMPLE and raw.head(_SAMPLE).n_unique() < _SAMPLE * 0.8
     if field.kind is Kind.TIME:
-        plain = times_as_written(raw, reading.now)
-    elif field.kind is Kind.NUMBER and (reading.options.decimal == "." or not tabular):
+        plain = times_as_written(raw, parsing.now)
+    elif field.kind is Kind.NUMBER and (parsing.options.decimal == "." or not tabular):
         plain = numbers_as_written(raw)
     else:
         plain = None if repeats else ids_as_written(field.kind, raw)
     if plain is not None:
         return plain.alias(field.name), []
-    return (_by_spelling if repeats else cleaned)(field, raw, reading, tabular)
+    return (_by_spelling if repeats else cleaned)(field, raw, parsing, tabular)
 
 
 def _by_spelling(
-    field: Field, raw: pl.Series, reading: ParseContext, tabular: bool
+    field: Field, raw: pl.Series, parsing: ParseContext, tabular: bool
 ) -> tuple[pl.Series, list[Problem]]:
-    """Cells, kinds and teams repeat, so each spelling is read once."""
+    """Cells, kinds and teams repeat, so read each spelling once: five times as quick."""
     spellings = raw.unique().drop_nulls()
-    typed, problems = cleaned(field, spellings, reading, tabular)
+    typed, problems = cleaned(field, spellings, parsing, tabular)
     if not problems and typed.equals(spellings, check_dtypes=True):
         return raw.alias(field.name), []
     place = raw.cast(pl.Enum(spellings)).to_physical()
@@ -173,38 +174,39 @@ def _by_spelling(
 
 
 def cleaned(
-    field: Field, raw: pl.Series, reading: ParseContext, tabular: bool
+    field: Field, raw: pl.Series, parsing: ParseContext, tabular: bool
 ) -> tuple[pl.Series, list[Problem]]:
+    """The column in its field's type, and its problems, with every cleaning step applied."""
     text = raw.str.strip_chars()
     if (
-        reading.is_slice
+        parsing.is_slice
         and field.kind in _IN_DOUBT
         and text.str.contains(_IN_DOUBT[field.kind]).any()
     ):
         raise NeedsTheWholeTable
-    text, spoilt = _from_a_sheet(field, text, reading) if tabular else (text, [])
+    text, sheet_problems = _from_a_sheet(field, text, parsing) if tabular else (text, [])
     explicit_null = text == EXPLICIT_NULL
     if tabular and field.kind is not Kind.HASHED_ID:
         explicit_null |= text == "-"
     nested = text.str.starts_with(NESTED) & (field.kind not in (Kind.LIST, Kind.ANY))
     absent = (explicit_null | nested | (text == "")).fill_null(False)
     typed, problems = _typed(
-        field, text.set(absent, None) if absent.any() else text, reading, tabular
+        field, text.set(absent, None) if absent.any() else text, parsing, tabular
     )
     if field.clearable:
         typed = typed.set(explicit_null.fill_null(False), CLEARED)
     problems.append(Problem(nested, "it holds a list or an object", "Give one plain value"))
     return typed.alias(field.name), [
-        problem for problem in spoilt + problems if problem.where.any()
+        problem for problem in sheet_problems + problems if problem.where.any()
     ]
 
 
 def without_placeholders(raw: pl.Series, ids: list[pl.Series], *, none_too: bool) -> pl.Series:
     """Blank where a program wrote `null` or the like as text, unless that is one of the `ids`."""
     spelt = raw.str.strip_chars().str.to_lowercase()
-    blank = spelt.is_in([*PLACEHOLDERS, *["none", "(none)"] * none_too]).fill_null(False)
+    blank = spelt.is_in([*values.PLACEHOLDERS, *["none", "(none)"] * none_too]).fill_null(False)
     if not blank.any():
         return raw
     for own in ids:
-        blank &= ~spelt.is_in(values.folded(own).drop_nulls().implode()).fill_null(False)
+        blank &= ~spelt.is_in(values.fold_column(own).drop_nulls().implode()).fill_null(False)
     return raw.set(blank, None)

@@ -6,6 +6,8 @@ from enum import StrEnum
 
 import polars as pl
 
+from novuslens_pipeline.model.dependency import LINK_ATTRIBUTES
+
 
 class Kind(StrEnum):
     ID = "id"
@@ -38,6 +40,7 @@ class Field:
     above: float | None = None
     least: float | None = None
     most: float = 1e15
+    whole: bool = False
     # Other headers that a table may have for it, the likeliest first.
     headers: tuple[str, ...] = ()
     # Failing those, the headers that it has in more forms than can be listed, as `column_key`s.
@@ -68,9 +71,15 @@ class TableSpec:
     required: bool = True
 
 
+def word_list(text: str) -> tuple[str, ...]:
+    """The comma-separated spellings in a text, which may run over several lines."""
+    return tuple(" ".join(text.split()).split(", "))
+
+
 def id_list(
     name: str, about: str, *, required: bool = False, headers: tuple[str, ...] = ()
 ) -> Field:
+    """A field that holds a list of ids."""
     entries = TableSpec(name, (Field("id", Kind.ID, about, required=True),))
     return Field(name, Kind.LIST, about, required=required, entries=entries, headers=headers)
 
@@ -80,13 +89,28 @@ AS_OF = Field("as_of", Kind.TIME, "When it was true. Default: when it was receiv
 SCOPE = Field("scope", Kind.TEXT, "What it covers, in your own words.")
 PROVENANCE = (SOURCE, AS_OF, SCOPE)
 
-WEIGHT = Field("weight", Kind.NUMBER, "The link's stated weight. Default: 1.", above=0, most=1e9)
+_KINDS = {bool: Kind.SWITCH, str: Kind.TEXT, int: Kind.NUMBER, float: Kind.NUMBER}
+# What a file may state of a link, by the attribute of its claim.
+LINK_FIELDS = {
+    attribute.claim: Field(
+        attribute.name,
+        _KINDS[column.type],
+        attribute.about,
+        above=attribute.above,
+        least=attribute.least,
+        most=1e9,
+        whole=column.type is int,
+        headers=attribute.headers,
+    )
+    for attribute, column in LINK_ATTRIBUTES.items()
+}
+_LINK = (Field("cell", Kind.ID, "A cell.", required=True), *LINK_FIELDS.values())
 DEPENDS_ON = Field(
     "depends_on",
     Kind.LIST,
-    "What it relies on: cell ids, or `{cell, weight}`.",
+    f"What it relies on: cell ids, or `{{{', '.join(field.name for field in _LINK)}}}`.",
     headers=("dependencies", "relies on"),
-    entries=TableSpec("depends_on", (Field("cell", Kind.ID, "A cell.", required=True), WEIGHT)),
+    entries=TableSpec("depends_on", _LINK),
 )
 ALIASES = id_list("aliases", "Other ids that mean this cell.", headers=("alias", "also known as"))
 OWNER = Field(

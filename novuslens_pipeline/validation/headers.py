@@ -63,6 +63,7 @@ def is_misspelling(key: str, known: str) -> bool:
 
 
 def spellings(fields: Iterable[Field]) -> list[str]:
+    """Every name and header that the fields go by."""
     return [spelling for field in fields for spelling in (field.name, *field.headers)]
 
 
@@ -100,6 +101,7 @@ def _headers_for(field: Field, table: Table, chosen: dict[str, str]) -> list[str
 
 
 def every_header_for(field: Field, table: Table, chosen: dict[str, str]) -> list[str]:
+    """The table's headers that could hold the field, the likeliest first."""
     return [header for group in _by_spelling(field, table, chosen) for header in group]
 
 
@@ -154,16 +156,16 @@ def _are_alike(table: Table, headers: list[str]) -> bool:
     return all(table.frame[header].equals(table.frame[headers[0]]) for header in headers)
 
 
-def _rows_with_a_slip(table: Table, header: str, field: Field, held_by: list[str]) -> list[int]:
+def _misspelt_rows(table: Table, header: str, field: Field, held_by: list[str]) -> list[int]:
     """The first row, if any, in which `header` is taken for a misspelling of `field`."""
     key, known = header_key(header), header_key(field.name)
     if key in _OTHER_WORDS or not is_misspelling(key, known) or (table.tabular and held_by):
         return []
-    slipped = [table.frame[header].is_not_null()]
+    misspelt = [table.frame[header].is_not_null()]
     # Beside the field itself, `names` is another field, and so is any in someone else's export.
     if table.has_own_headers or key.startswith(known) or known.startswith(key):
-        slipped += [table.frame[own].is_null() for own in held_by]
-    return table.frame[ROW].filter(reduce(and_, slipped)).head(1).to_list()
+        misspelt += [table.frame[own].is_null() for own in held_by]
+    return table.frame[ROW].filter(reduce(and_, misspelt)).head(1).to_list()
 
 
 def _matched(spec: TableSpec, table: Table, chosen: dict[str, str]) -> dict[str, list[str]]:
@@ -196,7 +198,7 @@ def match(spec: TableSpec, table: Table, chosen: dict[str, str]) -> Match:
     # Where no header is known, the first row may be a person, and none of it is quoted.
     for header in (h for h in table.headers if h not in used and (used or not faults)):
         for field in (field for field in spec.fields if field.name not in chosen):
-            for row in _rows_with_a_slip(table, header, field, matched[field.name]):
+            for row in _misspelt_rows(table, header, field, matched[field.name]):
                 cause = f"it looks like a misspelling of '{field.name}'"
                 mend = "Correct it, or remove it"
                 if table.has_own_headers:

@@ -15,19 +15,21 @@ _TYPES = {
 }
 
 
-def _field(described: Field) -> Schema:
-    schema: Schema = {"description": described.about}
-    optional = [] if described.required else ["null"]
-    if described.kind is not Kind.ANY:
-        schema["type"] = _TYPES.get(described.kind, ["string", "number"]) + optional
-    if described.choices:
-        schema["enum"] = [*described.choices, *(None for _ in optional)]
-    if described.above is not None:
-        schema["exclusiveMinimum"] = described.above
-    if described.least is not None:
-        schema["minimum"] = described.least
-    if described.entries:
-        entry = described.entries.fields
+def _field(field: Field) -> Schema:
+    schema: Schema = {"description": field.about}
+    optional = [] if field.required else ["null"]
+    if field.kind is not Kind.ANY:
+        schema["type"] = _TYPES.get(field.kind, ["string", "number"]) + optional
+    if field.whole:
+        schema["type"] = ["integer", *optional]
+    if field.choices:
+        schema["enum"] = [*field.choices, *(None for _ in optional)]
+    if field.above is not None:
+        schema["exclusiveMinimum"] = field.above
+    if field.least is not None:
+        schema["minimum"] = field.least
+    if field.entries:
+        entry = field.entries.fields
         schema["items"] = {"anyOf": [_field(entry[0]), *([_object(entry)] if entry[1:] else [])]}
     return schema
 
@@ -35,19 +37,20 @@ def _field(described: Field) -> Schema:
 def _object(fields: tuple[Field, ...]) -> Schema:
     return {
         "type": "object",
-        "properties": {described.name: _field(described) for described in fields},
-        "required": [described.name for described in fields if described.required],
+        "properties": {field.name: _field(field) for field in fields},
+        "required": [field.name for field in fields if field.required],
     }
 
 
-def json_schema(described: Input) -> Schema:
-    schema = _object(described.fields)
-    for table in described.tables:
+def json_schema(spec: Input) -> Schema:
+    """The JSON Schema of the input's own format."""
+    schema = _object(spec.fields)
+    for table in spec.tables:
         schema["properties"][table.name] = {"type": "array", "items": _object(table.fields)}
         schema["required"] += [table.name] if table.required else []
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "title": described.name,
-        "description": described.about,
+        "title": spec.name,
+        "description": spec.about,
         **schema,
     }

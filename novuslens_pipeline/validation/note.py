@@ -13,4 +13,5 @@ class Note:
 
     @classmethod
     def open(cls, text: str) -> "Note":
+        """A line that every audience may see."""
         return cls(text, text, text)

@@ -15,21 +15,21 @@ Result = TypeVar("Result")
 def checked_slices(
     first: Table,
     more: Iterable[Table],
-    reading: ParseContext,
+    parsing: ParseContext,
     check: Callable[[Table, ParseContext], Result],
 ) -> Iterator[Result]:
-    """Those that can be read alone, and then all the others as one."""
+    """Check each slice. Those that depend on the rest of the file are checked last, together."""
     rest = iter(more)
     second = next(rest, None)
     if second is None:
-        yield check(first, reading)
+        yield check(first, parsing)
         return
-    entangled = []
-    reading = replace(reading, points_read=[])
+    deferred = []
+    parsing = replace(parsing, points_read=[])
     for table in ahead(chain([first, second], rest)):
         try:
-            yield check(table, replace(reading, is_slice=True))
+            yield check(table, replace(parsing, is_slice=True))
         except NeedsTheWholeTable:
-            entangled.append(table)
-    if entangled:
-        yield check(stack(entangled), reading)
+            deferred.append(table)
+    if deferred:
+        yield check(stack(deferred), parsing)

@@ -15,7 +15,7 @@ from novuslens_pipeline.validation.lists import list_entries
 from novuslens_pipeline.validation.passed_over import PassedOver
 
 # Words of what the map holds: links, owners, standing, targets and measures.
-_TELLING = re.compile(
+_MEANINGFUL = re.compile(
     r"(depend\w{0,7}|rel(y|ies|ation(ship)?)|(up|down)stream|link(ed)?|edge|require[sd]?|need"
     r"|use[sd]?|call(er|ee)?|consume[sr]?|provide[sdr]?|hosted|hosting|run|connect(ion|ed)?|feed"
     r"|integration|supplie[rd]|vendor|subcontractor|fallback|backup|failover|alternat(iv)?e"
@@ -44,10 +44,10 @@ def _shown(header: str) -> str | None:
     words = _WORD.findall(header.lower() if header.isupper() else header)
     if "@" in header or len(header) > _LONGEST_HEADER:
         return None
-    if not any(_TELLING.fullmatch(word.lower()) for word in words):
+    if not any(_MEANINGFUL.fullmatch(word.lower()) for word in words):
         return None
     known = [
-        w if _TELLING.fullmatch(w.lower()) or _PLAIN.fullmatch(w.lower()) else "…" for w in words
+        w if _MEANINGFUL.fullmatch(w.lower()) or _PLAIN.fullmatch(w.lower()) else "…" for w in words
     ]
     return f"'{header.strip() if known == words else re.sub('…( …)+', '…', ' '.join(known))}'"
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from novuslens_pipeline.formats import json_columns, json_lines
+from novuslens_pipeline.formats import json_columns, json_lines, json_text
 from novuslens_pipeline.validation.lists import Declared, list_entries
 from novuslens_pipeline_tests.support.bench import ago, links
 from novuslens_pipeline_tests.support.tables import checked, delimited, refused, workbook
@@ -93,7 +93,10 @@ def test_a_unit_that_is_really_called_nan_is_still_a_parent(bench):
 def test_a_key_that_only_a_rare_row_has_is_read(monkeypatch):
     monkeypatch.setattr(json_columns, "FEWEST_BYTES", 0)
     rows = [{"id": "a"}] * 1001 + [{"id": "b", "owner": "ops"}] + [{"id": "a"}] * 1000
-    assert json_columns.by_columns(json.dumps(rows).encode())["owner"].count() == 1
+    for sampled in (2, 10_000):
+        monkeypatch.setattr(json_columns, "_ROWS_SAMPLED", sampled)
+        [table] = json_text.json_list(json.dumps([{"id": "a"}, *rows]).encode())
+        assert table.frame["owner"].count() == 1
 
 
 def test_servicenow_references_give_names_and_times_in_utc(bench):

@@ -12,6 +12,7 @@ from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.drafts.contract import Note, matched_columns
 from novuslens_pipeline.formats.options import NO_COLUMN, Options
 from novuslens_pipeline.formats.table import ROW, Content, Table, cell_text, header_key
+from novuslens_pipeline.formats.values import PLACEHOLDERS
 from novuslens_pipeline.importers.incidents.columns import (
     CHANGED,
     COLUMNS,
@@ -22,11 +23,11 @@ from novuslens_pipeline.importers.incidents.paging import has_others
 from novuslens_pipeline.importers.shared.decoding import Format, plain_keys
 from novuslens_pipeline.importers.shared.namesakes import Namespaces
 from novuslens_pipeline.importers.shared.split_times import whole_times
-from novuslens_pipeline.validation.checks import raw_column
-from novuslens_pipeline.validation.coercion import DOTTED_ID, PLACEHOLDERS, plain_ids
+from novuslens_pipeline.validation.coercion import DOTTED_ID, plain_ids
 from novuslens_pipeline.validation.fields import Field
 from novuslens_pipeline.validation.headers import (
     match_columns,
+    raw_column,
     refuse_people,
     refuse_people_column,
     spellings,

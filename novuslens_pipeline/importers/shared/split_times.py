@@ -5,7 +5,7 @@ import polars as pl
 from novuslens_pipeline.formats.dates import read_times
 from novuslens_pipeline.formats.table import Table, header_key
 from novuslens_pipeline.formats.values import PLACEHOLDERS
-from novuslens_pipeline.validation.checks import raw_column
+from novuslens_pipeline.validation.headers import raw_column
 
 # A workbook gives every time of day a day, and every day a time.
 _NO_DAY = r"^(1899-12-3\d|1900-01-0[01]) "

@@ -10,14 +10,7 @@ import polars as pl
 from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
 from novuslens_pipeline.base.text import counted, fold, listing, scrub
 from novuslens_pipeline.drafts.claimed_people import known_employees, possible_ids
-from novuslens_pipeline.drafts.contract import (
-    IngestContext,
-    Input,
-    LogContext,
-    Note,
-    Plan,
-    Submission,
-)
+from novuslens_pipeline.drafts.contract import IngestContext, Input, LogContext, Plan, Submission
 from novuslens_pipeline.formats.table import NESTED, ROW
 from novuslens_pipeline.inputs.correction.replacement import (
     Record,
@@ -34,11 +27,12 @@ from novuslens_pipeline.log.records import (
     fields_schema,
 )
 from novuslens_pipeline.model.records import CLAIM, CORRECTION, TELEMETRY_KINDS
-from novuslens_pipeline.model.vocabulary import OWNER
+from novuslens_pipeline.model.vocabulary import DEPENDS_ON, OWNER
 from novuslens_pipeline.projection.fold import LogState, among, corrections
 from novuslens_pipeline.twin.evidence import FACT
 from novuslens_pipeline.twin.versions import Amendment, settle
-from novuslens_pipeline.validation.fields import SOURCE, Field, Kind, TableSpec
+from novuslens_pipeline.validation.fields import LINK_FIELDS, SOURCE, Field, Kind, TableSpec
+from novuslens_pipeline.validation.note import Note
 
 _RECORD_ID = re.compile(r"([1-9][0-9]{0,8})-[0-9a-f]{14}")
 CORRECTIONS = TableSpec(
@@ -51,10 +45,14 @@ CORRECTIONS = TableSpec(
 )
 
 
-def _by_record_id(folded: LogState, target: str, source: str) -> Record | None:
+def _identity(record: Record) -> tuple[int, int]:
+    return record["id_high"], record["id_low"]
+
+
+def _by_record_id(state: LogState, target: str, source: str) -> Record | None:
     match = _RECORD_ID.fullmatch(target)
-    for batch in (b for b in folded.live if match and b.number == int(match[1])):
-        for record in folded.db.dicts(
+    for batch in (b for b in state.live if match and b.number == int(match[1])):
+        for record in state.db.dicts(
             f"""FROM canonical_log WHERE {among([batch])} AND (kind = '{CLAIM}' OR {IS_TELEMETRY})
                 AND {RECORD_ID_SQL} = $target""",
             hash=batch.hash,
@@ -74,9 +72,9 @@ def _other_source(source: str) -> Refusal:
     )
 
 
-def _unknown(folded: LogState, target: str) -> Refusal:
-    elsewhere = folded.db.value(
-        f"SELECT min(source) FROM {folded.counted} WHERE {IS_TELEMETRY} AND key = $target",
+def _unknown(state: LogState, target: str) -> Refusal:
+    elsewhere = state.db.value(
+        f"SELECT min(source) FROM {state.counted} WHERE {IS_TELEMETRY} AND key = $target",
         target=target,
     )
     if elsewhere:
@@ -87,25 +85,44 @@ def _unknown(folded: LogState, target: str) -> Refusal:
     )
 
 
-def _held(folded: LogState, origin: str, wanted: list[Record]) -> dict[tuple[int, int], Record]:
+def _held(state: LogState, origin: str, wanted: list[Record]) -> dict[tuple[int, int], Record]:
     """Each wanted record as it stands or, for withdrawn telemetry, as it would come back."""
     ids = pl.DataFrame(wanted, schema={name: COLUMNS[name] for name in IDENTITY})
-    listed = folded.db.table_of(ids)
-    feed = among([b for b in folded.holding(*TELEMETRY_KINDS) if b.origin == origin])
-    versions = folded.db.frame(
-        f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN {folded.live_batches} USING (batch)
+    listed = state.db.table_of(ids)
+    feed = among([b for b in state.holding(*TELEMETRY_KINDS) if b.origin == origin])
+    versions = state.db.frame(
+        f"""SELECT canonical_log.*, as_of
+            FROM canonical_log JOIN {state.live_batches} USING (batch)
             SEMI JOIN {listed} USING (id_high, id_low) WHERE {feed}"""
     )
-    by_hand = corrections(folded, of_claims=False)
+    by_hand = corrections(state, of_claims=False)
     rows = settle(versions, by_hand, withdrawn_too=True).counted.to_dicts()
-    rows += folded.db.dicts(
-        f"""FROM amended SEMI JOIN {folded.live_batches} USING (batch) SEMI JOIN {listed} USING (id_high, id_low)
-            WHERE kind = '{CLAIM}'"""
+    rows += state.db.dicts(
+        f"""FROM amended SEMI JOIN {state.live_batches} USING (batch)
+            SEMI JOIN {listed} USING (id_high, id_low) WHERE kind = '{CLAIM}'"""
     )
-    return {(row["id_high"], row["id_low"]): row for row in rows}
+    return {_identity(row): row for row in rows}
 
 
-def _said_elsewhere(folded: LogState, fixed: list[tuple[str, Record, bool]]) -> list[Note]:
+def _link_attributes(state: LogState, link: Record) -> list[Record]:
+    """The attribute claims sent with a link. One that was withdrawn by itself has no value."""
+    if (link["kind"], link["attribute"]) != (CLAIM, DEPENDS_ON):
+        return []
+    return state.db.dicts(
+        f"""WITH sent AS (FROM canonical_log WHERE batch = $batch),
+                 counted AS (FROM {state.counted} WHERE batch = $batch)
+            SELECT own.* REPLACE (own.batch AS id_high, own.seq AS id_low,
+                   if($seq IN (SELECT seq FROM counted), counted.value, own.value) AS value)
+            FROM sent AS own JOIN sent AS link USING (cell, other)
+            LEFT JOIN counted ON counted.seq = own.seq
+            WHERE link.seq = $seq AND own.attribute IN $attributes ORDER BY own.seq""",
+        batch=link["batch"],
+        seq=link["seq"],
+        attributes=list(LINK_FIELDS),
+    )
+
+
+def _repeat_notes(state: LogState, fixed: list[tuple[str, Record, bool]]) -> list[Note]:
     """An export repeats its claims each month, and a correction reaches only one of them.
 
     `fixed` has each claim's target, its record, and whether it is withdrawn.
@@ -114,8 +131,8 @@ def _said_elsewhere(folded: LogState, fixed: list[tuple[str, Record, bool]]) -> 
         return []
     said: dict[tuple[str, ...], list[Record]] = {}
     places = {(record["batch"], record["seq"]) for _, record, _ in fixed}
-    for claim in folded.db.dicts(
-        f"""FROM {folded.counted} WHERE {among(folded.holding(CLAIM))} AND kind = '{CLAIM}'
+    for claim in state.db.dicts(
+        f"""FROM {state.counted} WHERE {among(state.holding(CLAIM))} AND kind = '{CLAIM}'
             AND cell IN (SELECT unnest($cells)) ORDER BY batch""",
         cells=[record["cell"] for _, record, _ in fixed],
     ):
@@ -123,7 +140,7 @@ def _said_elsewhere(folded: LogState, fixed: list[tuple[str, Record, bool]]) -> 
             said.setdefault((claim["origin"], *(claim[name] for name in FACT)), []).append(claim)
     notes = []
     for target, record, withdrawn in fixed:
-        own = folded.batches[record["batch"] - 1]
+        own = state.batches[record["batch"] - 1]
         counting = [
             str(claim["batch"])
             for claim in said.get((own.origin, *(record[name] for name in FACT)), [])
@@ -140,86 +157,89 @@ def _said_elsewhere(folded: LogState, fixed: list[tuple[str, Record, bool]]) -> 
 class _Draft:
     rows: pl.DataFrame
     source: str
-    sending: IngestContext
+    ingest: IngestContext
     declares = ()
 
     @property
     def digest(self) -> str:
         return repr(self.rows.select(*IDENTITY, "reason", "replacement").rows())
 
-    def _changes(self, record: Record, text: str | None) -> Record | None:
+    def _changes(
+        self, records: list[Record], text: str | None, log: LogContext
+    ) -> list[Record | None]:
+        """What changes in a target, and in the link attributes after it. None withdraws one."""
         if text is None:
-            return None
+            return [None] * len(records)
         try:
             replacement = msgspec.json.decode(text.removeprefix(NESTED), type=dict[str, Any])
         except msgspec.DecodeError:
             raise Refusal("it is not an object", 'Write it as {"field": value}') from None
-        if record["kind"] == CLAIM:
-            return claim_changes(record, replacement, self.sending)
-        return telemetry_changes(record, replacement, self.source, self.sending)
+        if records[0]["kind"] != CLAIM:
+            return [telemetry_changes(records[0], replacement, self.source, self.ingest)]
+        changes = claim_changes(records[0], records[1:], replacement, self.ingest)
+        for owner in (each["value"] for each in changes if each and each["attribute"] == OWNER):
+            ids = set() if owner in log.known else possible_ids(owner)
+            if known_employees(ids, self.ingest.org, log):
+                raise Refusal("the owner is a person", "Name their team")
+        return changes
 
-    def _targets(self, ledger: LogContext, faults: list[Fault]) -> list[tuple[Record, Record]]:
-        folded, rows, found = ledger.folded, self.rows.to_dicts(), []
-        by_id = _held(folded, ledger.batch.origin, rows)
+    def _targets(self, log: LogContext, faults: list[Fault]) -> list[tuple[Record, Record]]:
+        state, rows, found = log.state, self.rows.to_dicts(), []
+        by_id = _held(state, log.batch.origin, rows)
         for row in rows:
             try:
-                record = by_id.get((row["id_high"], row["id_low"]))
-                record = record or _by_record_id(folded, row["target"], self.source)
+                record = by_id.get(_identity(row))
+                record = record or _by_record_id(state, row["target"], self.source)
                 if not record:
-                    raise _unknown(folded, row["target"])
+                    raise _unknown(state, row["target"])
                 found.append((row, record))
             except Refusal as refusal:
                 faults += [replace(f, field="target", row=row[ROW]) for f in refusal.faults]
-        held = _held(folded, ledger.batch.origin, [record for _, record in found])
-        return [(row, held.get((r["id_high"], r["id_low"]), r)) for row, r in found]
+        held = _held(state, log.batch.origin, [record for _, record in found])
+        return [(row, held.get(_identity(r), r)) for row, r in found]
 
-    def plan(self, ledger: LogContext) -> Plan:
+    def plan(self, log: LogContext) -> Plan:
         faults: list[Fault] = []
         records, fixed_claims, withdrawn = [], [], 0
         # A second row about one record is checked against what the first made of it.
         amended: dict[tuple[int, int], Record] = {}
-        for row, held in self._targets(ledger, faults):
-            identity = (held["id_high"], held["id_low"])
-            record = amended.get(identity, held)
+        for row, held in self._targets(log, faults):
+            affected = [
+                amended.get(_identity(r), r) for r in (held, *_link_attributes(log.state, held))
+            ]
             try:
-                changes = self._changes(record, row["replacement"])
-                owner = changes and changes.get("attribute") == OWNER and changes.get("value")
-                if (
-                    owner
-                    and owner not in ledger.known
-                    and known_employees(possible_ids(owner), self.sending.org, ledger)
-                ):
-                    raise Refusal("the owner is a person", "Name their team")
+                changes = self._changes(affected, row["replacement"], log)
             except Refusal as refusal:
                 for fault in refusal.faults:
                     field = ": ".join(filter(None, ("replacement", fault.field)))
                     faults.append(replace(fault, field=field, row=row[ROW]))
                 continue
-            amended[identity] = record | (changes or {})
-            withdrawn += changes is None
-            if record["kind"] == CLAIM:
-                fixed_claims.append((row["target"], record, changes is None))
-            records.append(
-                {name: record[name] for name in IDENTITY}
-                | {
-                    "of": CLAIM if record["kind"] == CLAIM else "telemetry",
-                    "target": scrub(row["target"]),
-                    "amendment": msgspec.json.encode(Amendment(row["reason"], changes)).decode(),
-                }
-            )
+            withdrawn += changes[0] is None
+            if held["kind"] == CLAIM:
+                fixed_claims.append((row["target"], affected[0], changes[0] is None))
+            for record, change in zip(affected, changes, strict=True):
+                amended[_identity(record)] = record | (change or {})
+                records.append(
+                    {name: record[name] for name in IDENTITY}
+                    | {
+                        "of": CLAIM if record["kind"] == CLAIM else "telemetry",
+                        "target": scrub(row["target"]),
+                        "amendment": msgspec.json.encode(Amendment(row["reason"], change)).decode(),
+                    }
+                )
         if faults:
             ordered = sorted(faults, key=lambda fault: fault.row or 0)
             raise Refusal.of([replace(fault, table="corrections") for fault in ordered])
-        note = f"{counted(len(records) - withdrawn, 'record')} corrected, {withdrawn} withdrawn"
-        seal = self.sending.seal
+        note = f"{counted(self.rows.height - withdrawn, 'record')} corrected, {withdrawn} withdrawn"
+        seal = self.ingest.seal
         frame = encode(CORRECTION, pl.DataFrame(records, schema=fields_schema(CORRECTION)))
-        notes = [Note.open(note), *_said_elsewhere(ledger.folded, fixed_claims)]
+        notes = [Note.open(note), *_repeat_notes(log.state, fixed_claims)]
         return Plan([frame], notes, {"seal": seal.name} if seal else {})
 
 
-def _draft(submission: Submission, sending: IngestContext) -> _Draft:
+def _draft(submission: Submission, ingest: IngestContext) -> _Draft:
     rows, source = submission.tables["corrections"].rows, submission.top["source"]
-    return _Draft(rows.with_columns(identities(rows["target"], source, sending)), source, sending)
+    return _Draft(rows.with_columns(identities(rows["target"], source, ingest)), source, ingest)
 
 
 CORRECTION_INPUT = Input(

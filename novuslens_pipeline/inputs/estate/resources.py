@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from novuslens_pipeline.drafts.claims import ClaimsDraft, cell_claims, claims
-from novuslens_pipeline.drafts.contract import IngestContext, Input, Note, Submission
+from novuslens_pipeline.drafts.contract import IngestContext, Input, Submission
 from novuslens_pipeline.formats.table import Content
 from novuslens_pipeline.inputs.estate.status import reported_retired
 from novuslens_pipeline.model import vocabulary as v
@@ -20,6 +20,7 @@ from novuslens_pipeline.validation.fields import (
     TableSpec,
 )
 from novuslens_pipeline.validation.headers import every_header_for
+from novuslens_pipeline.validation.note import Note
 
 RESOURCES = TableSpec(
     "resources",
@@ -52,18 +53,18 @@ RESOURCES = TableSpec(
 
 
 def _arrange(
-    spec: TableSpec, content: Content, top: dict[str, Any], reading: ParseContext
+    spec: TableSpec, content: Content, top: dict[str, Any], parsing: ParseContext
 ) -> tuple[Content, list[Note]]:
     resources = content.tables[spec.name]
-    ids = every_header_for(spec.fields[0], resources, reading.options.columns)
+    ids = every_header_for(spec.fields[0], resources, parsing.options.columns)
     return content, reported_retired(resources, ids[0]) if ids else []
 
 
-def _draft(submission: Submission, sending: IngestContext) -> ClaimsDraft:
+def _draft(submission: Submission, ingest: IngestContext) -> ClaimsDraft:
     resources = submission.tables["resources"]
     facts = cell_claims(resources, "id", (v.NAME, v.OWNER, v.ACCOUNT))
     kinds = claims(resources.rows, "id", v.KIND, pl.col("kind"))
-    return ClaimsDraft.of([*facts, kinds], "resource", org=sending.org)
+    return ClaimsDraft.of([*facts, kinds], "resource", org=ingest.org)
 
 
 ESTATE = Input(

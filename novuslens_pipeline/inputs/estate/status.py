@@ -3,9 +3,9 @@
 import re
 
 from novuslens_pipeline.base.text import listing
-from novuslens_pipeline.drafts.contract import Note
 from novuslens_pipeline.formats.table import Table, header_key
-from novuslens_pipeline.formats.values import folded, switches
+from novuslens_pipeline.formats.values import fold_column, switches
+from novuslens_pipeline.validation.note import Note
 
 _STATUS = r"\w*(status|state|lifecycle(stage|phase)?)"
 _ACTIVE = "(is)?(active|enabled|inuse)"
@@ -25,13 +25,13 @@ def reported_retired(resources: Table, id_header: str) -> list[Note]:
     for header in resources.headers:
         key = header_key(header)
         if re.fullmatch(_STATUS, key):
-            words = folded(frame[header])
+            words = fold_column(frame[header])
             gone = words.str.contains(_GONE) | words.is_in([_CODES[key]] if key in _CODES else [])
         elif re.fullmatch(f"{_ACTIVE}|{_ENDED}", key):
             gone = switches(frame[header].str.strip_chars()) == bool(re.fullmatch(_ENDED, key))
         else:
             continue
-        retired |= set(folded(frame[id_header].filter(gone)).drop_nulls())
+        retired |= set(fold_column(frame[id_header].filter(gone)).drop_nulls())
     text = (
         f"warning: it calls these retired, or the like: {listing(sorted(retired))}. An export "
         "cannot close a cell, so they stay active until a document gives each the status `retired`"

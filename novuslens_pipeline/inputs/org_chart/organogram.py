@@ -10,10 +10,10 @@ import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import listing
-from novuslens_pipeline.drafts.contract import Note
 from novuslens_pipeline.drafts.managers import shown
 from novuslens_pipeline.formats.table import ROW, Table, header_key
-from novuslens_pipeline.formats.values import folded
+from novuslens_pipeline.formats.values import fold_column
+from novuslens_pipeline.validation.note import Note
 
 POST = ("post unique reference", "post reference", "post id", "position id", "position number")
 REPORTS_TO = (
@@ -45,15 +45,17 @@ def _header(table: Table, spellings: tuple[str, ...]) -> str | None:
 
 
 def lists_posts(table: Table) -> bool:
+    """Whether the table has a column about posts, such as a job title."""
     return table.has_own_headers and _header(table, _ABOUT_A_POST) is not None
 
 
 def manager_header(table: Table) -> str | None:
+    """The header of the column that says which post each reports to."""
     return _header(table, REPORTS_TO)
 
 
 def _ids(table: Table, header: str) -> pl.Series:
-    ids = folded(table.frame[header].fill_null(""))
+    ids = fold_column(table.frame[header].fill_null(""))
     return ids.set(ids.is_in(_NOTHING), "")
 
 

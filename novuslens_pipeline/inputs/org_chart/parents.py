@@ -6,17 +6,17 @@ from dataclasses import replace
 
 import polars as pl
 
-from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
 from novuslens_pipeline.base.text import fold, listing
-from novuslens_pipeline.drafts.contract import Note
 from novuslens_pipeline.drafts.managers import shown
 from novuslens_pipeline.formats.table import NESTED, ROW, Table
-from novuslens_pipeline.formats.values import folded
-from novuslens_pipeline.validation.coercion import list_entries
+from novuslens_pipeline.formats.values import fold_column
+from novuslens_pipeline.validation.checks import refuse_rows
+from novuslens_pipeline.validation.lists import list_entries
+from novuslens_pipeline.validation.note import Note
 
 
 def _parents_in(text: str, declared: set[str]) -> list[str]:
-    """A comma or a bar may be part of a name, so it parts only units that this file has."""
+    """A comma or a bar may be part of a name, so split there only if each part is a known unit."""
     if text.startswith(NESTED):
         entries = list(list_entries(text, False))
         is_plain = text.startswith(NESTED + "[") and all(isinstance(e, str | int) for e in entries)
@@ -39,7 +39,7 @@ def first_parents(units: Table, matched: dict[str, list[str]]) -> tuple[Table, l
     for header in matched["parent"] if matched["unit_id"] else []:
         if not frame[header].str.contains(f"[;,|\n{NESTED}]").any():
             continue
-        declared = {name for column in naming for name in folded(frame[column]).drop_nulls()}
+        declared = {name for column in naming for name in fold_column(frame[column]).drop_nulls()}
         listed = [_parents_in(text, declared) if text else [] for text in frame[header]]
         ids = zip(frame[naming[0]], listed, strict=True)
         several |= {shown(fold(unit)) for unit, found in ids if unit and len(set(found)) > 1}
@@ -54,7 +54,7 @@ def parents_by_id(units: Table, matched: dict[str, list[str]]) -> tuple[Table, l
     if not all(matched[name] for name in ("unit_id", "name", "parent")):
         return units, []
     frame, header = units.frame, matched["parent"][0]
-    ids, names, parents = (folded(frame[matched[n][0]]) for n in ("unit_id", "name", "parent"))
+    ids, names, parents = (fold_column(frame[matched[n][0]]) for n in ("unit_id", "name", "parent"))
     declared = set(ids)
     for text in frame[matched["aliases"][0]].drop_nulls() if matched["aliases"] else []:
         declared.update(fold(str(alias)) for alias in list_entries(text, units.tabular))
@@ -63,9 +63,8 @@ def parents_by_id(units: Table, matched: dict[str, list[str]]) -> tuple[Table, l
         if unit and name and name not in declared:
             called[name].add(unit)
     meant = [called.get(parent, set()) - {unit} for unit, parent in zip(ids, parents, strict=True)]
-    if unclear := [row for row, found in zip(frame[ROW], meant, strict=True) if len(found) > 1]:
-        cause, mend = "several units have that name", "Give the parent's id instead"
-        raise Refusal.of([Fault(cause, mend, "parent", n) for n in unclear[: FAULTS_SHOWN + 1]])
+    unclear = [row for row, found in zip(frame[ROW], meant, strict=True) if len(found) > 1]
+    refuse_rows(unclear, "several units have that name", "Give the parent's id instead", "parent")
     if not any(meant):
         return units, []
     found = pl.Series(header, [min(each, default=None) for each in meant], pl.String)

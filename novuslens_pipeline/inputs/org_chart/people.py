@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
-from novuslens_pipeline.drafts.contract import Note
+from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.drafts.managers import own_names
 from novuslens_pipeline.formats.table import ROW, Table, header_key
-from novuslens_pipeline.formats.values import folded
+from novuslens_pipeline.formats.values import fold_column
+from novuslens_pipeline.validation.checks import refuse_rows
+from novuslens_pipeline.validation.note import Note
 
 _ANY_ID = "id|code|externalcode|number|userid|username"
 _ANY_NAME = "(display|full|preferred|employee|worker|staff)?name"
@@ -25,9 +26,9 @@ def _headers(table: Table, pattern: str) -> list[str]:
 
 def _manage_one_another(table: Table, identifying: list[str]) -> bool:
     """A team's manager is not another row, and a person's is."""
-    rows = pl.concat([folded(table.frame[header]) for header in identifying]).implode()
+    rows = pl.concat([fold_column(table.frame[header]) for header in identifying]).implode()
     for header in _headers(table, _MANAGER):
-        above = folded(table.frame[header]).replace("", None).drop_nulls()
+        above = fold_column(table.frame[header]).replace("", None).drop_nulls()
         if above.is_in(rows).sum() * 2 > len(above):
             return True
     return False
@@ -56,29 +57,33 @@ def refuse_staff(table: Table, matched: dict[str, list[str]], chosen: dict[str, 
 def _merged(frame: pl.DataFrame, was: pl.Series, unit: str, parent: str) -> pl.DataFrame:
     """Units that only their managers told apart become one, which is not its own parent."""
     ids = pl.DataFrame(
-        {ROW: frame[ROW], "was": was, "id": folded(frame[unit]), "parent": folded(frame[parent])}
+        {
+            ROW: frame[ROW],
+            "was": was,
+            "id": fold_column(frame[unit]),
+            "parent": fold_column(frame[parent]),
+        }
     ).with_columns(merged=pl.col("was").n_unique().over("id") > 1)
     inner = ids["merged"] & ids["id"].eq_missing(ids["parent"])
     placed = ids.filter(ids["merged"] & ~inner, pl.col("parent") != "")
-    if len(rows := placed.filter(pl.col("parent") != pl.col("parent").first().over("id"))[ROW]):
-        cause = "without its manager it has the id of an earlier unit, which has another parent"
-        mend = "Name a column of ids with --column unit_id=HEADER"
-        raise Refusal.of([Fault(cause, mend, "unit_id", n) for n in rows.head(FAULTS_SHOWN + 1)])
+    rows = placed.filter(pl.col("parent") != pl.col("parent").first().over("id"))[ROW]
+    cause = "without its manager it has the id of an earlier unit, which has another parent"
+    refuse_rows(rows, cause, "Name a column of ids with --column unit_id=HEADER", "unit_id")
     return frame.with_columns(frame[parent].set(inner, None))
 
 
 def without_managers(
     units: Table, matched: dict[str, list[str]], said: bool | None
 ) -> tuple[Table, list[Note]]:
-    """With each unit's id, name and parent free of its manager."""
+    """Drop the manager in brackets from each unit's id, name and parent."""
     headers = {h for field in ("unit_id", "name", "parent") for h in matched[field]}
     own, notes = own_names((units.frame[header] for header in headers), headers, said)
     if not own or not matched["unit_id"]:
         return units, notes
     frame = units.frame.with_columns(units.frame[header].replace(own) for header in headers)
     unit = matched["unit_id"][0]
-    was = folded(units.frame[unit])
-    if folded(frame[unit]).n_unique() < was.n_unique():
+    was = fold_column(units.frame[unit])
+    if fold_column(frame[unit]).n_unique() < was.n_unique():
         notes.append(Note.open("units whose ids differ only in their managers became one"))
         if matched["parent"]:
             frame = _merged(frame, was, unit, matched["parent"][0])

@@ -9,22 +9,14 @@ import polars as pl
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.drafts.claimed_people import known_employees
 from novuslens_pipeline.drafts.claims import ClaimsDraft, cell_claims, claims
-from novuslens_pipeline.drafts.contract import (
-    IngestContext,
-    Input,
-    LogContext,
-    Note,
-    Plan,
-    Submission,
-)
+from novuslens_pipeline.drafts.contract import IngestContext, Input, LogContext, Plan, Submission
 from novuslens_pipeline.drafts.managers import MANAGERS_IN_NAMES
 from novuslens_pipeline.formats.table import Content, Table, header_key
-from novuslens_pipeline.formats.values import folded, switches
+from novuslens_pipeline.formats.values import fold_column, switches
 from novuslens_pipeline.inputs.org_chart import organogram
 from novuslens_pipeline.inputs.org_chart.parents import first_parents, parents_by_id
 from novuslens_pipeline.inputs.org_chart.people import refuse_staff, without_managers
 from novuslens_pipeline.model import vocabulary as v
-from novuslens_pipeline.projection.load import gather_sources
 from novuslens_pipeline.twin.evidence import FACT, weigh_evidence
 from novuslens_pipeline.validation.coercion import ParseContext
 from novuslens_pipeline.validation.fields import (
@@ -34,8 +26,10 @@ from novuslens_pipeline.validation.fields import (
     Field,
     Kind,
     TableSpec,
+    word_list,
 )
 from novuslens_pipeline.validation.headers import match_columns
+from novuslens_pipeline.validation.note import Note
 
 LOOP_SHOWN = 30
 _NESTING = [v.PARENT, v.ALIAS, v.LISTED]
@@ -67,16 +61,9 @@ UNITS = TableSpec(
             Kind.ID,
             "The unit that it is part of.",
             clearable=True,
-            headers=(
-                "parent id",
-                "parent unit",
-                "parent unit id",
-                "parent code",
-                "parent department id",
-                "parent team",
-                "parent name",
-                "reports to",
-                "parent department",
+            headers=word_list(
+                """parent id, parent unit, parent unit id, parent code, parent department id, parent
+                team, parent name, reports to, parent department"""
             ),
             header_pattern=rf"{_ABOVE}(id|code|number|no|name)?",
         ),
@@ -105,15 +92,11 @@ def _loop(parents: dict[str, str], starts: list[str]) -> list[str]:
 
 @dataclass
 class _Draft(ClaimsDraft):
-    def _parents_once_landed(self, ledger: LogContext) -> dict[str, str]:
-        """By the rule that the map uses: an alias or a cleared parent can close a loop too."""
-        folded = ledger.folded
+    def _parents_once_landed(self, log: LogContext) -> dict[str, str]:
+        """Each unit's parent after this file. An alias or a cleared parent can close a loop too."""
         # A loop that a document or an interview closes is a finding, and no fault of this file.
-        exports = gather_sources(folded, []).filter(voice="export")
-        held = folded.db.frame("FROM source_claims WHERE attribute IN $only", only=_NESTING).join(
-            exports.select("batch", "as_of", "voice", "level"), on="batch"
-        )
-        arriving = self.as_landed(ledger).filter(pl.col("attribute").is_in(_NESTING))
+        held = log.held_claims(_NESTING).filter(voice="export")
+        arriving = self.as_landed(log).filter(pl.col("attribute").is_in(_NESTING))
         word = ["origin", *FACT]
         newest = (
             pl.concat([held, arriving], how="diagonal_relaxed")
@@ -123,11 +106,11 @@ class _Draft(ClaimsDraft):
         )
         return dict(weigh_evidence(newest).standing(v.PARENT).select("cell", "value").iter_rows())
 
-    def _refuse_employees(self, ledger: LogContext) -> None:
+    def _refuse_employees(self, log: LogContext) -> None:
         units = self.column("cell", v.LISTED)
         # Two kinds of id may well share a number, as with employee 100 and unit 100.
         ids = {unit for unit in units if not unit.isdigit()}
-        employees = self.org and known_employees(ids, self.org, ledger)
+        employees = self.org and known_employees(ids, self.org, log)
         if employees and len(employees) * 2 > len(units):
             raise Refusal(
                 "it looks like a people export: most of its ids are employee ids",
@@ -135,24 +118,26 @@ class _Draft(ClaimsDraft):
                 field="unit_id",
             )
 
-    def _plan(self, ledger: LogContext) -> Plan:
+    def _plan(self, log: LogContext) -> Plan:
         """A loop may run through units that earlier files placed."""
-        self._refuse_employees(ledger)
-        if loop := _loop(self._parents_once_landed(ledger), sorted(self.column("cell", v.LISTED))):
+        self._refuse_employees(log)
+        if loop := _loop(self._parents_once_landed(log), sorted(self.column("cell", v.LISTED))):
             shown = loop if len(loop) <= LOOP_SHOWN else [*loop[:LOOP_SHOWN], "...", loop[-1]]
             raise Refusal(
                 f"these units form a loop of parents: {' -> '.join(shown)}",
                 "Give one of them another parent, or none",
                 field="parent",
             )
-        return super()._plan(ledger)
+        return super()._plan(log)
 
 
-def _in_our_words(units: Table, matched: dict[str, list[str]], chosen: dict[str, str]) -> Table:
+def _with_standard_values(
+    units: Table, matched: dict[str, list[str]], chosen: dict[str, str]
+) -> Table:
     """HR systems call a closed unit inactive, and databases give the top unit the parent 0."""
     frame = units.frame
     for header in matched["status"]:
-        frame = frame.with_columns(folded(frame[header]).replace(_STATUSES).alias(header))
+        frame = frame.with_columns(fold_column(frame[header]).replace(_STATUSES).alias(header))
     for header in () if matched["status"] or "status" in chosen else units.headers:
         if flag := re.fullmatch("(is)?(in)?active", header_key(header)):
             closed = switches(frame[header].str.strip_chars()) == bool(flag[2])
@@ -166,9 +151,9 @@ def _in_our_words(units: Table, matched: dict[str, list[str]], chosen: dict[str,
 
 
 def _arrange(
-    spec: TableSpec, content: Content, top: dict[str, Any], reading: ParseContext
+    spec: TableSpec, content: Content, top: dict[str, Any], parsing: ParseContext
 ) -> tuple[Content, list[Note]]:
-    units, chosen = content.tables[spec.name], reading.options.columns
+    units, chosen = content.tables[spec.name], parsing.options.columns
     said, sent = top[MANAGERS_IN_NAMES.name], units
     if has_posts := organogram.lists_posts(units):
         organogram.refuse_several_returns(units)
@@ -190,7 +175,7 @@ def _arrange(
     if has_posts and matched["parent"]:
         units = organogram.without_false_parents(units, matched["unit_id"][0], matched["parent"][0])
     if units.has_own_headers:
-        units = _in_our_words(units, matched, chosen)
+        units = _with_standard_values(units, matched, chosen)
     units, several = first_parents(units, matched)
     # First as they are spelt, since only their managers may tell two names apart.
     units, by_name = parents_by_id(units, matched)
@@ -200,11 +185,11 @@ def _arrange(
     return replace(content, tables={spec.name: units}), notes
 
 
-def _draft(submission: Submission, sending: IngestContext) -> ClaimsDraft:
+def _draft(submission: Submission, ingest: IngestContext) -> ClaimsDraft:
     units = submission.tables["units"]
     kind = claims(units.rows, "unit_id", v.KIND, pl.lit("team"))
     facts = cell_claims(units, "unit_id", (v.NAME, v.PARENT, v.STATUS))
-    return _Draft.of([*facts, kind], "unit", org=sending.org)
+    return _Draft.of([*facts, kind], "unit", org=ingest.org)
 
 
 ORG_CHART = Input(

@@ -6,20 +6,13 @@ from typing import Any
 import polars as pl
 import polars_hash
 
-from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
+from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import listing
 from novuslens_pipeline.base.times import iso
-from novuslens_pipeline.drafts.contract import (
-    IngestContext,
-    Input,
-    LogContext,
-    Note,
-    Plan,
-    Submission,
-)
+from novuslens_pipeline.drafts.contract import IngestContext, Input, LogContext, Plan, Submission
 from novuslens_pipeline.drafts.managers import MANAGERS_IN_NAMES
 from novuslens_pipeline.formats.table import ROW
-from novuslens_pipeline.formats.values import folded
+from novuslens_pipeline.formats.values import fold_column
 from novuslens_pipeline.inputs.people.summary import conflict_notes, owner_notes, skipped_notes
 from novuslens_pipeline.inputs.people.table import MORE_COLUMNS, arrange
 from novuslens_pipeline.inputs.people.teams import (
@@ -36,19 +29,16 @@ from novuslens_pipeline.model.vocabulary import USER, WITHHELD
 from novuslens_pipeline.projection.fold import among
 from novuslens_pipeline.sealed.membership import Change, compare_export
 from novuslens_pipeline.sealed.salt import Seal
-from novuslens_pipeline.validation.checks import Checked
-from novuslens_pipeline.validation.fields import PROVENANCE, Field, Kind, TableSpec
+from novuslens_pipeline.validation.checks import Checked, refuse_rows
+from novuslens_pipeline.validation.fields import PROVENANCE, Field, Kind, TableSpec, word_list
+from novuslens_pipeline.validation.note import Note
 
 MASS_WITHDRAWAL = 20
 INCREMENTAL = "incremental (adds and moves only — nobody removed)"
-_TEAM_HEADERS: tuple[str, ...] = ("team name", "department", "department name", "dept", "dept name")
-_TEAM_HEADERS += ("org unit", "organisational unit", "organizational unit")
-_TEAM_HEADERS += (
-    "supervisory organization",
-    "department id",
-    "department code",
-    "dept id",
-    "team id",
+_TEAM_HEADERS = word_list(
+    """team name, department, department name, dept, dept name, org unit, organisational unit,
+    organizational unit, supervisory organization, department id, department code, dept id,
+    team id"""
 )
 _TEAM_PATTERN = "homedepartment(description|name)?|abteilung"
 EMPLOYEE_ID = Field(
@@ -56,19 +46,9 @@ EMPLOYEE_ID = Field(
     Kind.HASHED_ID,
     "The person's identity. Stored only as a fingerprint.",
     required=True,
-    headers=(
-        "worker id",
-        "employee number",
-        "employee no",
-        "emp id",
-        "staff id",
-        "person id",
-        "emp no",
-        "staff number",
-        "personnel number",
-        "person number",
-        "associate id",
-        "id",
+    headers=word_list(
+        """worker id, employee number, employee no, emp id, staff id, person id, emp no, staff
+        number, personnel number, person number, associate id, id"""
     ),
     header_pattern="emplid|employeecode|personalnummer|pernr",
 )
@@ -81,16 +61,9 @@ PEOPLE_TABLE = TableSpec(
             Kind.HASHED_ID,
             "Stored only as a fingerprint. A new email is the same person.",
             required=True,
-            headers=(
-                "work email",
-                "email address",
-                "primary email",
-                "work email address",
-                "primary work email",
-                "business email",
-                "employee email",
-                "mail",
-                "user principal name",
+            headers=word_list(
+                """work email, email address, primary email, work email address, primary work email,
+                business email, employee email, mail, user principal name"""
             ),
             header_pattern="emailaddr|emailprimarywork|workcontactworkemail",
         ),
@@ -122,23 +95,17 @@ TEAMS_TABLE = TableSpec(
 )
 
 
-def _refuse_rows(rows: pl.Series, table: str, field: str, cause: str, mend: str) -> None:
-    if len(rows):
-        first = rows.sort().head(FAULTS_SHOWN + 1)
-        raise Refusal.of([Fault(cause, mend, field, row, table) for row in first])
-
-
 def _teams(table: Checked) -> pl.DataFrame:
     teams = table.rows.unique(["team", "cell"], keep="first", maintain_order=True)
     again = teams.filter(~pl.col("team").is_first_distinct())[ROW]
-    _refuse_rows(again, "teams", "cell", "an earlier row gives this team another cell", "Keep one")
+    refuse_rows(again, "an earlier row gives this team another cell", "Keep one", "cell", "teams")
     return teams.select("team", "cell", ROW).sort("team")
 
 
 def _sealed(table: Checked, seal: Seal) -> pl.DataFrame:
     """From here on there is no clear id or email."""
     rows = table.rows
-    team = folded(rows["team"], stripped=True)
+    team = fold_column(rows["team"], stripped=True)
     # Two kinds of id may well share a short number, as with employee 100 in department 100.
     is_own_id = (team == rows["employee_id"]).fill_null(False)
     if rows.height > 1 and is_own_id.sum() * 2 > rows.height:
@@ -165,17 +132,13 @@ def _one_row_each(people: pl.DataFrame) -> pl.DataFrame:
     if people["id_high"].n_unique() == people.height:
         return people
     first_team = pl.col("team").first().over(IDENTITY)
-    _refuse_rows(
-        people.filter(pl.col("team") != first_team)[ROW],
-        "people",
-        "team",
-        "an earlier row has the same employee id and another team",
-        "Keep one row for each person, or pass over such people with --skip-conflicts",
-    )
+    cause = "an earlier row has the same employee id and another team"
+    mend = "Keep one row for each person, or pass over such people with --skip-conflicts"
+    refuse_rows(people.filter(pl.col("team") != first_team)[ROW], cause, mend, "team", "people")
     return people.filter(pl.struct(IDENTITY).is_first_distinct())
 
 
-def _spelt(unknown: pl.DataFrame, table: Checked) -> pl.DataFrame:
+def _with_spelling(unknown: pl.DataFrame, table: Checked) -> pl.DataFrame:
     """With each team's name as the file has it, unless that is somebody's id or has a manager."""
     ids = table.rows.select(team="employee_id").join(unknown, on="team", how="semi")["team"]
     named = unknown.join(table.rows.select(ROW, spelt="team"), on=ROW, maintain_order="left")
@@ -195,19 +158,19 @@ class PeopleDraft:
     seal: Seal
     declares = ()
 
-    def _refuse_older(self, ledger: LogContext, teams: list[str]) -> None:
+    def _refuse_older(self, log: LogContext, teams: list[str]) -> None:
         later = [
             batch
-            for batch in ledger.folded.holding(TEAM)
-            if batch.as_of_stated and batch.as_of > ledger.batch.as_of
+            for batch in log.state.holding(TEAM)
+            if batch.as_of_stated and batch.as_of > log.batch.as_of
         ]
-        newer = ledger.folded.db.value(
+        newer = log.state.db.value(
             f"""SELECT max(batch) FROM canonical_log WHERE {among(later)} AND kind = '{TEAM}'
                 AND other IN (SELECT unnest($teams::VARCHAR[]))""",
             teams=teams,
         )
         if newer:
-            dated = iso(ledger.folded.batches[newer - 1].as_of)
+            dated = iso(log.state.batches[newer - 1].as_of)
             raise Refusal(
                 f"it is older than batch {newer} (as of {dated}), which has a team in common",
                 "Send the newer export, or apply this one with --again",
@@ -232,40 +195,38 @@ class PeopleDraft:
             notes.append(Note.open(warning))
         return notes
 
-    def _refuse_people_as_cells(self, ledger: LogContext) -> None:
+    def _refuse_people_as_cells(self, log: LogContext) -> None:
         suspect = self.teams.filter(pl.col("cell_is_id") | pl.col("cell").str.starts_with(USER))
-        _refuse_rows(
-            suspect.filter(~pl.col("cell").is_in(list(ledger.known & set(suspect["cell"]))))[ROW],
-            "teams",
-            "cell",
-            "it is an employee id of this file, or a `user:` reference",
-            "Give the id of the team's cell. If this is one, declare it first",
-        )
+        rows = suspect.filter(~pl.col("cell").is_in(list(log.known & set(suspect["cell"]))))[ROW]
+        cause = "it is an employee id of this file, or a `user:` reference"
+        mend = "Give the id of the team's cell. If this is one, declare it first"
+        refuse_rows(rows.sort(), cause, mend, "cell", "teams")
 
-    def _as_stored(self, ledger: LogContext) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def _as_stored(self, log: LogContext) -> tuple[pl.DataFrame, pl.DataFrame]:
         teams = self.teams.select("team", "cell", "sent")
-        if not (names := stored_names(self.teams, ledger.folded)):
+        if not (names := stored_names(self.teams, log.state)):
             return teams, self.members
         renamed = pl.col("team").replace(names)
         return teams.with_columns(renamed), self.members.with_columns(renamed)
 
-    def plan(self, ledger: LogContext) -> Plan:
-        export_id, batch = self.top["export_id"], ledger.batch
-        self._refuse_people_as_cells(ledger)
-        teams, members = self._as_stored(ledger)
-        renamed = earlier_names(teams, ledger.folded)
+    def plan(self, log: LogContext) -> Plan:
+        """The placements and withdrawals to append."""
+        export_id, batch = self.top["export_id"], log.batch
+        self._refuse_people_as_cells(log)
+        teams, members = self._as_stored(log)
+        renamed = earlier_names(teams, log.state)
         teams = teams.select("team", "cell").unique(maintain_order=True)
-        same = [b for b in ledger.folded.live if b.digest == batch.digest and b.export_id]
+        same = [b for b in log.state.live if b.digest == batch.digest and b.export_id]
         if not self.top["again"]:
             if same:
                 return Plan(
                     already=f"export '{export_id}' was already accepted, as batch "
                     f"{same[-1].number}; --again applies it again"
                 )
-            self._refuse_older(ledger, [*teams["team"], *renamed])
+            self._refuse_older(log, [*teams["team"], *renamed])
         complete = bool(self.top["complete"])
         change = compare_export(
-            ledger.folded.db, ledger.folded.live, teams, members, self.skipped, complete, renamed
+            log.state.db, log.state.live, teams, members, self.skipped, complete, renamed
         )
         withdrawn = change.withdrawn.height
         is_mass = withdrawn >= MASS_WITHDRAWAL and withdrawn * 4 > change.held_by_listed_teams
@@ -280,8 +241,8 @@ class PeopleDraft:
             encode(MEMBER, members),
             encode(WITHDRAWAL, change.withdrawn),
         ]
-        notes = self._summary(change) + self.notes + ledger.undeclared(self.teams["cell"])
-        notes += owner_notes(members, self.seal, ledger)
+        notes = self._summary(change) + self.notes + log.undeclared(self.teams["cell"])
+        notes += owner_notes(members, self.seal, log)
         return Plan(records, notes, {"export_id": export_id, "complete": complete})
 
 
@@ -294,42 +255,39 @@ def _digest(top: dict[str, Any], teams: pl.DataFrame, people: pl.DataFrame, seal
     return seal.digest(repr((top["export_id"], bool(top["complete"]), listed, sums)))
 
 
-def _draft(submission: Submission, sending: IngestContext) -> PeopleDraft:
+def _draft(submission: Submission, ingest: IngestContext) -> PeopleDraft:
     top, table = submission.top, submission.tables["people"]
     if top["complete"] and not top["export_id"]:
         raise Refusal(
             "a complete export needs one", "Add it, or give --export-id", field="export_id"
         )
     if top["complete"]:
-        _refuse_rows(
-            table.rows.filter(pl.col("employee_id").is_null())[ROW],
-            "people",
-            "employee_id",
-            "it is missing, so a complete export cannot tell who is left out",
-            "Fill it in, or send the file as not complete",
-        )
-    listed, people = _teams(submission.tables["teams"]), _sealed(table, sending.sealed())
+        rows = table.rows.filter(pl.col("employee_id").is_null())[ROW]
+        cause = "it is missing, so a complete export cannot tell who is left out"
+        mend = "Fill it in, or send the file as not complete"
+        refuse_rows(rows, cause, mend, "employee_id", "people")
+    listed, people = _teams(submission.tables["teams"]), _sealed(table, ingest.sealed())
     ids, headers = table.rows["employee_id"], [table.headers.get("team", "")]
     named = without_managers(listed, people["team"], ids, headers, top[MANAGERS_IN_NAMES.name])
     teams, people = named.teams, people.with_columns(sent="team")
     if named.renamed:
         people = people.with_columns(pl.col("team").replace(named.renamed))
     invalid = pl.col(ROW).is_in(table.invalid)
-    torn = _in_two_teams(people.filter(~invalid))[ROW] if top["skip_conflicts"] else None
-    notes = conflict_notes(torn) if torn is not None and len(torn) else []
-    if torn is not None:
-        invalid |= pl.col(ROW).is_in(torn.implode())
+    conflicting = _in_two_teams(people.filter(~invalid))[ROW] if top["skip_conflicts"] else None
+    notes = conflict_notes(conflicting) if conflicting is not None and len(conflicting) else []
+    if conflicting is not None:
+        invalid |= pl.col(ROW).is_in(conflicting.implode())
     valid = _one_row_each(people.filter(~invalid))
     is_listed = valid["team"].is_in(teams["team"].implode())
-    unknown = _spelt(valid.filter(~is_listed), table)
+    unknown = _with_spelling(valid.filter(~is_listed), table)
     return PeopleDraft(
         top=top,
-        teams=with_stand_ins(teams, ids, sending.sealed()),
+        teams=with_stand_ins(teams, ids, ingest.sealed()),
         members=valid.filter(is_listed).drop(ROW, "sent"),
         skipped=pl.concat([unknown.select(IDENTITY), people.filter(invalid).select(IDENTITY)]),
         notes=skipped_notes(unknown, table) + notes + named.notes,
-        digest=_digest(top, listed, valid, sending.sealed()),
-        seal=sending.sealed(),
+        digest=_digest(top, listed, valid, ingest.sealed()),
+        seal=ingest.sealed(),
     )
 
 

@@ -7,27 +7,22 @@ from datetime import datetime, time
 
 import polars as pl
 
-from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
+from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import fold
-from novuslens_pipeline.drafts.contract import Note
 from novuslens_pipeline.formats import values
 from novuslens_pipeline.formats.dates import date_order
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.table import EXPLICIT_NULL, ROW, Table, header_key
-from novuslens_pipeline.validation.coercion import PLACEHOLDERS
-from novuslens_pipeline.validation.fields import Field, Kind
+from novuslens_pipeline.validation.checks import refuse_rows
+from novuslens_pipeline.validation.fields import Field, Kind, word_list
 from novuslens_pipeline.validation.headers import column_key, every_header_for
-
-
-def _listed(text: str) -> tuple[str, ...]:
-    return tuple(" ".join(text.split()).split(", "))
-
+from novuslens_pipeline.validation.note import Note
 
 STATUS = Field(
     "status",
     Kind.CHOICE,
     "Whether they are still here.",
-    headers=_listed(
+    headers=word_list(
         """worker status, employee status, employment status, emp status, hr status, staff status,
         assignment status, account status, user status"""
     ),
@@ -40,7 +35,7 @@ ACTIVE = Field(
     "active",
     Kind.SWITCH,
     "False for someone who is no longer here.",
-    headers=_listed("is active, active flag, active status, enabled, account enabled"),
+    headers=word_list("is active, active flag, active status, enabled, account enabled"),
     header_pattern=(
         r"(is|currently)(active|employed|enabled)|active(employee|worker|yn|ind|indicator)"
         r"|(employee|worker|user)(is)?active|currentemployee(flag)?|aktiv|actif"
@@ -50,7 +45,7 @@ INACTIVE = Field(
     "inactive",
     Kind.SWITCH,
     "True for someone who is no longer here.",
-    headers=_listed("is inactive, terminated, is terminated, leaver, disabled"),
+    headers=word_list("is inactive, terminated, is terminated, leaver, disabled"),
     header_pattern=r"(is|has)(left|leaver|disabled)|(workeris)?term(inate|e)?d(flag)?|attrition",
 )
 _ENDING = r"(term(ination|inated)?|leaving|exit|separation|offboarding|(employment|contract)end)"
@@ -58,7 +53,7 @@ END_DATE = Field(
     "end_date",
     Kind.TIME,
     "Their last day.",
-    headers=_listed(
+    headers=word_list(
         """termination date, term date, terminated on, date of termination, leaving date,
         date of leaving, date left, exit date, separation date, employment end date,
         last working day, last day of work, last day, ended, ended at"""
@@ -71,7 +66,7 @@ END_DATE = Field(
 )
 COLUMNS = (STATUS, ACTIVE, INACTIVE, END_DATE)
 _HIRED = re.compile(r"(last|latest|mostrecent)?(re)?hire(date|dt)|dateof(re)?hire")
-_HERE = _listed(
+_HERE = word_list(
     """active, a, current, employed, enabled, working, aktiv, actif, on leave, leave, loa, l,
     leave of absence, paid leave, unpaid leave, parental leave, maternity leave, paternity leave,
     sick leave, medical leave, leave with pay, leave without pay, sabbatical, furlough, furloughed,
@@ -79,7 +74,7 @@ _HERE = _listed(
     full time, part time, permanent, temporary, fixed term, seasonal, casual, contractor, intern,
     locked out, password expired"""
 )
-_GONE = _listed(
+_GONE = word_list(
     """inactive, i, terminated, term, termed, left, leaver, former, ended, exited, resigned,
     retired, separated, dismissed, deceased, withdrawn, offboarded, disabled, deactivated,
     deprovisioned, deleted, not active, laid off, former employee, ex employee,
@@ -101,8 +96,9 @@ _SPEAKS_OF_LEAVING = re.compile(r"status|state$|active|employment")
 
 
 def stated(table: Table, header: str) -> pl.Series:
+    """A column, stripped, with null for blanks and placeholders."""
     text = table.frame[header].str.strip_chars()
-    blank = text.str.to_lowercase().is_in(["", "-", EXPLICIT_NULL, *PLACEHOLDERS])
+    blank = text.str.to_lowercase().is_in(["", "-", EXPLICIT_NULL, *values.PLACEHOLDERS])
     return text.set(blank.fill_null(False), None)
 
 
@@ -110,8 +106,7 @@ def _refuse_unread(table: Table, unread: pl.Series, field: Field, cause: str, me
     # In our own JSON these are unknown fields: heeded where they are plain, and never refused.
     if table.has_own_headers and unread.any():
         mend += f"; or if the column means something else, give --column {field.name}=-"
-        rows = table.frame[ROW].filter(unread).head(FAULTS_SHOWN + 1)
-        raise Refusal.of([Fault(cause, mend, field.name, row, "people") for row in rows])
+        refuse_rows(table.frame[ROW].filter(unread), cause, mend, field.name, "people")
 
 
 def _means_gone(status: str) -> bool | None:
@@ -167,19 +162,19 @@ def _ended(table: Table, header: str, options: Options, as_of: datetime) -> pl.S
     return ended
 
 
-def _unheeded(table: Table, heeded: list[str], options: Options) -> list[Note]:
+def _unread_status_warnings(table: Table, used: list[str], options: Options) -> list[Note]:
     """Warnings where leavers may be marked in a way that is not plain enough to act on."""
     texts = []
     for header in () if "" in options.inactive else every_header_for(ACTIVE, table, {}):
         text = stated(table, header)
         only_true = text.count() and values.switches(text.drop_nulls().unique()).eq(True).all()
-        if header in heeded and text.null_count() and only_true:
+        if header in used and text.null_count() and only_true:
             texts.append(
                 f"'{header}' is true or blank, and a blank marks nothing. "
                 'If it means inactive, give --inactive ""'
             )
     for header in () if STATUS.name in options.columns else table.headers:
-        if header not in heeded and _SPEAKS_OF_LEAVING.search(column_key(header)):
+        if header not in used and _SPEAKS_OF_LEAVING.search(column_key(header)):
             spelt = table.frame[header].drop_nulls().unique()
             words = set(map(header_key, spelt)) if len(spelt) <= _MOST_STATUSES else set()
             if words & {"active", "employed"} and words & {"inactive", "terminated", "left"}:
@@ -191,12 +186,12 @@ def _unheeded(table: Table, heeded: list[str], options: Options) -> list[Note]:
 
 
 def still_here(table: Table, options: Options, as_of: datetime) -> tuple[Table, list[Note]]:
-    """Every column that speaks of it is heeded: `Status` may say active of a past contract."""
+    """Drop the leavers. Any one column can mark them, as `Status` may be out of date."""
     gone = pl.repeat(False, table.frame.height, eager=True)
-    heeded, marking = [], []
+    used, marking = [], []
     for field in COLUMNS:
         for header in every_header_for(field, table, options.columns):
-            heeded.append(header)
+            used.append(header)
             if field is END_DATE:
                 marked = _ended(table, header, options, as_of)
             else:
@@ -204,7 +199,7 @@ def still_here(table: Table, options: Options, as_of: datetime) -> tuple[Table, 
             if marked.any():
                 gone |= marked.fill_null(False)
                 marking.append(f"'{header}'")
-    notes = _unheeded(table, heeded, options) if table.has_own_headers else []
+    notes = _unread_status_warnings(table, used, options) if table.has_own_headers else []
     if not marking:
         return table, notes
     text = f"rows marked inactive or ended, by {' or '.join(marking)}, count as not named"

@@ -5,16 +5,20 @@ import polars as pl
 from novuslens_pipeline.base.errors import FAULTS_SHOWN
 from novuslens_pipeline.base.text import listing
 from novuslens_pipeline.drafts.claimed_people import possible_ids
-from novuslens_pipeline.drafts.contract import LogContext, Note
+from novuslens_pipeline.drafts.contract import LogContext
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.log.records import IDENTITY
 from novuslens_pipeline.model.vocabulary import OWNER
 from novuslens_pipeline.sealed.recognition import identities
 from novuslens_pipeline.sealed.salt import Seal
 from novuslens_pipeline.validation.checks import Checked
+from novuslens_pipeline.validation.note import Note
+
+INVALID_SKIPPED = "invalid rows were skipped"
 
 
 def skipped_notes(unknown: pl.DataFrame, table: Checked) -> list[Note]:
+    """The summary's lines about invalid rows and unknown teams."""
     notes = []
     if unknown.height:
         by_team = unknown.group_by("team", maintain_order=True).agg(pl.col("spelt").first(), ROW)
@@ -29,12 +33,13 @@ def skipped_notes(unknown: pl.DataFrame, table: Checked) -> list[Note]:
         text = f"skipped: row {fault.row}, field '{fault.field}': {fault.cause}"
         notes.append(Note(text, text, None))
     if table.invalid:
-        why = "invalid rows were skipped"
+        why = INVALID_SKIPPED
         notes.append(Note(f"{why} ({len(table.invalid)} skipped)", why, f"{why}; see the receipt"))
     return notes
 
 
 def conflict_notes(rows: pl.Series) -> list[Note]:
+    """The summary's lines about people listed in two teams."""
     why = "people whose rows give them different teams were skipped, and keep their place"
     shown = "skipped: " + ", ".join(f"row {row}" for row in rows.head(FAULTS_SHOWN))
     shown += " and more" * (len(rows) > FAULTS_SHOWN)
@@ -44,13 +49,13 @@ def conflict_notes(rows: pl.Series) -> list[Note]:
     ]
 
 
-def owner_notes(members: pl.DataFrame, seal: Seal, ledger: LogContext) -> list[Note]:
+def owner_notes(members: pl.DataFrame, seal: Seal, log: LogContext) -> list[Note]:
     """Owners that landed before anything could tell that they are employee ids."""
-    owned = ledger.folded.db.frame(
+    owned = log.state.db.frame(
         f"SELECT value, cell FROM source_claims WHERE attribute = '{OWNER}' AND value != ''"
     )
     owners = set(owned["value"].unique())
-    ids = {owner: possible_ids(owner) for owner in owners if owner not in ledger.known}
+    ids = {owner: possible_ids(owner) for owner in owners if owner not in log.known}
     if not ids:
         return []
     asked = identities(set().union(*ids.values()), seal)

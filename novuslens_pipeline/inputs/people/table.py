@@ -7,7 +7,6 @@ import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import EMAIL_SIGN
-from novuslens_pipeline.drafts.contract import Note
 from novuslens_pipeline.formats.table import ROW, Content, Table, header_key
 from novuslens_pipeline.inputs.people import leavers
 from novuslens_pipeline.inputs.people.leavers import stated
@@ -19,6 +18,7 @@ from novuslens_pipeline.validation.headers import (
     refuse_people_column,
     refuse_unmatched,
 )
+from novuslens_pipeline.validation.note import Note
 
 CELL = Field("cell", Kind.ID, "The team's cell.", headers=("cell id",))
 MORE_COLUMNS = (CELL, *leavers.COLUMNS)
@@ -72,10 +72,11 @@ def _teams_beside(teams: Table, team: str, chosen: dict[str, str]) -> Table:
 
 
 def arrange(
-    spec: TableSpec, content: Content, top: dict[str, Any], reading: ParseContext
+    spec: TableSpec, content: Content, top: dict[str, Any], parsing: ParseContext
 ) -> tuple[Content, list[Note]]:
+    """Split an HR table into its teams and the people who are still here."""
     people, teams = content.tables["people"], content.tables.get("teams")
-    chosen = reading.options.columns
+    chosen = parsing.options.columns
     matched = match_columns(spec, people, chosen)
     refuse_unmatched(leavers.COLUMNS, people, chosen)
     tables = {}
@@ -87,6 +88,6 @@ def arrange(
         tables["teams"] = _own_teams(people, matched["team"][0], matched["employee_id"][0], chosen)
     elif people.has_own_headers:
         raise Refusal("it has no rows", "Export it again")
-    as_of = top["as_of"] or reading.now
-    tables["people"], notes = leavers.still_here(people, reading.options, as_of)
+    as_of = top["as_of"] or parsing.now
+    tables["people"], notes = leavers.still_here(people, parsing.options, as_of)
     return replace(content, tables=tables), notes

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from novuslens_pipeline.drafts import managers
-from novuslens_pipeline.drafts.contract import Note
 from novuslens_pipeline.model.vocabulary import USER, WITHHELD
 from novuslens_pipeline.projection.fold import LogState
 from novuslens_pipeline.sealed.membership import team_cells
 from novuslens_pipeline.sealed.salt import Seal
+from novuslens_pipeline.validation.note import Note
 
 # Follows a team's name where only its manager told it from a team of another cell.
 _IN_CELL = " \u2192 "
@@ -42,7 +42,7 @@ def without_managers(
     headers: list[str],
     said: bool | None,
 ) -> Named:
-    """Each team and cell under its own name, and which listed team each row's team means."""
+    """Drop managers from the names of teams and cells, and map each row's team to its new name."""
     bracketed = of_people.filter(of_people.str.ends_with(")")).unique()
     names = pl.concat([teams["team"], teams["cell"], bracketed])
     own, notes = managers.own_names([names], headers, said)
