@@ -25,11 +25,14 @@ class Agents(MapReads):
         with self._reading_or_warning(as_of) as model:
             return agents(model)
 
-    def agent_versions(self, shown: ReadModel, ids: list[str]) -> "dict[str, RecordVersion]":
-        """Who last spoke of each of these agents on a map, and the mark to give as `saw`."""
+    def agent_versions(
+        self, ids: list[str], shown: ReadModel | None = None
+    ) -> "dict[str, RecordVersion]":
+        """Who last spoke of each agent, and its mark for `saw`: as published, or as `shown`."""
         from novuslens_pipeline.queries.agents import record_versions
 
-        return record_versions(self._org(), shown, ids)
+        with nullcontext(shown) if shown else self._reading_or_warning(None) as model:
+            return record_versions(self._org(), model, ids)
 
     def register_agents(
         self,

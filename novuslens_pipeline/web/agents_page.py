@@ -30,7 +30,7 @@ def agents_page(context: RequestContext) -> Response:
             "agents.html",
             model,
             agents=shown,
-            records=model and context.org.agent_versions(model, [agent.id for agent in shown]),
+            records=model and context.org.agent_versions([agent.id for agent in shown], model),
             left_out=len(listed) - len(shown),
             formats=AGENT_FORMATS,
             kept_as=context.asked("outcome"),

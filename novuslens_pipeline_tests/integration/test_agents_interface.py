@@ -20,8 +20,7 @@ def test_an_agent_is_registered_amended_and_retired(bench, home):
     org.register_agents(card, agreed=asked.value.question, delivery="first")
     assert org.batch_of("first") == 2
     bench.show()
-    with org.reading() as model:
-        saw = org.agent_versions(model, ["claims"])["claims"].mark
+    saw = org.agent_versions(["claims"])["claims"].mark
 
     receipt = org.amend_agent("claims", allowed=["pay"], saw=saw)
     assert receipt.headline == "Claims is now re-scoped: see batch 3."

@@ -31,9 +31,12 @@ MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
 READS = {
     **dict.fromkeys(("map", "findings", "diff", "most_relied_on", "frames", "reading"), ()),
     **dict.fromkeys(("status", "forecast_note", "batches", "verify"), ()),
-    **dict.fromkeys(("impact", "history"), ("b",)),
+    **dict.fromkeys(("impact", "history", "batch_of"), ("b",)),
+    "agents": (),
+    "agent_versions": (["b"],),
 }
 WRITES = {
+    **dict.fromkeys(("register_agents", "amend_agent", "retire_agent"), ("absent",)),
     **dict.fromkeys(("project", "rebuild", "acquire"), ()),
     "send": ("estate", "absent.json"),
     "resolve": ("absent", "why"),
@@ -191,3 +194,17 @@ for command in ("show", "status", "findings", "diff", "impact"):
 loaded()
 """)
     assert (json.loads(printed[0]), json.loads(printed[-1])) == ([], ["duckdb"])
+
+
+def test_polars_does_not_spill_even_if_it_was_imported_first():
+    # With these budgets, a sort that tries to spill fails.
+    printed = python("""
+import os
+os.environ.update(POLARS_OOC_MEMORY_BUDGET_MB="1", POLARS_OOC_DISK_BUDGET_MB="0")
+import polars as pl
+ids = pl.select(id=pl.int_range(1_000_000).cast(pl.String))
+ids.head().lazy().sort("id").collect(engine="streaming")
+import novuslens_pipeline
+print(ids.lazy().sort("id").collect(engine="streaming").height)
+""")
+    assert printed == ["1000000"]
