@@ -105,7 +105,7 @@ def _grouped(model: ReadModel, scope: Scope, boxes: dict[str, list[str]]) -> Par
     for index, cell in enumerate(cells):
         if boxes[cell.id][1:]:
             cells[index] = Group(
-                **msgspec.structs.asdict(cell) | {"kind": GROUP},
+                **msgspec.structs.asdict(msgspec.structs.replace(cell, kind=GROUP)),
                 size=len(boxes[cell.id]),
                 entered_at_step=path.index(cell.id) + 1 if cell.id in on_path else None,
                 holds_small_team=cell.id in flagged,
