@@ -16,13 +16,12 @@ _ROWS_SAMPLED = 1000
 _keys = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
-def may_repeat_a_key(data: bytes, decoded: Any) -> bool:
+def may_repeat_a_key(data: bytes, colons_kept: int) -> bool:
     """Whether decoding may have dropped a repeated key, and so a colon.
 
     msgspec cannot report one, and the standard parser, which can, takes over twice as long.
     """
-    has_escaped_colon = b"\\" in data and b"\\u003" in data
-    return has_escaped_colon or msgspec.json.encode(decoded).count(b":") != data.count(b":")
+    return (b"\\" in data and b"\\u003" in data) or colons_kept != data.count(b":")
 
 
 def by_columns(array: bytes, entries: Sequence[Any] | pl.Series) -> pl.DataFrame | None:
@@ -41,8 +40,12 @@ def by_columns(array: bytes, entries: Sequence[Any] | pl.Series) -> pl.DataFrame
         fields = [(name, Any, msgspec.UNSET) for name in names]
         row = msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True, gc=False)
         rows = msgspec.json.Decoder(list[row], float_hook=str).decode(array)  # type: ignore[valid-type]
-        if may_repeat_a_key(array, rows):
-            return None
     except (ValueError, RecursionError):
         return None
-    return pl.DataFrame([text_column(k, list(map(attrgetter(n), rows))) for n, k in names.items()])
+    columns = [text_column(key, list(map(attrgetter(name), rows))) for name, key in names.items()]
+    colons = sum(
+        column.count() * (1 + column.name.count(":"))
+        + int(column.str.count_matches(":", literal=True).sum())
+        for column in columns
+    )
+    return None if may_repeat_a_key(array, colons) else pl.DataFrame(columns)

@@ -41,7 +41,7 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
 
 
 def _check_keys(data: bytes, value: Any) -> None:
-    if may_repeat_a_key(data, value):
+    if may_repeat_a_key(data, msgspec.json.encode(value).count(b":")):
         json.loads(data, object_pairs_hook=_refuse_repeats, parse_int=str)
 
 

@@ -10,6 +10,7 @@ from novuslens_pipeline.base.times import iso
 from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.model import records as kinds
 from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.dependency import LINK_CLAIMS
 from novuslens_pipeline.queries.views import typed
 from novuslens_pipeline.twin.versions import Amendment
 
@@ -27,6 +28,8 @@ def _claim(row: Fields) -> Fields:
     fields = {"cell": row["cell"], "attribute": attribute, "quote": row["detail"]}
     if row["attribute"] == v.SEEN:
         return fields | {"value": row["other"]}
+    if row["attribute"] != v.DEPENDS_ON and row["attribute"] in LINK_CLAIMS:
+        return fields | {"value": row["value"], v.DEPENDS_ON: row["other"]}
     if row["other"]:
         holds = row["value"] == v.HOLDS
         return fields | {"value": row["other"], "holds": holds, "weight": row["number"]}
@@ -80,6 +83,7 @@ def record_summary(fields: Fields) -> str:
             return f"{fields['cell']} is listed"
         value = "cleared" if fields["value"] is None else fields["value"]
         text = f"{fields['cell']} {fields['attribute']}: {value}"
+        text += f", on its link to {fields[v.DEPENDS_ON]}" if v.DEPENDS_ON in fields else ""
         text += " (ended)" if fields.get("holds") is False else ""
         text += f", weight {fields['weight']:g}" if fields.get("weight") else ""
         return text + (f' "{fields["quote"][:_QUOTED_CHARACTERS]}"' if fields["quote"] else "")
