@@ -14,7 +14,7 @@ SLOWEST_FILES = (
     "test_random_histories",
 )
 # What --quick runs beside unit/.
-QUICK_FILES = ("test_golden_output", "test_stored_formats", "test_log", "test_settings")
+QUICK_FILES = ("test_golden_output", "test_settings")
 MEMORY = "/dev/shm"
 ROOM_BYTES = 4 * 2**30
 

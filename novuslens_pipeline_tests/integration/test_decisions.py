@@ -35,7 +35,7 @@ def decide(bench, kind):
 def states(bench):
     bench.show()
     with open_read_model(bench.org) as model:
-        return [(each.by, each.state) for each in views.decisions(model)]
+        return [(each.decided_by, each.state) for each in views.decisions(model)]
 
 
 @pytest.mark.parametrize(

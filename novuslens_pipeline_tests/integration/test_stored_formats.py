@@ -55,9 +55,9 @@ def test_a_stored_map_is_read_before_any_pass_and_the_next_pass_is_compared_with
     bench, tmp_path, version
 ):
     then, stored = unpacked(version, tmp_path), bench.other("harbour")
-    shown, decisions, changes = published(stored.org)
+    shown, _, changes = published(stored.org)
     assert narrowed(shown, then) == then
-    assert decisions == [("accepted", "standing")]
+    assert [f["decision"]["note"] for f in shown["findings"] if f["decision"]] == ["accepted"]
     assert [(each["kind"], each["after"]["status"]) for each in changes] == [
         ("finding", "resolved")
     ]

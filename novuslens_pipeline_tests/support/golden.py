@@ -1,7 +1,8 @@
 """What the reads and exports gave when they were recorded, and must go on giving.
 
 A release may add keys, columns, and kinds of finding and of change. All that was recorded must
-still be there, equal and in the same order. After a change that is meant, record again with
+still be there, equal and in the same order, though JSON keys have no order. After a change that
+is meant, record again with
 
     .venv/bin/python -m novuslens_pipeline_tests.support.golden
 
@@ -206,10 +207,11 @@ def _like(value, models):
 
 def hashes(answers):
     """A hash of each read, over the keys that the example's record of that read has."""
-    return {
-        name: hashlib.sha256(json.dumps(_like(answer, [recorded(name)])).encode()).hexdigest()[:16]
+    texts = {
+        name: json.dumps(_like(answer, [recorded(name)]), sort_keys=True)
         for name, answer in answers.items()
     }
+    return {name: hashlib.sha256(text.encode()).hexdigest()[:16] for name, text in texts.items()}
 
 
 def _readable(value, depth=0):

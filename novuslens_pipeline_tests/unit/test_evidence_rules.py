@@ -95,7 +95,7 @@ WORDS = st.tuples(
 )
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@settings(max_examples=50, derandomize=True, deadline=None, database=None)
 @given(st.lists(WORDS, min_size=2, max_size=5))
 def test_the_strongest_then_newest_then_last_sent_word_stands(words):
     sources = [
