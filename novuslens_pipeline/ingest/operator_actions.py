@@ -22,6 +22,7 @@ from novuslens_pipeline.projection.fold import among, catch_up
 from novuslens_pipeline.projection.load import gather_aliases, load_log
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.projection.scoring import adopted, gather_scores
+from novuslens_pipeline.queries.decisions import finding_mark
 from novuslens_pipeline.twin.findings.registry import RULES
 from novuslens_pipeline.twin.scores import Mapping
 
@@ -142,11 +143,6 @@ def _changes_since(log: Log, finding: StoredFinding, saw: str) -> list[str]:
         batch = log.batch(number)
         changes.append(f'{batch.sender} decided on {brief(iso(batch.received_at))}: "{note}"')
     return changes
-
-
-def finding_mark(cause: str, position: int) -> str:
-    """What a form carries: the cause that its author saw, and how far the log had come."""
-    return f"{cause}.{position}"
 
 
 class FindingChanged(OutOfDate):
