@@ -1,0 +1,1 @@
+"""What stops when something is lost. One engine serves impact, single points and replays."""

@@ -1,0 +1,213 @@
+"""The map as a network of needs, and how a loss spreads through it.
+
+Cells, groups of alternatives and domains are all numbered nodes. A cell or a domain stops when
+one of its inputs does; a group, when more of its members have stopped than it can spare.
+"""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from heapq import heapify, heappop, heappush
+from typing import NamedTuple, TypeVar
+
+import rustworkx
+
+Spread = TypeVar("Spread", int, frozenset[tuple[int, int, frozenset[int]]])
+
+
+class Need(NamedTuple):
+    """A link between two active cells, as far as stopping goes."""
+
+    start: str
+    end: str
+    essential: bool = True
+    group: str | None = None
+    needed: int | None = None
+    failover_hours: float | None = None
+
+
+@dataclass(frozen=True)
+class Group:
+    """Alternatives of one cell, of which it can spare at least one."""
+
+    cell: str
+    name: str
+    members: tuple[str, ...]
+    needed: int
+    failover_hours: float
+
+    @property
+    def spare(self) -> int:
+        return len(self.members) - self.needed
+
+
+def split_needs(links: Iterable[Need]) -> tuple[list[Need], list[Group]]:
+    """The links that carry a loss on their own, and the groups.
+
+    Where sources differ on a group, the more cautious figure counts. A group with nothing to
+    spare is so many plain links.
+    """
+    plain, grouped = [], dict[tuple[str, str], list[Need]]()
+    for link in links:
+        if link.group:
+            grouped.setdefault((link.start, link.group.casefold()), []).append(link)
+        elif link.essential:
+            plain.append(link)
+    groups = []
+    for (cell, _), members in grouped.items():
+        if not any(link.essential for link in members):
+            continue
+        needed = max(link.needed or 1 for link in members)
+        if needed >= len(members):
+            plain += members
+            continue
+        failover = max(link.failover_hours or 0.0 for link in members)
+        ends = tuple(link.end for link in members)
+        groups.append(Group(cell, members[0].group or "", ends, needed, failover))
+    return plain, groups
+
+
+def _components(count: int, edges: list[tuple[int, int]]) -> list[list[int]]:
+    """Loops, and single nodes, each after all that it has an edge to."""
+    graph = rustworkx.PyDiGraph[None, None]()
+    graph.add_nodes_from([None] * count)
+    graph.extend_from_edge_list(edges)
+    return rustworkx.strongly_connected_components(graph)
+
+
+@dataclass(frozen=True)
+class _Stages:
+    """The network with each loop of plain links as one stage, since such a loop stops as one."""
+
+    of_node: list[int]
+    inputs: list[list[int]]
+    outputs: list[list[int]]
+    groups: dict[int, int]
+
+
+class Network:
+    """`domains` gives each domain the cells without which it stops."""
+
+    def __init__(
+        self, cells: Sequence[str], links: Iterable[Need], domains: Mapping[str, Iterable[str]]
+    ) -> None:
+        self.cells = cells
+        self.number = number = {cell: node for node, cell in enumerate(cells)}
+        plain, groups = split_needs(
+            link
+            for link in links
+            if link.start in number and link.end in number and link.start != link.end
+        )
+        self.groups = dict(enumerate(groups, len(cells)))
+        self.domains = {name: node for node, name in enumerate(domains, len(cells) + len(groups))}
+        self.inputs: list[list[int]] = [[] for _ in cells]
+        for link in plain:
+            self.inputs[number[link.start]].append(number[link.end])
+        for node, group in self.groups.items():
+            self.inputs[number[group.cell]].append(node)
+            self.inputs.append([number[member] for member in group.members])
+        self.inputs += [[number[c] for c in own if c in number] for own in domains.values()]
+
+    @cached_property
+    def outputs(self) -> list[list[int]]:
+        outputs: list[list[int]] = [[] for _ in self.inputs]
+        for node, inputs in enumerate(self.inputs):
+            for each in inputs:
+                outputs[each].append(node)
+        return outputs
+
+    def under(self, nodes: Iterable[int]) -> list[int]:
+        """The cells whose loss can bear on these nodes."""
+        seen = set(nodes)
+        queue = list(seen)
+        for node in queue:
+            new = [each for each in self.inputs[node] if each not in seen]
+            seen.update(new)
+            queue += new
+        return sorted(node for node in seen if node < len(self.cells))
+
+    def stop(self, lost: Iterable[int]) -> dict[int, int]:
+        """Each node that stops, nearest first, with the input whose stopping tipped it."""
+        tipped_by = {node: node for node in lost}
+        fallen, queue = Counter[int](), deque(tipped_by)
+        while queue:
+            node = queue.popleft()
+            for output in self.outputs[node]:
+                if output in tipped_by:
+                    continue
+                if output in self.groups:
+                    fallen[output] += 1
+                    if fallen[output] <= self.groups[output].spare:
+                        continue
+                tipped_by[output] = node
+                queue.append(output)
+        return tipped_by
+
+    @cached_property
+    def _stages(self) -> _Stages:
+        count = len(self.inputs)
+        edges = [(node, each) for node, inputs in enumerate(self.inputs) for each in inputs]
+        order = {node: at for at, loop in enumerate(_components(count, edges)) for node in loop}
+        plain = [edge for edge in edges if edge[0] not in self.groups]
+        stages = sorted(_components(count, plain), key=lambda loop: (order[loop[0]], min(loop)))
+        of_node = [0] * count
+        for stage, loop in enumerate(stages):
+            for node in loop:
+                of_node[node] = stage
+        inputs: list[list[int]] = [[] for _ in stages]
+        outputs: list[list[int]] = [[] for _ in stages]
+        for node, each in edges:
+            if of_node[node] != of_node[each]:
+                inputs[of_node[node]].append(of_node[each])
+                outputs[of_node[each]].append(of_node[node])
+        return _Stages(of_node, inputs, outputs, {of_node[node]: node for node in self.groups})
+
+    def spread(
+        self,
+        lost: Mapping[int, Spread],
+        nothing: Spread,
+        in_group: Callable[[int, list[Spread]], Spread],
+    ) -> list[Spread]:
+        """For each node, the union of the losses that stop it. Nothing stops that need not.
+
+        A loss is a set: of trials, as bits, or of stretches of time. `in_group` gives what stops
+        a group's node from what stops each of its members.
+        """
+        stages = self._stages
+        stopped = [nothing] * len(stages.inputs)
+        for node, loss in lost.items():
+            stopped[stages.of_node[node]] |= loss
+        waiting = {output for node in lost for output in stages.outputs[stages.of_node[node]]}
+        queue = list(waiting)
+        heapify(queue)
+        while queue:
+            stage = heappop(queue)
+            waiting.remove(stage)
+            found = [stopped[each] for each in stages.inputs[stage]]
+            if stage in stages.groups:
+                found = [in_group(stages.groups[stage], found)]
+            after = before = stopped[stage]
+            for loss in found:
+                if loss:
+                    after = after | loss if after else loss
+            if after != before:
+                stopped[stage] = after
+                for output in stages.outputs[stage]:
+                    if output not in waiting:
+                        waiting.add(output)
+                        heappush(queue, output)
+        return [stopped[stage] for stage in stages.of_node]
+
+    def _defeated(self, node: int, members: list[int]) -> int:
+        spare = self.groups[node].spare
+        more_than = [0] * (spare + 1)
+        for bits in filter(None, members):
+            for count in range(spare, 0, -1):
+                more_than[count] |= more_than[count - 1] & bits
+            more_than[0] |= bits
+        return more_than[spare]
+
+    def trials(self, lost: Mapping[int, int]) -> list[int]:
+        """Many losses at once. Bit t says of a node that it is lost, or stops, in trial t."""
+        return self.spread(lost, 0, self._defeated)

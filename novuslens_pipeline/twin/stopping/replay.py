@@ -1,0 +1,126 @@
+"""Losses over time, replayed through the network. Times are whole microseconds."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from novuslens_pipeline.twin.stopping.network import Network
+
+HOUR = 3_600_000_000
+# Start, end and causes. A cause is a loss's place, or `~place` where it only forced a failover.
+_Stretch = tuple[int, int, frozenset[int]]
+_Stretches = frozenset[_Stretch]
+
+
+class Loss(NamedTuple):
+    """A cell, or a domain itself, that is down for a time."""
+
+    node: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Downtime:
+    """An unbroken stretch for which a domain is stopped."""
+
+    start: int
+    end: int
+    # Places among the losses: those that stopped it, and those that only forced a failover.
+    stopped_by: list[int]
+    paused_by: list[int]
+
+
+def _joined(stretches: Iterable[_Stretch]) -> list[_Stretch]:
+    joined: list[_Stretch] = []
+    for stretch in sorted(stretches):
+        if joined and stretch[0] <= joined[-1][1]:
+            start, end, causes = joined[-1]
+            joined[-1] = (start, max(end, stretch[1]), causes | stretch[2])
+        else:
+            joined.append(stretch)
+    return joined
+
+
+class _Replay:
+    def __init__(self, network: Network, losses: Sequence[Loss]) -> None:
+        self.network, self.losses = network, losses
+        by_node: dict[int, list[_Stretch]] = {}
+        for place, (node, start, end) in enumerate(losses):
+            if end > start:
+                by_node.setdefault(node, []).append((start, end, frozenset([place])))
+        self.lost = {node: frozenset(stretches) for node, stretches in by_node.items()}
+        self._joined: dict[_Stretches, list[_Stretch]] = {}
+        # (group, moment): failovers that this run has made, and those that it must not make.
+        self.failovers, self.mistaken = set[tuple[int, int]](), set[tuple[int, int]]()
+
+    def joined(self, stretches: _Stretches) -> list[_Stretch]:
+        if stretches not in self._joined:
+            self._joined[stretches] = _joined(stretches)
+        return self._joined[stretches]
+
+    def _exhausted(self, members: list[list[_Stretch]], spare: int) -> Iterable[_Stretch]:
+        """While more members are down than the group can spare."""
+        if len(members) <= spare:
+            return
+        edges = [(s[side], 1 - side, s) for each in members for s in each for side in (0, 1)]
+        down, since = list[_Stretch](), 0
+        for moment, begins, stretch in sorted(edges):
+            if len(down) > spare and moment > since:
+                causes = {cause for each in down for cause in each[2]}
+                yield since, moment, frozenset(c for c in causes if self._bears(c, since, moment))
+            since = moment
+            down.append(stretch) if begins else down.remove(stretch)
+
+    def _bears(self, cause: int, start: int, end: int) -> bool:
+        loss = self.losses[max(cause, ~cause)]
+        return loss.start < end and (cause < 0 or loss.end > start)
+
+    def _in_group(self, node: int, stopped: list[_Stretches]) -> _Stretches:
+        group, members = self.network.groups[node], [self.joined(s) for s in stopped if s]
+        down = list(self._exhausted(members, group.spare))
+        pause = round(group.failover_hours * HOUR)
+        for start, _, causes in (s for each in members for s in each) if pause else ():
+            if (node, start) not in self.mistaken:
+                self.failovers.add((node, start))
+                places = (max(cause, ~cause) for cause in causes)
+                forced = frozenset(~p for p in places if self.losses[p].start == start)
+                down.append((start, start + pause, forced))
+        return frozenset(down)
+
+    def run(self) -> list[_Stretches]:
+        """In a loop, a member may seem to stop when it turns out to have been down already.
+
+        Such a failover is left out of the next run. Only earlier moments decide it, so each run
+        is right for longer than the one before.
+        """
+        while True:
+            self.failovers.clear()
+            stopped = self.network.spread(self.lost, frozenset(), self._in_group)
+            made = self.failovers | self.mistaken
+            true = {
+                (node, stretch[0])
+                for node in {node for node, _ in made}
+                for member in self.network.inputs[node]
+                for stretch in self.joined(stopped[member])
+            }
+            if made - true == self.mistaken:
+                return stopped
+            self.mistaken = made - true
+
+
+def replay(network: Network, losses: Sequence[Loss]) -> dict[str, list[Downtime]]:
+    """When each domain is stopped. A member that stops costs its group a whole failover."""
+    stopped = _Replay(network, losses).run()
+    return {
+        domain: [
+            Downtime(
+                start,
+                end,
+                sorted(cause for cause in causes if cause >= 0),
+                sorted(~cause for cause in causes if cause < 0 and ~cause not in causes),
+            )
+            for start, end, causes in _joined(stopped[node])
+        ]
+        for domain, node in network.domains.items()
+    }

@@ -1,0 +1,160 @@
+"""What one loss stops, and what two stop together."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from novuslens_pipeline.twin.stopping.network import Group, Network
+
+MOST_PAIRS = 10_000
+# These hold memory in line with the map: some 100 MB for 50,000 cells.
+_TRIALS_AT_ONCE = 16_384
+_BITS_AT_ONCE = 800_000_000
+# Trials of a pair times nodes: some ten seconds' work, counted so that the answer never varies.
+_PAIRS_BUDGET = 300_000_000_000
+
+
+def _places(bits: int) -> list[int]:
+    packed = np.frombuffer(bits.to_bytes((bits.bit_length() + 7) // 8, "little"), np.uint8)
+    places: list[int] = np.flatnonzero(np.unpackbits(packed, bitorder="little")).tolist()
+    return places
+
+
+def _each_alone(
+    network: Network, cells: Sequence[int]
+) -> Iterator[tuple[Sequence[int], list[int]]]:
+    """Some of the cells at a time, and for each node a bit for each of them that stops it."""
+    for first in range(0, len(cells), _TRIALS_AT_ONCE):
+        tried = cells[first : first + _TRIALS_AT_ONCE]
+        yield tried, network.trials({cell: 1 << place for place, cell in enumerate(tried)})
+
+
+def stoppers(network: Network, nodes: Iterable[int]) -> dict[int, list[int]]:
+    """For each node, the cells whose loss alone stops it, in order."""
+    found: dict[int, list[int]] = {node: [] for node in nodes}
+    for tried, stopped in _each_alone(network, network.under(found)):
+        for node, cells in found.items():
+            if stopped[node]:
+                cells += [tried[place] for place in _places(stopped[node])]
+    return found
+
+
+def single_points(network: Network) -> dict[str, list[str]]:
+    """For each domain, the cells whose loss alone stops it."""
+    found = stoppers(network, network.domains.values())
+    return {name: [network.cells[c] for c in found[node]] for name, node in network.domains.items()}
+
+
+def cells_stopped(network: Network) -> list[int]:
+    """For each cell, how many others its loss stops."""
+    counts = np.full(len(network.cells), -1)
+    for tried, stopped in _each_alone(network, range(len(network.cells))):
+        # Every trial's count at once, as one number for each binary digit.
+        digits = [0] * len(network.cells).bit_length()
+        for carry in stopped[: len(network.cells)]:
+            digit = 0
+            while carry:
+                digits[digit], carry = digits[digit] ^ carry, digits[digit] & carry
+                digit += 1
+        for digit, bits in enumerate(digits):
+            counts[[tried[place] for place in _places(bits)]] += 1 << digit
+    return [int(count) for count in counts]
+
+
+def defeated_groups(network: Network) -> dict[str, list[Group]]:
+    """The deepest cells whose loss alone defeats a group of alternatives, with those groups.
+
+    A cause is deepest when nothing else stops it. Of a loop that stops as one, the first counts.
+    """
+    causes, stoppers_of = list[int](), [0] * len(network.cells)
+    for tried, stopped in _each_alone(network, network.under(network.groups)):
+        defeating = 0
+        for node in network.groups:
+            defeating |= stopped[node]
+        causes += [tried[place] for place in _places(defeating)]
+        stoppers_of = [n + bits.bit_count() for n, bits in zip(stoppers_of, stopped, strict=False)]
+    # What stops a cause is a cause too, and comes before it in this order.
+    causes.sort(key=lambda cell: (stoppers_of[cell], cell))
+    found, shallow = dict[str, list[Group]](), set[int]()
+    for tried, stopped in _each_alone(network, causes):
+        deepest = 0
+        for place, cell in enumerate(tried):
+            if cell not in shallow and stopped[cell] & -stopped[cell] == 1 << place:
+                deepest |= 1 << place
+        shallow.update(cell for cell in causes if stopped[cell])
+        for node, group in network.groups.items():
+            for place in _places(stopped[node] & deepest) if stopped[node] else ():
+                if (cause := network.cells[tried[place]]) != group.cell:
+                    found.setdefault(cause, []).append(group)
+    return found
+
+
+@dataclass(frozen=True)
+class Pairs:
+    pairs: list[tuple[str, str]]
+    complete: bool
+
+
+def _alike(network: Network, target: int) -> list[list[int]]:
+    """The cells that could be half of a pair. Those that stop the same alternatives act alike."""
+    under = {*network.under([target])}
+    members = {m for node in network.groups for m in network.inputs[node] if m in under}
+    found = stoppers(network, [target, *sorted(members)])
+    alone, stops = set(found.pop(target)), dict[int, list[int]]()
+    for member, cells in found.items():
+        for cell in cells:
+            if cell not in alone:
+                stops.setdefault(cell, []).append(member)
+    classes: dict[tuple[int, ...], list[int]] = {}
+    for cell in sorted(stops):
+        classes.setdefault(tuple(stops[cell]), []).append(cell)
+    return list(classes.values())
+
+
+def pairs(network: Network, domain: str, limit: int = MOST_PAIRS) -> Pairs:
+    """The pairs of cells that stop a domain together, where neither does alone."""
+    target, nodes = network.domains[domain], len(network.inputs)
+    classes = _alike(network, target)
+    found, first, work = list[tuple[str, str]](), 0, 0
+    while first < len(classes) and len(found) <= limit and work < _PAIRS_BUDGET:
+        # A grid of trials: a row for each of the next classes, a column for each from those on.
+        rest = classes[first:]
+        width = len(rest)
+        height = min(width, max(1, _BITS_AT_ONCE // (nodes * width)))
+        column = sum(1 << row * width for row in range(height))
+        lost = {cells[0]: column << place for place, cells in enumerate(rest)}
+        for row in range(height):
+            lost[rest[row][0]] |= ((1 << width) - 1) << row * width
+        for trial in _places(network.trials(lost)[target]):
+            row, place = divmod(trial, width)
+            for one, other in product(rest[row], rest[place]) if row < place else ():
+                if len(found) > limit:
+                    break
+                found.append((network.cells[min(one, other)], network.cells[max(one, other)]))
+        first, work = first + height, work + height * width * nodes
+    return Pairs(sorted(found[:limit]), len(found) <= limit and first >= len(classes))
+
+
+def routes(network: Network, domain: str, points: Iterable[str]) -> dict[str, list[str]]:
+    """For each single point, a chain from one of the domain's own cells that its loss stops."""
+    target = network.domains[domain]
+    above, queue = {target: target}, deque([target])
+    while queue:
+        node = queue.popleft()
+        for each in network.inputs[node]:
+            if each not in above and each not in network.groups:
+                above[each] = node
+                queue.append(each)
+    found = {}
+    for point in points:
+        start = network.number[point]
+        plain = start in above
+        step, chain = (above, [start]) if plain else (network.stop([start]), [target])
+        while step[chain[-1]] != chain[-1]:
+            chain.append(step[chain[-1]])
+        downward = reversed(chain) if plain else chain
+        found[point] = [network.cells[node] for node in downward if node < len(network.cells)]
+    return found
