@@ -15,6 +15,7 @@ from novuslens_pipeline.base.times import parse_time, utc_now
 Days = Annotated[int, Meta(ge=0, le=36500)]
 Port = Annotated[int, Meta(ge=1, le=65535)]
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
+MIN_HANDOFFS = 5
 _SWITCHES = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
@@ -27,6 +28,8 @@ class MapSettings(msgspec.Struct, frozen=True, kw_only=True):
     stale_days: Days = 90
     slow_handoff_hours: Annotated[float, Meta(ge=0, le=1e6)] = 24.0
     flag_owners: bool = False
+    flag_domains: bool = False
+    min_handoffs: Annotated[int, Meta(ge=1, le=1_000_000_000)] = MIN_HANDOFFS
 
 
 class Settings(MapSettings, frozen=True, kw_only=True):

@@ -46,6 +46,13 @@ def listing(names: Sequence[str]) -> str:
     return ", ".join(names[:NAMES_SHOWN]) + more
 
 
+def in_words(names: Sequence[str], shown: int = 5) -> str:
+    """Names as a sentence lists them: `A, B and C`, or the first few and how many more."""
+    if len(names) > shown + 1:
+        names = [*names[:shown], f"{len(names) - shown} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
 def counted(count: int, one: str, many: str | None = None) -> str:
     """A count with its noun: `1 link`, `2 links`."""
     return f"{count} {one if count == 1 else many or one + 's'}"

@@ -6,7 +6,9 @@ from typing import Annotated
 
 from msgspec import field
 
-from novuslens_pipeline.model.entity import Column, Entity, Omit, columns
+from novuslens_pipeline.base.settings import MIN_HANDOFFS
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.entity import Backfill, Column, Entity, Omit, columns
 
 _DETAIL = Omit.DIFF | Omit.EXPORT
 
@@ -44,6 +46,33 @@ class Dependency(Entity):
     stale: bool = False
     # Who told us of it, where nothing stronger says so.
     speaker: Annotated[str | None, Omit.EXPORT] = None
+    role: Annotated[
+        str,
+        Backfill(
+            f"""CASE WHEN stated OR calls > 0 THEN '{v.ESSENTIAL}'
+                WHEN handoffs >= {MIN_HANDOFFS} THEN '{v.SUPPORTING}' ELSE '{v.INCIDENTAL}' END"""
+        ),
+    ] = v.ESSENTIAL
+    essential: Annotated[
+        bool | None,
+        LinkAttribute("essential", "`false` if the cell runs on without it. Default: true."),
+    ] = None
+    group: Annotated[
+        str | None,
+        LinkAttribute("group", "Links from one cell that share a group are alternatives."),
+    ] = None
+    needed: Annotated[
+        int | None,
+        LinkAttribute("needed", "How many of the group the cell needs. Default: 1.", least=1),
+    ] = None
+    failover_hours: Annotated[
+        float | None,
+        LinkAttribute(
+            "failover_hours",
+            "How long the cell is down when one of the group stops. Default: 0.",
+            least=0,
+        ),
+    ] = None
 
 
 class StoredDependency(Dependency):

@@ -8,6 +8,8 @@ from typing import Annotated, Any, ClassVar, TypeVar, get_args, get_origin
 
 import msgspec
 
+Mark = TypeVar("Mark")
+
 
 class Omit(Flag):
     """Where a field does not appear. Annotate the field with it."""
@@ -16,6 +18,20 @@ class Omit(Flag):
     EXPORT = auto()
     # It is put together from other tables when it is read.
     TABLE = auto()
+
+
+@dataclass(frozen=True)
+class Backfill:
+    """SQL for a field in a read model from before it was stored, where no default is true."""
+
+    sql: str
+
+
+@dataclass(frozen=True)
+class ComparedUnless:
+    """SQL for when the diff passes over a field, because it changes with the clock alone."""
+
+    sql: str
 
 
 class Entity(msgspec.Struct):
@@ -36,6 +52,9 @@ class Column:
     type: Any
     default: Any
     marks: tuple[object, ...]
+
+    def mark(self, kind: type[Mark]) -> Mark | None:
+        return next((mark for mark in self.marks if isinstance(mark, kind)), None)
 
     def is_omitted(self, place: Omit) -> bool:
         return any(isinstance(mark, Omit) and mark & place for mark in self.marks)

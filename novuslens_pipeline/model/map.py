@@ -9,7 +9,7 @@ from novuslens_pipeline.model.dependency import Dependency
 from novuslens_pipeline.model.domain import Domain
 from novuslens_pipeline.model.finding import Finding
 from novuslens_pipeline.model.source import Feed
-from novuslens_pipeline.model.summary import CriticalPath, Flag
+from novuslens_pipeline.model.summary import CriticalPath, EstablishedPath, Flag
 
 
 class Headline(msgspec.Struct):
@@ -21,6 +21,7 @@ class Headline(msgspec.Struct):
     critical_path: CriticalPath
     key_person: list[Flag]
     key_person_notes: list[str]
+    established_path: EstablishedPath | None
 
 
 class Map(Headline):

@@ -14,6 +14,7 @@ class CriticalPath(msgspec.Struct, frozen=True):
     upper_bound: float
     tied: bool
     evidence: str | None = None
+    incidental_links: int = 0
 
     def describe(self) -> str:
         """Everything that must stand beside the path, wherever it is shown."""
@@ -30,6 +31,12 @@ class Flag(msgspec.Struct, frozen=True):
     cell: str
     summary: str
     owns: list[str]
+
+
+class EstablishedPath(CriticalPath, frozen=True):
+    """The heaviest chain with no incidental link, and the small teams on it."""
+
+    key_person: list[Flag] = []
 
 
 class OldestSource(msgspec.Struct, frozen=True):
@@ -52,3 +59,8 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     key_person_notes: list[str]
     # The newest people export in force, by batch.
     people_batch: int | None
+    # None in a read model from before there was one.
+    established_path: EstablishedPath | None = None
+    # Small teams behind each critical domain, and what that check could not see.
+    domain_key_person: dict[str, list[Flag]] = {}
+    domain_key_person_notes: list[str] = []

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from novuslens_pipeline.model.cell import Activity, Alias, Cell, OpenIncident, StoredScore
 from novuslens_pipeline.model.dependency import MeasuredLink, StoredDependency
-from novuslens_pipeline.model.domain import StoredDomain
+from novuslens_pipeline.model.domain import Outage, RecoveryTime, Stoppage, StoredDomain, StoredReason, Supplier
 from novuslens_pipeline.model.entity import Entity, columns
 from novuslens_pipeline.model.finding import Decision, StoredFinding
 from novuslens_pipeline.model.source import Claim, Feed, ReplacedDocument, Source
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 TABLES: tuple[type[Entity], ...] = (
     *(Cell, Alias, StoredDependency, MeasuredLink, StoredDomain, StoredScore, Activity),
     *(OpenIncident, StoredFinding, Decision, Claim, Source, Feed, ReplacedDocument),
+    *(StoredReason, Outage, Stoppage, RecoveryTime, Supplier),
 )
 SQL_TYPES: dict[Any, str] = {
     str: "VARCHAR",

@@ -9,6 +9,14 @@ ALLOWED = ":allowed"
 WEIGHT = ":weight"
 DOMAIN_NAME = ":domain_name"
 DOMAIN_TARGET = ":domain_recovery_target_hours"
+DOMAIN_TOLERANCE = ":domain_tolerance_hours"
+DOMAIN_POINT = ":domain_recovery_point_hours"
+DOMAIN_CRITICAL = ":domain_critical"
+DOMAIN_OWNER = ":domain_owner"
+# Whether the domain `other` stops with this cell. It does, unless a source says otherwise.
+SERVES_ESSENTIALLY = ":essential_to_domain"
+# The rank that a register gives this supplier in the chain of the direct supplier `other`.
+SUPPLY_RANK = ":supply_rank"
 
 NAME = "name"
 PARENT = "parent"
@@ -19,8 +27,20 @@ DOMAIN = "domain"
 DEPENDS_ON = "depends_on"
 TARGET = "recovery_target_hours"
 ACHIEVED = "recovery_achieved_hours"
+TESTED = "recovery_tested_hours"
+RECOVERY_POINT = "recovery_point_hours"
+TOLERANCE = "tolerance_hours"
+CRITICAL = "critical"
 
-ABOUT_A_DOMAIN = [DOMAIN_NAME, DOMAIN_TARGET]
+# What a claim means when its subject is a domain and no cell.
+OF_A_DOMAIN = {
+    TARGET: DOMAIN_TARGET,
+    TOLERANCE: DOMAIN_TOLERANCE,
+    RECOVERY_POINT: DOMAIN_POINT,
+    CRITICAL: DOMAIN_CRITICAL,
+    OWNER: DOMAIN_OWNER,
+}
+ABOUT_A_DOMAIN = [DOMAIN_NAME, *OF_A_DOMAIN.values()]
 # A claim's value, when its source takes back what it said before.
 CLEARED = ""
 HOLDS = "true"
@@ -33,3 +53,10 @@ ACTIVE = "active"
 ENDED = ["closed", "retired"]
 OWNED_KINDS = ["service", "supplier", "agent"]
 EVIDENCE = ["told", "shown", "measured"]
+# A domain can be within its tolerance though these have no recovery time.
+UNTIMED_KINDS = ["team", "process", "contract"]
+
+# A link's role. Only an essential one carries a loss.
+ESSENTIAL, SUPPORTING, INCIDENTAL = "essential", "supporting", "incidental"
+# The worst first.
+VERDICTS = BREACHED, AT_RISK, UNKNOWN, WITHIN = "breached", "at-risk", "unknown", "within"

@@ -14,6 +14,7 @@ from novuslens_pipeline.orchestration import pass_reports as reports
 from novuslens_pipeline.projection import build, publish
 from novuslens_pipeline.projection.load import LoadedLog
 from novuslens_pipeline.twin import graph as graphs
+from novuslens_pipeline.twin.domains.assessment import Assessment
 from novuslens_pipeline.twin.findings.registry import Findings
 from novuslens_pipeline.twin.flags import KeyPersonResult
 from novuslens_pipeline.twin.graph import Graph
@@ -56,27 +57,45 @@ def critical_path(graph: Graph) -> Future[CriticalPath]:
     return in_background(partial(graphs.critical_path, graph.active, graph.live.clone()))
 
 
-def findings(correction_pass: LoadedLog, graph: Graph) -> Findings:
+def domains(correction_pass: LoadedLog, graph: Graph) -> Assessment:
+    """For each domain: what alone would stop it, and whether it would be back in time."""
+    return build.build_assessment(correction_pass, graph)
+
+
+def findings(correction_pass: LoadedLog, graph: Graph, domains: Assessment) -> Findings:
     """Every finding, with the decisions on it."""
-    return build.build_findings(correction_pass, graph)
+    return build.build_findings(correction_pass, graph, domains)
+
+
+def established_path(graph: Graph, critical_path: CriticalPath) -> CriticalPath:
+    """The heaviest chain with no link that rests on only a few handoffs."""
+    return graphs.established_path(graph, critical_path)
 
 
 def key_person_flags(
-    correction_pass: LoadedLog, graph: Graph, critical_path: CriticalPath
+    correction_pass: LoadedLog,
+    graph: Graph,
+    critical_path: CriticalPath,
+    established_path: CriticalPath,
+    domains: Assessment,
 ) -> KeyPersonResult:
-    """Small teams on the critical path, in path order. No count is given."""
-    return build.build_flags(correction_pass, graph, critical_path)
+    """Small teams on the two paths and, if asked for, behind the domains. No count is given."""
+    paths = build.Paths(critical_path, established_path)
+    return build.build_flags(correction_pass, graph, paths, domains)
 
 
 def snapshot_diff(
     correction_pass: LoadedLog,
     graph: Graph,
     critical_path: CriticalPath,
+    established_path: CriticalPath,
+    domains: Assessment,
     key_person_flags: KeyPersonResult,
     findings: Findings,
 ) -> publish.DraftMap:
     """Drafts the new map, and compares it with the published one."""
-    built = build.assemble(correction_pass, graph, critical_path, key_person_flags, findings)
+    paths = build.Paths(critical_path, established_path)
+    built = build.assemble(correction_pass, graph, paths, domains, key_person_flags, findings)
     return publish.draft_map(correction_pass.org, built)
 
 
@@ -91,7 +110,9 @@ STEPS = (
     Step(correction_pass, reports.corrections),
     Step(graph, reports.graph_sizes),
     Step(critical_path, reports.path),
+    Step(domains, reports.verdicts),
     Step(findings, reports.finding_counts),
+    Step(established_path, reports.established),
     Step(key_person_flags, reports.flags),
     Step(snapshot_diff, reports.changes),
     Step(read_model, reports.published),

@@ -6,6 +6,7 @@ them for a map of another time.
 
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import polars as pl
 
@@ -14,13 +15,16 @@ from novuslens_pipeline.log.batch import unretracted
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.cell import StoredScore
 from novuslens_pipeline.model.source import Feed
-from novuslens_pipeline.model.summary import CriticalPath, OldestSource, Summary
+from novuslens_pipeline.model.summary import CriticalPath, EstablishedPath, OldestSource, Summary
 from novuslens_pipeline.model.tables import frame_of
 from novuslens_pipeline.projection.load import LoadedLog
 from novuslens_pipeline.twin.findings.context import FindingContext
 from novuslens_pipeline.twin.findings.registry import Findings, find_all
 from novuslens_pipeline.twin.flags import KeyPersonResult, check_key_persons
-from novuslens_pipeline.twin.graph import Graph, critical_path, graph_of
+from novuslens_pipeline.twin.graph import Graph, critical_path, established_path, graph_of
+from novuslens_pipeline.twin.domains.assessment import Assessment, assess
+from novuslens_pipeline.model.domain import Stoppage, StoredDomain, StoredReason, Supplier
+from msgspec.structs import asdict
 
 
 @dataclass(frozen=True)
@@ -30,23 +34,37 @@ class BuiltMap:
     tables: dict[str, pl.DataFrame]
 
 
+class Paths(NamedTuple):
+    critical: CriticalPath
+    established: CriticalPath
+
+
 def build_graph(loaded: LoadedLog) -> Graph:
     """The cells, links and domains that the evidence gives."""
-    return graph_of(loaded.evidence, loaded.measures)
+    return graph_of(loaded.evidence, loaded.measures, loaded.settings.min_handoffs)
 
 
-def build_flags(loaded: LoadedLog, graph: Graph, path: CriticalPath) -> KeyPersonResult:
-    """The small teams on the path, and what could not be checked."""
-    return check_key_persons(path, graph.cells, loaded.people, loaded.settings)
+def build_assessment(loaded: LoadedLog, graph: Graph) -> Assessment:
+    """What would stop each domain, and whether it would be back in time."""
+    return assess(graph, loaded.evidence, loaded.measures, loaded.sources, loaded.now)
 
 
-def build_findings(loaded: LoadedLog, graph: Graph) -> Findings:
+def build_flags(
+    loaded: LoadedLog, graph: Graph, paths: Paths, assessment: Assessment
+) -> KeyPersonResult:
+    """The small teams on the paths and behind the domains, and what could not be checked."""
+    points = {each.id: each.single_points for each in assessment.domains if each.critical}
+    return check_key_persons(*paths, points, graph.cells, loaded.people, loaded.settings)
+
+
+def build_findings(loaded: LoadedLog, graph: Graph, assessment: Assessment) -> Findings:
     """Every finding, with the decisions on it."""
     context = FindingContext(
         settings=loaded.settings,
         evidence=loaded.evidence,
         measures=loaded.measures,
         graph=graph,
+        assessment=assessment,
         feeds=loaded.feeds,
         sources=loaded.sources,
         references=loaded.references,
@@ -76,10 +94,10 @@ def _claims(loaded: LoadedLog) -> pl.DataFrame:
     return pl.concat([stated, achieved], how="diagonal")
 
 
-def _summary(loaded: LoadedLog, path: CriticalPath, flags: KeyPersonResult) -> Summary:
+def _summary(loaded: LoadedLog, paths: Paths, assessment: Assessment, flags: KeyPersonResult) -> Summary:
     files = [batch for batch in unretracted(loaded.batches) if batch.is_file]
     oldest = min(loaded.feeds, key=lambda feed: feed.latest, default=None)
-    coming = [loaded.measures.changes_at, loaded.people.changes_at]
+    coming = [loaded.measures.changes_at, loaded.people.changes_at, assessment.changes_at]
     coming += [feed.changes_at for feed in loaded.feeds]
     return Summary(
         org=loaded.org.name,
@@ -90,15 +108,18 @@ def _summary(loaded: LoadedLog, path: CriticalPath, flags: KeyPersonResult) -> S
         projected_at=loaded.now,
         changes_at=min(filter(None, coming), default=None),
         settings=loaded.settings,
-        critical_path=path,
+        critical_path=paths.critical,
         key_person=flags.flags,
         key_person_notes=flags.notes,
         people_batch=loaded.people.newest_batch,
+        established_path=EstablishedPath(**asdict(paths.established), key_person=flags.established),
+        domain_key_person=flags.by_domain,
+        domain_key_person_notes=flags.domain_notes,
     )
 
 
 def assemble(
-    loaded: LoadedLog, graph: Graph, path: CriticalPath, flags: KeyPersonResult, found: Findings
+    loaded: LoadedLog, graph: Graph, paths: Paths, assessment: Assessment, flags: KeyPersonResult, found: Findings
 ) -> BuiltMap:
     """Put every step's result together as the read model's tables."""
     aliases = loaded.evidence.aliases
@@ -107,10 +128,15 @@ def assemble(
         "aliases": pl.DataFrame({"alias": list(aliases), "cell": list(aliases.values())}),
         "dependencies": graph.links,
         "measured_links": loaded.measures.links,
-        "domains": graph.domains,
+        "domains": frame_of(StoredDomain, assessment.domains),
+        "reasons": frame_of(StoredReason, assessment.reasons),
+        "outages": loaded.measures.outages,
+        "stoppages": frame_of(Stoppage, assessment.stoppages),
+        "recovery_times": assessment.recovery_times,
+        "suppliers": frame_of(Supplier, assessment.suppliers),
         "scores": frame_of(StoredScore, loaded.scores),
         "activity": found.activity,
-        "open_incidents": loaded.measures.open_incidents,
+        "open_incidents": loaded.measures.outages.filter(pl.col("ended_at").is_null()),
         "findings": found.findings,
         "decisions": found.decisions,
         "claims": _claims(loaded),
@@ -118,7 +144,7 @@ def assemble(
         "feeds": frame_of(Feed, loaded.feeds),
         "replaced_documents": loaded.replacements,
     }
-    return BuiltMap(_summary(loaded, path, flags), tables)
+    return BuiltMap(_summary(loaded, paths, assessment, flags), tables)
 
 
 def build_map(loaded: LoadedLog) -> BuiltMap:
@@ -126,5 +152,8 @@ def build_map(loaded: LoadedLog) -> BuiltMap:
     graph = build_graph(loaded)
     # The search takes one core, so the findings are worked out beside it.
     searching = in_background(partial(critical_path, graph.active, graph.live.clone()))
-    found, path = build_findings(loaded, graph), searching.result()
-    return assemble(loaded, graph, path, build_flags(loaded, graph, path), found)
+    assessment = build_assessment(loaded, graph)
+    found, path = build_findings(loaded, graph, assessment), searching.result()
+    paths = Paths(path, established_path(graph, path))
+    flags = build_flags(loaded, graph, paths, assessment)
+    return assemble(loaded, graph, paths, assessment, flags, found)

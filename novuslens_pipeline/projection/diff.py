@@ -7,9 +7,9 @@ from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.times import in_utc
 from novuslens_pipeline.log.store import open_log
 from novuslens_pipeline.model.change import COMPARED, Comparison, Moment
-from novuslens_pipeline.model.entity import Omit, columns
+from novuslens_pipeline.model.entity import Column, ComparedUnless, Omit, columns
 from novuslens_pipeline.model.summary import Summary
-from novuslens_pipeline.projection.build import build_findings, build_graph
+from novuslens_pipeline.projection.build import build_assessment, build_findings, build_graph
 from novuslens_pipeline.projection.load import load_log
 from novuslens_pipeline.projection.read_model import lacking, read_summary
 
@@ -17,10 +17,26 @@ _WINDOWS = ("window_days", "incident_window_days", "retention_days")
 # Each gives an id and what is compared. {0} is the read model.
 _IN_THE_SUMMARY = {
     "path": """SELECT 'critical path', summary::JSON->'critical_path' FROM {0}.about
-               WHERE json_array_length(summary, '$.critical_path.cells') > 0""",
-    "flag": """SELECT flag->>'cell', flag
-               FROM (SELECT unnest(summary::JSON->'$.key_person[*]') AS flag FROM {0}.about)""",
+               WHERE json_array_length(summary, '$.critical_path.cells') > 0
+               UNION ALL
+               SELECT 'established path',
+                      json_merge_patch(summary::JSON->'established_path', '{{"key_person":null}}')
+               FROM {0}.about WHERE json_array_length(summary, '$.established_path.cells') > 0
+                AND (summary::JSON->>'$.critical_path.incidental_links')::INTEGER > 0""",
+    # A team has one flag here, however many paths and domains it is flagged for.
+    "flag": """SELECT flag->>'cell', arg_min(flag, place) FROM (
+                   SELECT unnest(flags) AS flag, generate_subscripts(flags, 1) AS place FROM (
+                       SELECT list_concat(
+                           summary::JSON->'$.key_person[*]',
+                           summary::JSON->'$.established_path.key_person[*]',
+                           summary::JSON->'$.domain_key_person.*[*]') AS flags FROM {0}.about))
+               GROUP BY ALL""",
 }
+
+
+def _compared(column: Column) -> str:
+    unless = column.mark(ComparedUnless)
+    return f'if({unless.sql}, NULL, "{column.name}")' if unless else f'"{column.name}"'
 
 
 def _queries(unknown: set[tuple[str, str]]) -> dict[str, str]:
@@ -28,7 +44,7 @@ def _queries(unknown: set[tuple[str, str]]) -> dict[str, str]:
     queries = dict(_IN_THE_SUMMARY)
     for kind, (entity, name, where) in COMPARED.items():
         known = [c for c in columns(entity, Omit.DIFF) if (entity.table, c.name) not in unknown]
-        packed = ", ".join(f'"{column.key}" := "{column.name}"' for column in known)
+        packed = ", ".join(f'"{column.key}" := {_compared(column)}' for column in known)
         if known:
             source = f"{{0}}.{entity.table} WHERE {where}"
             queries[kind] = f"SELECT {name}, struct_pack({packed}) FROM {source}"
@@ -46,7 +62,9 @@ def _aged_out(org: Org, was: Summary, now: Summary, gone: list[str]) -> list[str
         return gone
     with open_log(org) as log:
         unaged = load_log(log, now.position, was.projected_at, settings)
-    return sorted({*gone} & {*build_findings(unaged, build_graph(unaged)).findings["id"]})
+    graph = build_graph(unaged)
+    found = build_findings(unaged, graph, build_assessment(unaged, graph))
+    return sorted({*gone} & {*found.findings["id"]})
 
 
 def _moment(summary: Summary) -> Moment:

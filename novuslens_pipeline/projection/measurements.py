@@ -14,6 +14,9 @@ from novuslens_pipeline.twin.measures import Measures
 # Of a step, over a window `turn` that holds its case's steps in order.
 STEP_WAIT = """CASE value WHEN 'after' THEN epoch(lead(happened_at) OVER turn - happened_at)
                ELSE epoch(happened_at - lag(happened_at) OVER turn) END"""
+# Of an incident. One that says nothing is an outage, and no exercise.
+_IS_OUTAGE = "(value IS DISTINCT FROM 'false')"
+_IS_EXERCISE = "(detail IS NOT DISTINCT FROM 'true')"
 
 
 def telemetry_of(state: LogState, aliases: dict[str, str]) -> str:
@@ -70,14 +73,15 @@ def gather_measures(
         f"""SELECT cell, round(epoch(ended_at - happened_at) / 3600, 6) AS hours, batch, happened_at
             FROM {telemetry} WHERE {among(state.holding("incident"))} AND kind = 'incident'
               AND ended_at IS NOT NULL AND happened_at >= $start
+              AND ({_IS_OUTAGE} OR {_IS_EXERCISE})
             QUALIFY row_number() OVER (
                 PARTITION BY cell ORDER BY hours DESC, happened_at DESC, origin) = 1""",
         start=incidents_start,
     )
-    open_incidents = db.frame(
-        f"""SELECT cell, happened_at AS began_at, source FROM {telemetry}
-            WHERE {among(state.holding("incident"))} AND kind = 'incident'
-              AND ended_at IS NULL AND happened_at >= $start ORDER BY ALL""",
+    outages = db.frame(
+        f"""SELECT cell, attribute AS domain, happened_at AS began_at, ended_at, source
+            FROM {telemetry} WHERE {among(state.holding("incident"))} AND kind = 'incident'
+              AND happened_at >= $start AND {_IS_OUTAGE} AND NOT {_IS_EXERCISE} ORDER BY ALL""",
         start=incidents_start,
     )
     activity = db.frame(
@@ -99,5 +103,5 @@ def gather_measures(
     days = {True: settings.incident_window_days, False: settings.window_days}
     oldest = named.group_by("is_incident").agg(pl.col("oldest").min()).iter_rows()
     changes_at = min((ages_out_at(moment, days[kind]) for kind, moment in oldest), default=None)
-    cited = named.select("cell", "source")
-    return Measures(links, waits, recoveries, open_incidents, activity, cited, changes_at)
+    cited = named.select("cell", "source", "is_incident")
+    return Measures(links, waits, recoveries, outages, activity, cited, changes_at)

@@ -13,12 +13,13 @@ from novuslens_pipeline.base.database import Database, is_damage
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org, require_known_format
 from novuslens_pipeline.base.times import in_utc
-from novuslens_pipeline.model.entity import Entity, columns
+from novuslens_pipeline.model.entity import Backfill, Column, Entity, columns
+from novuslens_pipeline.model.vocabulary import INCIDENTAL
 from novuslens_pipeline.model.summary import Summary
 from novuslens_pipeline.model.tables import SQL_TYPES, TABLES
 
 # Raise this when the read model's tables change: the next pass then writes them afresh.
-LAYOUT = 4
+LAYOUT = 5
 _OLDEST_RELEASED_LAYOUT = 3
 FACTS_VIEW = """
 CREATE VIEW {0}.facts AS
@@ -78,6 +79,11 @@ def lacking(db: Database, name: str) -> set[tuple[str, str]]:
     return wanted - set(held) if held else set()
 
 
+def _backfill(column: Column) -> str:
+    mark = column.mark(Backfill)
+    return mark.sql if mark else str(duckdb.ConstantExpression(column.default))
+
+
 def _in_todays_shape(db: Database, name: str) -> None:
     """Show an earlier release's read model through views that fill in what it lacks."""
     stored = f"{name}_as_stored"
@@ -85,21 +91,19 @@ def _in_todays_shape(db: Database, name: str) -> None:
     missing = lacking(db, name)
     for entity in TABLES:
         new = [column for column in columns(entity) if (entity.table, column.name) in missing]
-        empty = ", ".join(f'"{column.name}" {SQL_TYPES[column.type]}' for column in new)
-        target = f"{name}.{entity.table}"
+        filled = [f'({_backfill(c)})::{SQL_TYPES[c.type]} AS "{c.name}"' for c in new]
+        rows = f"SELECT {', '.join(['*', *filled])} FROM {stored}.{entity.table}"
         if len(new) == len(columns(entity)):
-            db.run(f"CREATE TABLE {target} ({empty})")
-        elif new:
-            db.run(f"CREATE TABLE {target}_defaults ({empty})")
-            db.run(
-                f"INSERT INTO {target}_defaults SELECT {', '.join(f'${c.name}' for c in new)}",
-                **{column.name: column.default for column in new},
-            )
-            db.run(f"CREATE VIEW {target} AS FROM {stored}.{entity.table}, {target}_defaults")
-        else:
-            db.run(f"CREATE VIEW {target} AS FROM {stored}.{entity.table}")
-    for table in ("about", "compared"):
-        db.run(f"CREATE VIEW {name}.{table} AS FROM {stored}.{table}")
+            rows = f"SELECT {', '.join(filled)} LIMIT 0"
+        db.run(f"CREATE VIEW {name}.{entity.table} AS {rows}")
+    db.run(
+        f"""CREATE VIEW {name}.about AS SELECT * REPLACE (json_merge_patch(summary, json_object(
+                'critical_path', json_object('incidental_links', (
+                    SELECT count(*) FROM {name}.dependencies WHERE role = '{INCIDENTAL}' AND to_cell
+                        = path[list_position(path, from_cell) + 1]))))::VARCHAR AS summary)
+            FROM (SELECT *, summary::JSON->>'$.critical_path.cells[*]' AS path FROM {stored}.about)"""
+    )
+    db.run(f"CREATE VIEW {name}.compared AS FROM {stored}.compared")
     db.run(
         f"""CREATE VIEW {name}.changes AS
             FROM {stored}.changes UNION ALL BY NAME (SELECT false AS aged_out LIMIT 0)"""

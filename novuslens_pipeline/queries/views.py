@@ -55,6 +55,7 @@ def headline(model: ReadModel) -> Headline:
         critical_path=summary.critical_path,
         key_person=summary.key_person,
         key_person_notes=summary.key_person_notes,
+        established_path=summary.established_path,
     )
 
 
@@ -69,10 +70,11 @@ def domains(model: ReadModel) -> list[Domain]:
     by_id = {domain.id: domain for domain in model.select(Domain, "ORDER BY id")}
     facts = model.query(
         StoredFact,
-        f"""SELECT cell, '{v.TARGET}' AS attribute, value, evidence, source, scope, quote, speaker,
-                   CASE WHEN dated THEN as_of END AS date, stale
-            FROM claims JOIN sources USING (batch)
-            WHERE stands AND attribute = '{v.DOMAIN_TARGET}'""",
+        """SELECT cell, replace(attribute, ':domain_', '') AS attribute, value, evidence, source,
+                  scope, quote, speaker, CASE WHEN dated THEN as_of END AS date, stale
+           FROM claims JOIN sources USING (batch)
+           WHERE stands AND claims.attribute IN $stated ORDER BY cell, attribute""",
+        stated=list(v.OF_A_DOMAIN.values()),
     )
     _add_facts(by_id, facts)
     return list(by_id.values())

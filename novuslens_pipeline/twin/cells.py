@@ -52,25 +52,51 @@ def cells(evidence: Evidence, links: pl.DataFrame) -> pl.DataFrame:
     ).sort("id")
 
 
+def _domain_facts(evidence: Evidence) -> pl.DataFrame:
+    """A document may say anything, so what cannot be read as its type is left unstated."""
+
+    def said(attribute: str, column: str = "value") -> pl.Expr:
+        return pl.col(column).filter(pl.col("attribute") == attribute).first()
+
+    def hours(attribute: str) -> pl.Expr:
+        number = said(attribute).cast(pl.Float64, strict=False)
+        return pl.when(number.is_between(0, 1e9)).then(number)
+
+    standing = evidence.about(*v.ABOUT_A_DOMAIN).filter("stands")
+    return standing.group_by(id="cell").agg(
+        name=said(v.DOMAIN_NAME),
+        recovery_target_hours=said(v.DOMAIN_TARGET).cast(pl.Float64),
+        speaker=said(v.DOMAIN_TARGET, "speaker"),
+        stated_tolerance=hours(v.DOMAIN_TOLERANCE),
+        recovery_point_hours=hours(v.DOMAIN_POINT),
+        critical=said(v.DOMAIN_CRITICAL).str.to_lowercase().is_in([v.HOLDS, "yes"]),
+        owner=said(v.DOMAIN_OWNER),
+    )
+
+
 def domains(evidence: Evidence, cells: pl.DataFrame) -> pl.DataFrame:
+    """Every domain that is named or served, with what is stated of it."""
+    optional = evidence.standing(v.SERVES_ESSENTIALLY).filter(value=v.ENDS)
     served = (
         cells.filter(pl.col("domains").list.len() > 0)
-        .explode("domains")
-        .group_by("domains")
-        .agg(cells=pl.col("id").sort())
-        .rename({"domains": "id"})
+        .select(cell="id", id="domains")
+        .explode("id")
+        .join(optional.select("cell", id="other", optional=True), on=["cell", "id"], how="left")
+        .group_by("id")
+        .agg(cells=pl.col("cell").sort(), supporting_cells=pl.col("cell").filter("optional").sort())
     )
-    targets = evidence.standing(v.DOMAIN_TARGET).select("value", "speaker", id="cell")
+    stated, target = pl.col("stated_tolerance"), pl.col(v.TARGET)
     return (
-        _standing(evidence, v.DOMAIN_NAME, "name")
+        _domain_facts(evidence)
         .join(served, on="id", how="full", coalesce=True)
-        .join(targets, on="id", how="left")
-        .select(
-            "id",
+        .filter(pl.col("name").is_not_null() | pl.col("cells").is_not_null())
+        .with_columns(
             pl.coalesce("name", "id"),
-            pl.col("cells").fill_null([]),
-            pl.col("value").cast(pl.Float64).alias(v.TARGET),
-            "speaker",
+            pl.col("cells", "supporting_cells").fill_null([]),
+            pl.col("critical").fill_null(False),
+            tolerance_hours=pl.coalesce(stated, target),
+            tolerance_is_recovery_target=stated.is_null() & target.is_not_null(),
         )
+        .drop("stated_tolerance")
         .sort("id")
     )

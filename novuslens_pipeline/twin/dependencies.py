@@ -1,4 +1,4 @@
-"""The links of the map, and their coordination weights."""
+"""The links of the map, with their coordination weights and roles."""
 
 import polars as pl
 
@@ -23,8 +23,19 @@ def _with_attributes(links: pl.DataFrame, standing: pl.DataFrame) -> pl.DataFram
     return links
 
 
-def dependencies(evidence: Evidence, measures: Measures) -> pl.DataFrame:
-    """Every link that is stated or measured, with its weight."""
+def _role(min_handoffs: int) -> pl.Expr:
+    relied_on = pl.col("stated") | (pl.col("calls") > 0)
+    return (
+        pl.when(relied_on & pl.col("essential").fill_null(True))
+        .then(pl.lit(v.ESSENTIAL))
+        .when(relied_on | (pl.col("handoffs") >= min_handoffs))
+        .then(pl.lit(v.SUPPORTING))
+        .otherwise(pl.lit(v.INCIDENTAL))
+    )
+
+
+def dependencies(evidence: Evidence, measures: Measures, min_handoffs: int) -> pl.DataFrame:
+    """Every link that is stated or measured, with its weight and its role."""
     said = evidence.about(*LINK_CLAIMS).rename(_ENDS)
     # As ranks in id order, which join and sort several times faster than text.
     ends = pl.concat([frame[end] for frame in (said, measures.links) for end in LINK])
@@ -55,7 +66,7 @@ def dependencies(evidence: Evidence, measures: Measures) -> pl.DataFrame:
             stated=pl.col("level").is_not_null(),
             stale=~is_measured & pl.col("fresh").is_null(),
         )
-        .with_columns(weight=weight.round(6).clip(1 / MILLIONTHS))
+        .with_columns(weight=weight.round(6).clip(1 / MILLIONTHS), role=_role(min_handoffs))
         .drop("level", "fresh")
         .sort(LINK)
         .with_columns(pl.col(LINK).cast(pl.String))

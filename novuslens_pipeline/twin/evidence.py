@@ -57,7 +57,7 @@ def _aliases(claims: pl.DataFrame) -> dict[str, str]:
 
 
 def _land(claims: pl.DataFrame, aliases: dict[str, str]) -> pl.DataFrame:
-    """Move references to an alias onto its cell, and a domain's target onto the domain."""
+    """Move references to an alias onto its cell, and what is said of a domain onto it."""
 
     def moved(column: str, where: pl.Expr) -> pl.Expr:
         return pl.when(where).then(pl.col(column).replace(aliases)).otherwise(column).alias(column)
@@ -65,8 +65,8 @@ def _land(claims: pl.DataFrame, aliases: dict[str, str]) -> pl.DataFrame:
     if aliases:
         claims = claims.with_columns(
             moved("cell", ~_is(*v.ABOUT_A_DOMAIN)),
-            moved("other", _is(*LINK_CLAIMS)),
-            moved("value", _is(v.OWNER, v.PARENT)),
+            moved("other", _is(*LINK_CLAIMS, v.SUPPLY_RANK)),
+            moved("value", _is(v.OWNER, v.PARENT, v.DOMAIN_OWNER)),
         )
         newest = claims.sort("as_of", "batch", "value")
         claims = newest.unique(["origin", *FACT], keep="last", maintain_order=True)
@@ -74,10 +74,9 @@ def _land(claims: pl.DataFrame, aliases: dict[str, str]) -> pl.DataFrame:
     # A document may put a cell in a domain that no taxonomy names.
     served = claims.filter(_is(v.DOMAIN) & (pl.col("value") == v.HOLDS))["other"]
     domains = pl.concat([claims.filter(_is(v.DOMAIN_NAME))["cell"], served]).implode()
-    of_domain = _is(v.TARGET) & pl.col("cell").is_in(domains) & ~pl.col("cell").is_in(cells)
-    return claims.with_columns(
-        attribute=pl.when(of_domain).then(pl.lit(v.DOMAIN_TARGET)).otherwise("attribute")
-    )
+    of_domain = pl.col("cell").is_in(domains) & ~pl.col("cell").is_in(cells)
+    meant = pl.col("attribute").replace(v.OF_A_DOMAIN)
+    return claims.with_columns(attribute=pl.when(of_domain).then(meant).otherwise("attribute"))
 
 
 def _rank(claims: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,7 @@
-"""The map as a graph, and the critical path along it."""
+"""The map as a graph, and the heaviest paths along it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import polars as pl
@@ -11,6 +12,7 @@ from novuslens_pipeline.twin.cells import cells, domains
 from novuslens_pipeline.twin.dependencies import MILLIONTHS, dependencies
 from novuslens_pipeline.twin.evidence import Evidence
 from novuslens_pipeline.twin.measures import Measures
+from novuslens_pipeline.twin.stopping.network import Need
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,18 @@ class Graph:
     active: list[str]
     live: pl.DataFrame
 
+    @cached_property
+    def names(self) -> dict[str, str]:
+        return dict(self.cells.select("id", "name").iter_rows())
 
-def graph_of(evidence: Evidence, measures: Measures) -> Graph:
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        return dict(self.cells.select("id", "kind").iter_rows())
+
+
+def graph_of(evidence: Evidence, measures: Measures, min_handoffs: int) -> Graph:
     """The cells, links and domains that stand."""
-    links = dependencies(evidence, measures)
+    links = dependencies(evidence, measures, min_handoffs)
     all_cells = cells(evidence, links)
     active = all_cells.filter(status=v.ACTIVE).select("id").with_row_index("number")
     live = (
@@ -35,6 +45,21 @@ def graph_of(evidence: Evidence, measures: Measures) -> Graph:
         .sort("start", "end")
     )
     return Graph(all_cells, links, domains(evidence, all_cells), active["id"].to_list(), live)
+
+
+def needs(links: pl.DataFrame) -> list[Need]:
+    """Those of these links that may carry a loss."""
+    essential = pl.col("role") == v.ESSENTIAL
+    rows = links.filter(essential | pl.col("group").is_not_null()).select(
+        "from_cell", "to_cell", essential, "group", "needed", "failover_hours"
+    )
+    return list(map(Need._make, rows.iter_rows()))
+
+
+def essential_cells(graph: Graph) -> dict[str, list[str]]:
+    """For each domain, those of its own cells without which it stops."""
+    essential = pl.col("cells").list.set_difference("supporting_cells").list.sort()
+    return dict(graph.domains.select("id", essential).iter_rows())
 
 
 def critical_path(ids: list[str], links: pl.DataFrame) -> CriticalPath:
@@ -50,12 +75,21 @@ def critical_path(ids: list[str], links: pl.DataFrame) -> CriticalPath:
     steps = pl.DataFrame(
         list(pairwise(chain.nodes)), schema=links.select("start", "end").schema, orient="row"
     )
-    levels = set(links.join(steps, on=["start", "end"])["evidence"])
+    along = links.join(steps, on=["start", "end"])
     return CriticalPath(
         cells=[ids[node] for node in chain.nodes],
         weight=chain.weight / MILLIONTHS,
         exact=chain.exact,
         upper_bound=chain.upper_bound / MILLIONTHS,
         tied=chain.tied,
-        evidence=min(levels, key=v.EVIDENCE.index, default=None),
+        evidence=min(along["evidence"], key=v.EVIDENCE.index, default=None),
+        incidental_links=along.filter(role=v.INCIDENTAL).height,
     )
+
+
+def established_path(graph: Graph, critical: CriticalPath) -> CriticalPath:
+    """The heaviest chain with no incidental link."""
+    established = graph.live.filter(pl.col("role") != v.INCIDENTAL)
+    if established.height == graph.live.height:
+        return critical
+    return critical_path(graph.active, established)

@@ -12,13 +12,13 @@ class Measures:
     links: pl.DataFrame
     # from_cell, to_cell, waits, median_wait_seconds
     waits: pl.DataFrame
-    # cell, hours, batch, happened_at: each cell's longest resolved incident
+    # cell, hours, batch, happened_at: each cell's longest resolved outage or exercise
     recoveries: pl.DataFrame
-    # cell, began_at, source
-    open_incidents: pl.DataFrame
+    # cell, domain, began_at, ended_at, source. Neither tickets nor exercises.
+    outages: pl.DataFrame
     # cell, action, happened_at, source
     activity: pl.DataFrame
-    # cell, source: every cell that a record names
+    # cell, source, is_incident: every cell that a record names
     named: pl.DataFrame
     # When the oldest record that counts will stop counting.
     changes_at: datetime | None

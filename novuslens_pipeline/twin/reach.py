@@ -1,7 +1,7 @@
 """What relies on what, directly or not. Cells are numbers here, and `dependents[n]` rely on n."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 # A route is named in full up to this length. Past it, naming every route would be quadratic.
 LONGEST_ROUTE = 24
@@ -26,13 +26,17 @@ def route(start: int, end: int, next_step: Callable[[int], int]) -> tuple[list[i
     return [*cells, end], next_step(cells[-1]) != end
 
 
-def worst_relied_on(dependents: Dependents, worst_first: Iterable[int]) -> list[dict[int, int]]:
+def worst_relied_on(
+    dependents: Dependents, worst_first: Iterable[int], spare: Mapping[int, int]
+) -> list[dict[int, int]]:
     """For each cell, the two worst cells that it reaches, each with the next step towards it.
 
     A cell reaches itself, so the second is the worst of the others. A cell that holds two
     already has passed two on to all that rely on it, so each link is followed at most twice.
+    The numbers in `spare` are groups of alternatives, which do without so many of their worst.
     """
     reached: list[dict[int, int]] = [{} for _ in dependents]
+    done_without: dict[int, set[int]] = {group: set() for group in spare}
     for culprit in worst_first:
         if len(reached[culprit]) == 2:
             continue
@@ -41,9 +45,14 @@ def worst_relied_on(dependents: Dependents, worst_first: Iterable[int]) -> list[
         while queue:
             cell = queue.popleft()
             for dependent in dependents[cell]:
+                if dependent in spare:
+                    if len(done_without[dependent]) < spare[dependent]:
+                        done_without[dependent].add(cell)
+                    if cell in done_without[dependent]:
+                        continue
                 held = reached[dependent]
                 if len(held) < 2 and culprit not in held:
-                    held[culprit] = cell
+                    held[culprit] = reached[cell][culprit] if cell in spare else cell
                     queue.append(dependent)
     return reached
 

@@ -11,6 +11,7 @@ import polars as pl
 
 from novuslens_pipeline.base.settings import MapSettings
 from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.twin.domains.assessment import assess
 from novuslens_pipeline.twin.evidence import weigh_evidence
 from novuslens_pipeline.twin.findings.context import FindingContext
 from novuslens_pipeline.twin.findings.registry import find_all
@@ -22,9 +23,9 @@ FEED = "ops"
 _TYPES = {
     **dict.fromkeys(("batch", "since_batch"), pl.Int32),
     **dict.fromkeys(("handoffs", "calls", "waits"), pl.Int64),
-    **dict.fromkeys(("as_of", "since", "latest", "happened_at", "began_at"), pl.Datetime("us")),
+    **dict.fromkeys(("as_of", "since", "latest", "happened_at", "began_at", "ended_at"), pl.Datetime("us")),
     **dict.fromkeys(("hours", "median_wait_seconds"), pl.Float64),
-    **dict.fromkeys(("changed", "stale"), pl.Boolean),
+    **dict.fromkeys(("changed", "stale", "is_incident"), pl.Boolean),
     "level": pl.Int8,
 }
 
@@ -45,9 +46,21 @@ def says(cell, attribute, value, other="", *, since=None, changed=False):
     return [row if since is None else row | {"since": _then(since)}]
 
 
-def relies(cell, other, *, holds=True, weight=None):
-    weighed = says(cell, v.WEIGHT, float(weight), other) if weight else []
-    return says(cell, v.DEPENDS_ON, v.HOLDS if holds else v.ENDS, other) + weighed
+def relies(cell, other, *, holds=True, weight=None, **attributes):
+    rows = says(cell, v.DEPENDS_ON, v.HOLDS if holds else v.ENDS, other)
+    rows += says(cell, v.WEIGHT, float(weight), other) if weight else []
+    for name, value in attributes.items():
+        rows += says(cell, f":{name}", str(value).lower(), other)
+    return rows
+
+
+def domain(name, cells, *, without=(), **facts):
+    """A domain, its cells, and those that it runs on `without`."""
+    rows = says(name, v.DOMAIN_NAME, name.title())
+    for attribute, value in facts.items():
+        rows += says(name, v.OF_A_DOMAIN[attribute], str(value).lower())
+    rows += [row for cell in [*cells, *without] for row in says(cell, v.DOMAIN, v.HOLDS, name)]
+    return rows + [r for cell in without for r in says(cell, v.SERVES_ESSENTIALLY, v.ENDS, name)]
 
 
 def lists(cell, kind="team", *, on=(), **facts):
@@ -83,8 +96,13 @@ def handoffs(start, end, count=1, wait_hours=None):
     return row | {"waits": count, "median_wait_seconds": wait_hours * 3600}
 
 
-def outage(cell, hours):
-    return {"cell": cell, "hours": hours, "happened_at": _then(10)}
+def outage(cell, hours, days_ago=10, domain=None):
+    """With no hours, it is still open."""
+    began = _then(days_ago)
+    row = {"cell": cell, "domain": domain, "began_at": began, "is_incident": True}
+    if hours is None:
+        return row
+    return row | {"hours": hours, "happened_at": began, "ended_at": began + timedelta(hours=hours)}
 
 
 def act(cell, action, days_ago):
@@ -99,9 +117,9 @@ def _measures(measured):
         links=_frame("from_cell to_cell source handoffs calls latest", having("handoffs")),
         waits=_frame("from_cell to_cell waits median_wait_seconds", having("waits")),
         recoveries=_frame("cell hours batch happened_at", having("hours")),
-        open_incidents=_frame("cell began_at source"),
+        outages=_frame("cell domain began_at ended_at source", having("began_at")),
         activity=_frame("cell action happened_at source", having("action")),
-        named=_frame("cell source", having("cell")),
+        named=_frame("cell source is_incident", [{"is_incident": False} | r for r in having("cell")]),
         changes_at=None,
     )
 
@@ -127,6 +145,12 @@ class Twin:
     def path(self):
         return critical_path(self.context.graph.active, self.context.graph.live)
 
+    def domain(self, name):
+        return next(each for each in self.context.assessment.domains if each.id == name)
+
+    def reasons(self, name):
+        return [each for each in self.context.assessment.reasons if each.domain == name]
+
     def found(self, kind=None):
         findings = find_all(self.context, []).findings.to_dicts()
         return [finding for finding in findings if kind in (None, finding["kind"])]
@@ -146,13 +170,17 @@ def twin(*sources, measured=(), **settings):
     )
     newest = claims.unique(["origin", "cell", "attribute", "other"], keep="last")
     evidence, measures = weigh_evidence(newest), _measures(measured)
+    settings = MapSettings(**settings)
+    graph = graph_of(evidence, measures, settings.min_handoffs)
+    cited = _frame("batch source speaker", [{"batch": 0, "source": FEED}, *rows]).unique()
     context = FindingContext(
-        settings=MapSettings(**settings),
+        settings=settings,
         evidence=evidence,
         measures=measures,
-        graph=graph_of(evidence, measures),
+        graph=graph,
+        assessment=assess(graph, evidence, measures, cited, NOW),
         feeds=[],
-        sources=_frame("batch source speaker", [{"batch": 0, "source": FEED}, *rows]).unique(),
+        sources=cited,
         references=_frame("cell source"),
         superseded=_frame("cell attribute other value batch"),
         remits=claims.filter(

@@ -10,6 +10,7 @@ import polars as pl
 
 from novuslens_pipeline.base.settings import MapSettings
 from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.twin.domains.assessment import Assessment
 from novuslens_pipeline.twin.evidence import Evidence
 from novuslens_pipeline.twin.feeds import FeedState
 from novuslens_pipeline.twin.graph import Graph
@@ -57,6 +58,7 @@ class FindingContext:
     evidence: Evidence
     measures: Measures
     graph: Graph
+    assessment: Assessment
     feeds: Sequence[FeedState]
     # The rows of `gather_sources`.
     sources: pl.DataFrame
@@ -68,12 +70,12 @@ class FindingContext:
     # Every remit and status that was ever shown for an agent that has acted.
     remits: pl.DataFrame = field(repr=False)
 
-    @cached_property
-    def _names(self) -> dict[str, str]:
-        return dict(self.graph.cells.select("id", "name").iter_rows())
-
     def name(self, cell: str) -> str:
-        return self._names.get(cell, cell)
+        return self.graph.names.get(cell, cell)
+
+    @cached_property
+    def domain_names(self) -> dict[str, str]:
+        return dict(self.graph.domains.select("id", "name").iter_rows())
 
     @cached_property
     def ended(self) -> dict[str, tuple[str, str]]:

@@ -47,12 +47,12 @@ def _overturned(evidence: Evidence, superseded: pl.DataFrame) -> dict[Fact, int]
         .then(pl.col("value").replace(evidence.aliases))
         .otherwise("value"),
     )
-    of_domain = (pl.col("attribute") == v.TARGET) & ~pl.col("cell").is_in(
-        evidence.about(v.TARGET, v.LISTED, v.SEEN)["cell"].implode()
+    of_domain = pl.col("cell").is_in(evidence.about(*v.ABOUT_A_DOMAIN)["cell"].implode()) | (
+        pl.col("attribute") == v.TARGET
     )
-    said = said.with_columns(
-        attribute=pl.when(of_domain).then(pl.lit(v.DOMAIN_TARGET)).otherwise("attribute")
-    )
+    of_domain &= ~pl.col("cell").is_in(evidence.about(v.TARGET, v.LISTED, v.SEEN)["cell"].implode())
+    meant = pl.col("attribute").replace(v.OF_A_DOMAIN)
+    said = said.with_columns(attribute=pl.when(of_domain).then(meant).otherwise("attribute"))
     today = evidence.claims.group_by(FACT).agg(
         standing=pl.col("value").filter("stands").first(), first=pl.col("since_batch").min()
     )

@@ -22,10 +22,14 @@ def _question(context: FindingContext, cell: str, attribute: str, other: str) ->
     name = context.name(cell)
     if attribute in LINK_CLAIMS and attribute != v.DEPENDS_ON:
         return f"the {LINK_CLAIMS[attribute]} of {name}'s dependency on {context.name(other)}"
+    if attribute in v.ABOUT_A_DOMAIN and attribute != v.DOMAIN_CRITICAL:
+        return f"the {attribute.removeprefix(':domain_')} of the domain {cell}"
     return {
         v.DEPENDS_ON: f"whether {name} depends on {context.name(other)}",
         v.DOMAIN: f"whether {name} serves the domain {other}",
-        v.DOMAIN_TARGET: f"the {v.TARGET} of the domain {cell}",
+        v.SERVES_ESSENTIALLY: f"whether {name} is essential to the domain {other}",
+        v.DOMAIN_CRITICAL: f"whether the domain {cell} is critical",
+        v.SUPPLY_RANK: f"the rank of {name} behind {context.name(other)}",
         v.ALLOWED: f"what {name} is allowed to do",
     }.get(attribute, f"the {attribute.lstrip(':')} of {name}")
 
@@ -36,7 +40,7 @@ def _value(context: FindingContext, claim: Claim) -> str:
         return "yes" if value == v.HOLDS else "no"
     if claim["attribute"] == v.WEIGHT:
         return value.removesuffix(".0")
-    if claim["attribute"] in (v.OWNER, v.PARENT) and fold(context.name(value)) != value:
+    if claim["attribute"] in (v.OWNER, v.PARENT, v.DOMAIN_OWNER) and fold(context.name(value)) != value:
         return f"{context.name(value)} [{value}]"
     return value if len(value) <= LONGEST_VALUE else f"{value[:LONGEST_VALUE]}..."
 

@@ -9,7 +9,7 @@ import polars as pl
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.model.finding import StoredFinding
 from novuslens_pipeline.model.tables import frame_of
-from novuslens_pipeline.twin.findings import disputes, gaps, remit, targets
+from novuslens_pipeline.twin.findings import disputes, gaps, remit, resilience, targets
 from novuslens_pipeline.twin.findings.context import Detected, FindingContext, short_hash
 from novuslens_pipeline.twin.findings.decisions import Decisions, RecordedDecision
 from novuslens_pipeline.twin.findings.disputes import SOURCES_QUOTED
@@ -28,6 +28,9 @@ class Rule:
 RULES = {
     rule.kind: rule
     for rule in (
+        Rule("outside-tolerance", "Outside its tolerance", resilience.outside_tolerance),
+        Rule("false-redundancy", "Alternatives fail together", resilience.false_redundancies),
+        Rule("supplier-concentration", "One supplier behind several", resilience.concentrations),
         Rule("target-unsupported", "Recovery target not supported", targets.unsupported_targets),
         Rule("target-missed", "Recovery target missed", targets.missed_targets),
         Rule("outside-remit", "Agent outside its remit", remit.outside_remit),

@@ -9,7 +9,9 @@ import polars as pl
 from novuslens_pipeline.base.text import hours
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.twin.findings.context import Detected, FindingContext, chain_facts, statuses
+from novuslens_pipeline.twin.graph import Graph, essential_cells, needs
 from novuslens_pipeline.twin.reach import dependents_of, route, worst_relied_on
+from novuslens_pipeline.twin.stopping.network import split_needs
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,22 @@ def _achieved(context: FindingContext) -> dict[str, _Time]:
     }
 
 
+def _waiting_on(graph: Graph, number: dict[str, int]) -> tuple[list[list[int]], dict[int, int]]:
+    """Who waits for each cell to be back, and how many members each group can do without."""
+    in_group = pl.col("group").is_not_null()
+    alone = graph.live.filter(~in_group, pl.col("essential").fill_null(True))
+    plain, groups = split_needs(needs(graph.live.filter(in_group)))
+    links = list(zip(alone["start"], alone["end"], strict=True))
+    links += [(number[link.start], number[link.end]) for link in plain]
+    for node, group in enumerate(groups, len(number)):
+        links += [(number[group.cell], node), *((node, number[m]) for m in group.members)]
+    spare = {node: group.spare for node, group in enumerate(groups, len(number))}
+    return dependents_of(len(number) + len(groups), links), spare
+
+
 def _unsupported(context: FindingContext) -> Iterator[Detected]:
     """One finding for each target, naming the slowest thing that it relies on."""
-    ids, live = context.graph.active, context.graph.live
+    ids = context.graph.active
     targets, domain_targets = _targets(context, v.TARGET), _targets(context, v.DOMAIN_TARGET)
     if not (targets or domain_targets):
         return
@@ -53,8 +68,9 @@ def _unsupported(context: FindingContext) -> Iterator[Detected]:
     for cell, time in _achieved(context).items():
         if cell in number and time.hours >= slowest.get(number[cell], time).hours:
             slowest[number[cell]] = time
-    dependents = dependents_of(len(ids), zip(live["start"], live["end"], strict=True))
-    reached = worst_relied_on(dependents, sorted(slowest, key=lambda n: (-slowest[n].hours, n)))
+    dependents, spare = _waiting_on(context.graph, number)
+    worst_first = sorted(slowest, key=lambda n: (-slowest[n].hours, n))
+    reached = worst_relied_on(dependents, worst_first, spare)
 
     def finding(name: str, target: _Time, start: int, culprit: int, domain: str | None) -> Detected:
         steps, cut = route(start, culprit, lambda cell: reached[cell][culprit])
@@ -79,7 +95,8 @@ def _unsupported(context: FindingContext) -> Iterator[Detected]:
         others = [n for n in reached[number[cell]] if n != number[cell]] if cell in number else []
         if others and slowest[others[0]].hours > target.hours:
             yield finding(context.name(cell), target, number[cell], others[0], None)
-    for domain, name, served in context.graph.domains.select("id", "name", "cells").rows():
+    for domain, served in essential_cells(context.graph).items():
+        name = context.domain_names[domain]
         starts = [number[cell] for cell in served if cell in number and reached[number[cell]]]
         pairs = [(start, next(iter(reached[start]))) for start in starts]
         if pairs and domain in domain_targets:

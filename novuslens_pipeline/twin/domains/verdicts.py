@@ -1,0 +1,148 @@
+"""A domain's verdict, as the first of its reasons."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from novuslens_pipeline.base.text import counted, hours, in_words
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.domain import Reason, RecoveryTime, Stoppage, StoredDomain
+from novuslens_pipeline.twin.stopping.network import Group
+
+SLOW_CELLS_NAMED = 5
+_TOOK = {"target": "has a recovery target of", "tested": "was tested at", "achieved": "has taken"}
+
+
+@dataclass(frozen=True)
+class Failover:
+    """A group of alternatives that pauses its cell, and how we know for how long."""
+
+    group: Group
+    evidence: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What verdicts rest on. Each is by the id of a cell."""
+
+    names: Mapping[str, str]
+    kinds: Mapping[str, str]
+    times: Mapping[str, RecoveryTime]
+    failovers: Mapping[str, Sequence[Failover]]
+
+    def listed(self, cells: Sequence[str]) -> str:
+        return in_words([self.names[cell] for cell in cells])
+
+
+@dataclass(frozen=True)
+class _Wait:
+    """How long a single point, or a failover on the way, would keep the domain down."""
+
+    hours: float
+    time: RecoveryTime | Failover
+
+    @property
+    def cell(self) -> str:
+        return self.time.group.cell if isinstance(self.time, Failover) else self.time.cell
+
+    def words(self, grounds: Grounds) -> str:
+        name = grounds.names[self.cell]
+        if isinstance(self.time, Failover):
+            return f"{name} takes {hours(self.hours)} to fail over"
+        back = " to recover" if self.time.basis == "achieved" else ""
+        return f"{name} alone would stop it, and {_TOOK[self.time.basis]} {hours(self.hours)}{back}"
+
+
+def _waits(domain: StoredDomain, grounds: Grounds) -> list[_Wait]:
+    """The longest first. Only a single point's failover pauses the domain."""
+    points = domain.single_points
+    waits = [_Wait(time.hours, time) for time in filter(None, map(grounds.times.get, points))]
+    waits += [_Wait(f.group.failover_hours, f) for p in points for f in grounds.failovers.get(p, ())]
+    return sorted(waits, key=lambda wait: -wait.hours)
+
+
+def _limit(domain: StoredDomain, tolerance: float) -> str:
+    if domain.tolerance_is_recovery_target:
+        return f"its recovery target of {hours(tolerance)}, which stands in for a tolerance"
+    return f"its tolerance of {hours(tolerance)}"
+
+
+def _breach(longest: Stoppage, limit: str, grounds: Grounds) -> Reason:
+    stopped, paused = longest.stopped_by, longest.paused_by
+    causes = []
+    if stopped:
+        causes.append(f"{'outages' if stopped[1:] else 'an outage'} of {grounds.listed(stopped)}")
+    if paused:
+        causes.append(f"the failover from {grounds.listed(paused)}")
+    day = f"{longest.began_at.day} {longest.began_at:%B %Y}"
+    by = f" by {' and '.join(causes)}" if causes else ""
+    # An open stretch is worded without its length, so that the words do not change by the minute.
+    summary = (
+        f"It has been stopped since {day}, {longest.began_at:%H:%M} UTC{by and ','}{by}. That "
+        f"outage is still open, and is past {limit}."
+        if longest.is_open
+        else f"It was stopped for {hours(longest.hours)} on {day}{by}, past {limit}."
+    )
+    return Reason(summary, stopped + paused, longest.sources, v.BREACHED, "measured")
+
+
+def _weakest(waits: Sequence[_Wait]) -> str | None:
+    return min((wait.time.evidence for wait in waits), key=v.EVIDENCE.index, default=None)
+
+
+def _sources(waits: Sequence[_Wait]) -> list[str]:
+    return sorted({wait.time.source for wait in waits})
+
+
+def _risks(slow: list[_Wait], limit: str, grounds: Grounds) -> Iterator[Reason]:
+    for wait in slow[:SLOW_CELLS_NAMED]:
+        summary = f"{wait.words(grounds)}, past {limit}."
+        yield Reason(summary, [wait.cell], [wait.time.source], v.AT_RISK, wait.time.evidence)
+    if rest := slow[SLOW_CELLS_NAMED:]:
+        cells = list(dict.fromkeys(wait.cell for wait in rest))
+        summary = f"{grounds.listed(cells)} would also keep it down past {limit}."
+        yield Reason(summary, cells, _sources(rest), v.AT_RISK, _weakest(rest))
+
+
+def _gaps(domain: StoredDomain, grounds: Grounds) -> Iterator[Reason]:
+    if domain.tolerance_hours is None:
+        yield Reason("No record says how long an outage it can bear.", [], [], v.UNKNOWN, None)
+    if not domain.single_points:
+        lacks = "None of its cells is both active and essential to it."
+        summary = lacks if domain.cells else "No record says what it relies on."
+        yield Reason(summary, [], [], v.UNKNOWN, None)
+    untimed = [
+        cell
+        for cell in domain.single_points
+        if cell not in grounds.times and grounds.kinds[cell] not in v.UNTIMED_KINDS
+    ]
+    if untimed:
+        summary = (
+            f"No recovery time is known for {counted(len(untimed), 'single point')}: "
+            f"{grounds.listed(untimed)}."
+        )
+        yield Reason(summary, untimed, [], v.UNKNOWN, None)
+
+
+def _within(waits: list[_Wait], limit: str, grounds: Grounds) -> Reason:
+    if not waits:
+        summary = f"Only teams and processes would stop it alone, and no outage has passed {limit}."
+        return Reason(summary, [], [], v.WITHIN, None)
+    summary = (
+        f"Every single point would be back within {limit}. The slowest is "
+        f"{grounds.names[waits[0].cell]}, at {hours(waits[0].hours)}."
+    )
+    return Reason(summary, [waits[0].cell], _sources(waits), v.WITHIN, _weakest(waits))
+
+
+def reasons(domain: StoredDomain, longest: Stoppage | None, grounds: Grounds) -> list[Reason]:
+    """All that stands against a domain, the worst first; or else why it is within tolerance."""
+    tolerance, gaps = domain.tolerance_hours, list(_gaps(domain, grounds))
+    if tolerance is None:
+        return gaps
+    limit, waits = _limit(domain, tolerance), _waits(domain, grounds)
+    found = [_breach(longest, limit, grounds)] if longest and longest.hours > tolerance else []
+    # The outage that breached it is also what its cell achieved, and is said once.
+    told = {(cell, longest.hours) for cell in longest.stopped_by} if longest and found else set()
+    slow = [w for w in waits if w.hours > tolerance and (w.cell, w.hours) not in told]
+    return [*found, *_risks(slow, limit, grounds), *gaps] or [_within(waits, limit, grounds)]

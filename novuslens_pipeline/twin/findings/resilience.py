@@ -1,0 +1,85 @@
+"""Findings about domains, their alternatives and their suppliers."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from novuslens_pipeline.base.text import counted, in_words
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.twin.findings.context import Detected, FindingContext, statuses
+
+
+def outside_tolerance(context: FindingContext) -> Iterator[Detected]:
+    """Domains with a stated tolerance that is breached or at risk."""
+    assessment = context.assessment
+    first = {reason.domain: reason for reason in assessment.reasons if reason.rank == 0}
+    longest = {each.domain: each for each in sorted(assessment.stoppages, key=lambda s: s.hours)}
+    stated_by = dict(context.evidence.standing(v.DOMAIN_TOLERANCE)["cell", "source"].rows())
+    slowest = dict(assessment.recovery_times["cell", "hours"].rows()) if first else {}
+    for domain in assessment.domains:
+        if domain.verdict not in (v.BREACHED, v.AT_RISK) or domain.tolerance_is_recovery_target:
+            continue
+        reason, breached = first[domain.id], domain.verdict == v.BREACHED
+        # A decision on one breach does not cover a later, longer one.
+        since = longest[domain.id].began_at.isoformat() if breached else None
+        yield Detected(
+            (domain.id,),
+            reason.cells,
+            f"{domain.name} is {'breached' if breached else 'at risk'}. {reason.summary}",
+            [stated_by[domain.id], *reason.sources],
+            cause=(domain.verdict, domain.tolerance_hours, reason.cells, since),
+            size=domain.longest_outage_hours if breached else slowest.get(reason.cells[0]),
+            domain=domain.id,
+            rests_on=[(domain.id, v.DOMAIN_TOLERANCE, "")],
+        )
+
+
+def _stating(context: FindingContext, attribute: str, by: str) -> dict[str, list[str]]:
+    """The sources of the claims that stand, by one end of their link."""
+    claims = context.evidence.standing(attribute).filter(pl.col("value") != v.ENDS)
+    return dict(claims.group_by(by).agg(pl.col("source").unique()).iter_rows())
+
+
+def false_redundancies(context: FindingContext) -> Iterator[Detected]:
+    """Cells whose loss alone defeats a group of alternatives."""
+    defeats = context.assessment.defeats
+    if not defeats:
+        return
+    grouped_by, linked_by = _stating(context, ":group", "cell"), _stating(context, v.DEPENDS_ON, "other")
+    for cause, groups in defeats.items():
+        cells = sorted({group.cell for group in groups})
+        first = min(groups, key=lambda group: group.cell)
+        members = in_words([context.name(member) for member in first.members])
+        summary = (
+            f"{context.name(first.cell)} has {members} as alternatives, but losing "
+            f"{context.name(cause)} alone leaves too few of them."
+        )
+        if others := [context.name(cell) for cell in cells[1:]]:
+            summary += f" The same loss defeats the alternatives of {in_words(others)}."
+        sources = [*linked_by.get(cause, []), *(s for cell in cells for s in grouped_by[cell])]
+        yield Detected(
+            (cause,), [cause, *cells], summary, sources, size=len(groups), rests_on=statuses(cause)
+        )
+
+
+def concentrations(context: FindingContext) -> Iterator[Detected]:
+    """Suppliers that stand behind several direct ones, and stop several critical domains."""
+    critical = {domain.id for domain in context.assessment.domains if domain.critical}
+    behind = [each for each in context.assessment.suppliers if len(each.through) >= 2]
+    linked_by = _stating(context, v.DEPENDS_ON, "other") if behind else {}
+    for supplier in behind:
+        stops = [context.domain_names[domain] for domain in supplier.stops if domain in critical]
+        if len(stops) >= 2:
+            direct = in_words([context.name(other) for other in supplier.through])
+            summary = (
+                f"{supplier.name} stands behind {direct}, and its loss alone stops "
+                f"{counted(len(stops), 'critical domain')}: {in_words(stops)}."
+            )
+            yield Detected(
+                (supplier.id,),
+                [supplier.id, *supplier.through],
+                summary,
+                linked_by.get(supplier.id, []),
+                cause=sorted(critical & {*supplier.stops}),
+                rests_on=statuses(supplier.id),
+            )
