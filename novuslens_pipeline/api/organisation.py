@@ -1,6 +1,7 @@
 """An organisation, put together from one class for each subject."""
 
 from novuslens_pipeline.api.agents import Agents
+from novuslens_pipeline.api.domains import DomainReads
 from novuslens_pipeline.api.log import LogReads
 from novuslens_pipeline.api.maps import MapReads
 from novuslens_pipeline.api.writes import Writes
@@ -8,6 +9,7 @@ from novuslens_pipeline.api.writes import Writes
 
 class Organisation(
     Agents,
+    DomainReads,
     LogReads,
     MapReads,
     Writes,

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from novuslens_pipeline.model.cell import Activity, Alias, Cell, OpenIncident, StoredScore
 from novuslens_pipeline.model.dependency import MeasuredLink, StoredDependency
-from novuslens_pipeline.model.domain import Outage, RecoveryTime, Stoppage, StoredDomain, StoredReason, Supplier
+from novuslens_pipeline.model.domain import (
+    Outage,
+    RecoveryTime,
+    Stoppage,
+    StoredDomain,
+    StoredReason,
+    Supplier,
+)
 from novuslens_pipeline.model.entity import Entity, columns
 from novuslens_pipeline.model.finding import Decision, StoredFinding
 from novuslens_pipeline.model.source import Claim, Feed, ReplacedDocument, Source

@@ -4,7 +4,7 @@ A report's parameters name the results that it reads: its own step's, or any ups
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import polars as pl
@@ -12,11 +12,13 @@ import polars as pl
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.times import iso
 from novuslens_pipeline.model.summary import CriticalPath, Summary
+from novuslens_pipeline.model.vocabulary import VERDICTS
 from novuslens_pipeline.orchestration.markdown import ROWS_SHOWN, bullets, table
 from novuslens_pipeline.projection.load import LoadedLog
 from novuslens_pipeline.projection.publish import DraftMap, LogPosition
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries.changes import describe_change, read_changes
+from novuslens_pipeline.twin.domains.assessment import Assessment
 from novuslens_pipeline.twin.findings.registry import Findings
 from novuslens_pipeline.twin.flags import KeyPersonResult
 from novuslens_pipeline.twin.graph import Graph
@@ -86,6 +88,22 @@ def path(graph: Graph, critical_path: CriticalPath) -> Report:
     return Report(metadata, version=critical_path)
 
 
+def established(graph: Graph, established_path: CriticalPath) -> Report:
+    """The same of the established path."""
+    return path(graph, established_path)
+
+
+def verdicts(domains: Assessment) -> Report:
+    """Each domain's verdict, the worst first, and the first reason for it."""
+    why = {reason.domain: reason.summary for reason in domains.reasons if reason.rank == 0}
+    ranked = sorted(domains.domains, key=lambda d: (not d.critical, VERDICTS.index(d.verdict)))
+    rows = [(d.name, "yes" if d.critical else "no", d.verdict, why[d.id]) for d in ranked]
+    shown = table(("Domain", "Critical", "Verdict", "Reason"), rows)
+    return Report(
+        {"verdicts": shown}, version=(domains.domains, domains.reasons, domains.suppliers)
+    )
+
+
 def finding_counts(findings: Findings) -> Report:
     """Findings by kind and status."""
     rows = _counts(findings.findings, "kind", "status")
@@ -94,10 +112,12 @@ def finding_counts(findings: Findings) -> Report:
 
 def flags(key_person_flags: KeyPersonResult) -> Report:
     """The flags, and what could not be checked."""
-    lines = [f"{flag.cell}: {flag.summary}" for flag in key_person_flags.flags]
+    found = key_person_flags
+    every = chain(found.flags, found.established, *found.by_domain.values())
+    lines = list(dict.fromkeys(f"{flag.cell}: {flag.summary}" for flag in every))
     metadata = {
         "flags": bullets(lines, "Nothing is flagged. That is not an all-clear: see the limits."),
-        "limits": bullets(key_person_flags.notes),
+        "limits": bullets(list(dict.fromkeys(found.notes + found.domain_notes))),
     }
     return Report(metadata, version=key_person_flags)
 

@@ -9,22 +9,22 @@ from functools import partial
 from typing import NamedTuple
 
 import polars as pl
+from msgspec.structs import asdict
 
 from novuslens_pipeline.base.threads import in_background
 from novuslens_pipeline.log.batch import unretracted
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.cell import StoredScore
+from novuslens_pipeline.model.domain import Stoppage, StoredDomain, StoredReason, Supplier
 from novuslens_pipeline.model.source import Feed
 from novuslens_pipeline.model.summary import CriticalPath, EstablishedPath, OldestSource, Summary
 from novuslens_pipeline.model.tables import frame_of
 from novuslens_pipeline.projection.load import LoadedLog
+from novuslens_pipeline.twin.domains.assessment import Assessment, assess
 from novuslens_pipeline.twin.findings.context import FindingContext
 from novuslens_pipeline.twin.findings.registry import Findings, find_all
 from novuslens_pipeline.twin.flags import KeyPersonResult, check_key_persons
 from novuslens_pipeline.twin.graph import Graph, critical_path, established_path, graph_of
-from novuslens_pipeline.twin.domains.assessment import Assessment, assess
-from novuslens_pipeline.model.domain import Stoppage, StoredDomain, StoredReason, Supplier
-from msgspec.structs import asdict
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,9 @@ def _claims(loaded: LoadedLog) -> pl.DataFrame:
     return pl.concat([stated, achieved], how="diagonal")
 
 
-def _summary(loaded: LoadedLog, paths: Paths, assessment: Assessment, flags: KeyPersonResult) -> Summary:
+def _summary(
+    loaded: LoadedLog, paths: Paths, assessment: Assessment, flags: KeyPersonResult
+) -> Summary:
     files = [batch for batch in unretracted(loaded.batches) if batch.is_file]
     oldest = min(loaded.feeds, key=lambda feed: feed.latest, default=None)
     coming = [loaded.measures.changes_at, loaded.people.changes_at, assessment.changes_at]
@@ -119,7 +121,12 @@ def _summary(loaded: LoadedLog, paths: Paths, assessment: Assessment, flags: Key
 
 
 def assemble(
-    loaded: LoadedLog, graph: Graph, paths: Paths, assessment: Assessment, flags: KeyPersonResult, found: Findings
+    loaded: LoadedLog,
+    graph: Graph,
+    paths: Paths,
+    assessment: Assessment,
+    flags: KeyPersonResult,
+    found: Findings,
 ) -> BuiltMap:
     """Put every step's result together as the read model's tables."""
     aliases = loaded.evidence.aliases

@@ -14,9 +14,9 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org, require_known_format
 from novuslens_pipeline.base.times import in_utc
 from novuslens_pipeline.model.entity import Backfill, Column, Entity, columns
-from novuslens_pipeline.model.vocabulary import INCIDENTAL
 from novuslens_pipeline.model.summary import Summary
 from novuslens_pipeline.model.tables import SQL_TYPES, TABLES
+from novuslens_pipeline.model.vocabulary import INCIDENTAL
 
 # Raise this when the read model's tables change: the next pass then writes them afresh.
 LAYOUT = 5
@@ -99,9 +99,12 @@ def _in_todays_shape(db: Database, name: str) -> None:
     db.run(
         f"""CREATE VIEW {name}.about AS SELECT * REPLACE (json_merge_patch(summary, json_object(
                 'critical_path', json_object('incidental_links', (
-                    SELECT count(*) FROM {name}.dependencies WHERE role = '{INCIDENTAL}' AND to_cell
-                        = path[list_position(path, from_cell) + 1]))))::VARCHAR AS summary)
-            FROM (SELECT *, summary::JSON->>'$.critical_path.cells[*]' AS path FROM {stored}.about)"""
+                    SELECT count(*)
+                    FROM {name}.dependencies,
+                         (SELECT summary::JSON->>'$.critical_path.cells[*]' AS path)
+                    WHERE role = '{INCIDENTAL}'
+                      AND to_cell = path[list_position(path, from_cell) + 1]))))::TEXT AS summary)
+            FROM {stored}.about"""
     )
     db.run(f"CREATE VIEW {name}.compared AS FROM {stored}.compared")
     db.run(

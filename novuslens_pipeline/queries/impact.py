@@ -14,6 +14,7 @@ from novuslens_pipeline.twin.reach import affected_by, dependents_of, riding_on,
 
 RANKED_SHOWN = 20
 OWNED_BY, DEPENDS_ON = "owned by", "depends on"
+STOPS, TOUCHES = "stops", "touches"
 
 
 class AffectedCell(Struct):
@@ -27,6 +28,9 @@ class AffectedCell(Struct):
     # One for each step. The last of a shortened route is None, and stands for several.
     route_how: list[str | None]
     route_shortened: bool
+    effect: str
+    # Of a cell that stops: the next cell towards the loss, whose stopping stops it.
+    stopped_by: str | None
 
 
 class AffectedDomain(Struct):
@@ -36,6 +40,7 @@ class AffectedDomain(Struct):
     name: str
     recovery_target_hours: float | None
     cells: list[str]
+    effect: str
 
 
 class Impact(Struct):
@@ -45,6 +50,7 @@ class Impact(Struct):
     lost: list[str]
     affected: list[AffectedCell]
     domains: list[AffectedDomain]
+    domains_stopped: list[str]
 
 
 class RankedCell(Struct):
@@ -57,10 +63,22 @@ class RankedCell(Struct):
     directly: int
 
 
+class StoppingCell(Struct):
+    """A cell, and what its loss alone would stop."""
+
+    id: str
+    name: str
+    kind: str
+    critical_domains_stopped: int
+    domains_stopped: list[str]
+    cells_stopped: int
+
+
 class Ranking(Struct):
-    """The cells that most is riding on, the most first."""
+    """The cells whose loss would stop the most, and those that most is riding on."""
 
     org: str
+    most_would_stop: list[StoppingCell]
     most_relied_on: list[RankedCell]
 
 
@@ -96,6 +114,20 @@ def _graph(model: ReadModel) -> tuple[list[_Node], list[tuple[int, int]]]:
     return list(map(_Node._make, cells)), links
 
 
+def _stopped(model: ReadModel, lost: list[str]) -> tuple[dict[str, str], list[str]]:
+    """The cells that stop, each with the cell that stops it, and the domains that stop."""
+    from novuslens_pipeline.queries.stopping import whole_network
+
+    network = whole_network(model)
+    tipped_by = network.stop(network.number[cell] for cell in lost if cell in network.number)
+    cells = {
+        network.cells[node]: network.cells[tipped_by[by] if by in network.groups else by]
+        for node, by in tipped_by.items()
+        if node < len(network.cells)
+    }
+    return cells, [domain for domain, node in network.domains.items() if node in tipped_by]
+
+
 def impact(model: ReadModel, names: Sequence[str]) -> Impact:
     """What losing the cells with these ids or aliases would reach."""
     lost = [find_cell(model, name) for name in names]
@@ -111,6 +143,7 @@ def impact(model: ReadModel, names: Sequence[str]) -> Impact:
     def how(start: int, end: int) -> str:
         return OWNED_BY if cells[start].owner == cells[end].id else DEPENDS_ON
 
+    stopped, domains_stopped = _stopped(model, ids)
     affected, served = [], dict[str, list[str]]()
     for index, (step, origin) in reached.items():
         cell = cells[index]
@@ -121,17 +154,46 @@ def impact(model: ReadModel, names: Sequence[str]) -> Impact:
             hows: list[str | None] = [how(*pair) for pair in pairwise(steps)]
             hows[-1] = None if cut else hows[-1]
             way = [cells[each].id for each in steps]
-            affected.append(AffectedCell(*cell[:3], how(index, step), way, hows, cut))
+            effect = STOPS if cell.id in stopped else TOUCHES, stopped.get(cell.id)
+            affected.append(AffectedCell(*cell[:3], how(index, step), way, hows, cut, *effect))
     domains = [
-        AffectedDomain(d.id, d.name, d.recovery_target_hours, sorted(served[d.id]))
+        AffectedDomain(
+            d.id,
+            d.name,
+            d.recovery_target_hours,
+            sorted(served[d.id]),
+            STOPS if d.id in domains_stopped else TOUCHES,
+        )
         for d in model.select(Domain, "ORDER BY id")
         if d.id in served
     ]
-    return Impact(model.summary.org, ids, affected, domains)
+    return Impact(model.summary.org, ids, affected, domains, domains_stopped)
+
+
+def _most_would_stop(model: ReadModel, cells: list[_Node], limit: int) -> list[StoppingCell]:
+    from novuslens_pipeline.queries.stopping import whole_network
+    from novuslens_pipeline.twin.stopping.single_points import cells_stopped, single_points
+
+    network = whole_network(model)
+    critical = set(model.db.column("SELECT id FROM domains WHERE critical"))
+    found = {
+        cell.id: StoppingCell(*cell[:3], 0, [], count)
+        for cell, count in zip(
+            (cell for cell in cells if cell.id in network.number),
+            cells_stopped(network),
+            strict=True,
+        )
+    }
+    for domain, points in single_points(network).items():
+        for point in points:
+            found[point].domains_stopped.append(domain)
+            found[point].critical_domains_stopped += domain in critical
+    stopping = (cell for cell in found.values() if cell.cells_stopped or cell.domains_stopped)
+    return sorted(stopping, key=lambda c: (-c.critical_domains_stopped, -c.cells_stopped))[:limit]
 
 
 def most_relied_on(model: ReadModel, limit: int) -> Ranking:
-    """The active cells whose loss would reach the most."""
+    """The active cells whose loss would stop the most, and would reach the most."""
     import rustworkx
 
     cells, links = _graph(model)
@@ -147,4 +209,4 @@ def most_relied_on(model: ReadModel, limit: int) -> Ranking:
     active = [n for n, cell in enumerate(cells) if counts[n] and cell.status == "active"]
     ranked = sorted(active, key=lambda n: (-counts[n], -len(dependents[n]), n))[:limit]
     listed = [RankedCell(*cells[n][:3], counts[n], len(dependents[n])) for n in ranked]
-    return Ranking(model.summary.org, listed)
+    return Ranking(model.summary.org, _most_would_stop(model, cells, limit), listed)

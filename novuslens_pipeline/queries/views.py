@@ -1,6 +1,7 @@
 """The read model's entities."""
 
 import re
+from collections.abc import Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ from novuslens_pipeline.base.times import in_utc
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.cell import Cell, Fact, OpenIncident, Score, StoredFact, StoredScore
 from novuslens_pipeline.model.dependency import Dependency
-from novuslens_pipeline.model.domain import Domain
+from novuslens_pipeline.model.domain import Domain, Supplier
 from novuslens_pipeline.model.entity import narrowed
 from novuslens_pipeline.model.finding import Decision, Finding, Resolution, StoredFinding
 from novuslens_pipeline.model.map import Headline, Map
@@ -59,15 +60,17 @@ def headline(model: ReadModel) -> Headline:
     )
 
 
-def _add_facts(subjects: dict[str, Cell] | dict[str, Domain], facts: list[StoredFact]) -> None:
+def add_facts(subjects: Mapping[str, Cell | Domain | Supplier], facts: list[StoredFact]) -> None:
+    """Put each fact on its subject."""
     for fact in (fact for fact in facts if fact.cell in subjects):
         fact.value = typed(fact.attribute, fact.value)
         subjects[fact.cell].facts[fact.attribute] = narrowed(fact, Fact)
 
 
-def domains(model: ReadModel) -> list[Domain]:
-    """Every domain, with its facts."""
-    by_id = {domain.id: domain for domain in model.select(Domain, "ORDER BY id")}
+def domains(model: ReadModel, only: str | None = None) -> list[Domain]:
+    """Every domain, or only one, with its facts."""
+    found = model.select(Domain, "WHERE id = coalesce($only, id) ORDER BY id", only=only)
+    by_id = {domain.id: domain for domain in found}
     facts = model.query(
         StoredFact,
         """SELECT cell, replace(attribute, ':domain_', '') AS attribute, value, evidence, source,
@@ -76,14 +79,14 @@ def domains(model: ReadModel) -> list[Domain]:
            WHERE stands AND claims.attribute IN $stated ORDER BY cell, attribute""",
         stated=list(v.OF_A_DOMAIN.values()),
     )
-    _add_facts(by_id, facts)
+    add_facts(by_id, facts)
     return list(by_id.values())
 
 
 def cells(model: ReadModel) -> list[Cell]:
     """Every cell, with its facts and scores."""
     by_id = {cell.id: cell for cell in model.select(Cell, "ORDER BY id")}
-    _add_facts(by_id, model.select(StoredFact, "ORDER BY cell, attribute"))
+    add_facts(by_id, model.select(StoredFact, "ORDER BY cell, attribute"))
     for score in model.select(StoredScore, "SEMI JOIN cells ON id = cell ORDER BY dimension"):
         by_id[score.cell].scores[score.dimension] = narrowed(score, Score)
     for cell, domain, speaker in model.db.rows(

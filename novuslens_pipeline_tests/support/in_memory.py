@@ -23,7 +23,9 @@ FEED = "ops"
 _TYPES = {
     **dict.fromkeys(("batch", "since_batch"), pl.Int32),
     **dict.fromkeys(("handoffs", "calls", "waits"), pl.Int64),
-    **dict.fromkeys(("as_of", "since", "latest", "happened_at", "began_at", "ended_at"), pl.Datetime("us")),
+    **dict.fromkeys(
+        ("as_of", "since", "latest", "happened_at", "began_at", "ended_at"), pl.Datetime("us")
+    ),
     **dict.fromkeys(("hours", "median_wait_seconds"), pl.Float64),
     **dict.fromkeys(("changed", "stale", "is_incident"), pl.Boolean),
     "level": pl.Int8,
@@ -119,7 +121,9 @@ def _measures(measured):
         recoveries=_frame("cell hours batch happened_at", having("hours")),
         outages=_frame("cell domain began_at ended_at source", having("began_at")),
         activity=_frame("cell action happened_at source", having("action")),
-        named=_frame("cell source is_incident", [{"is_incident": False} | r for r in having("cell")]),
+        named=_frame(
+            "cell source is_incident", [{"is_incident": False} | r for r in having("cell")]
+        ),
         changes_at=None,
     )
 

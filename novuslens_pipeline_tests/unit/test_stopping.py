@@ -124,7 +124,7 @@ def test_the_replay_equals_brute_force():
         found = replay(network, [Loss(network.number[c], a * HOUR, b * HOUR) for c, a, b in losses])
         hours = list(hour_by_hour(cells, links, losses, 20))
         for domain, own in domains.items():
-            runs = groupby(range(20), lambda hour, own=own: bool(hours[hour] & set(own)))
+            runs = groupby(range(20), [bool(each & set(own)) for each in hours].__getitem__)
             expected = [(run[0], run[-1] + 1) for run in (list(r) for down, r in runs if down)]
             assert [(d.start / HOUR, d.end / HOUR) for d in found[domain]] == expected, seed
             assert all(d.stopped_by or d.paused_by for d in found[domain]), seed

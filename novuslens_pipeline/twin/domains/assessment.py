@@ -60,7 +60,9 @@ def _relied_on(graph: Graph, starts: list[list[str]]) -> list[list[str]]:
 
 
 def _failovers(evidence: Evidence, groups: Iterable[Group]) -> dict[str, list[Failover]]:
-    stated = evidence.standing(":failover_hours").select("cell", "other", "value", "level", "source")
+    stated = evidence.standing(":failover_hours").select(
+        "cell", "other", "value", "level", "source"
+    )
     said = {(cell, end, float(value)): how for cell, end, value, *how in stated.iter_rows()}
     found: dict[str, list[Failover]] = {}
     for group in (group for group in groups if group.failover_hours):

@@ -57,7 +57,9 @@ def _waits(domain: StoredDomain, grounds: Grounds) -> list[_Wait]:
     """The longest first. Only a single point's failover pauses the domain."""
     points = domain.single_points
     waits = [_Wait(time.hours, time) for time in filter(None, map(grounds.times.get, points))]
-    waits += [_Wait(f.group.failover_hours, f) for p in points for f in grounds.failovers.get(p, ())]
+    waits += [
+        _Wait(f.group.failover_hours, f) for p in points for f in grounds.failovers.get(p, ())
+    ]
     return sorted(waits, key=lambda wait: -wait.hours)
 
 

@@ -40,7 +40,10 @@ def _value(context: FindingContext, claim: Claim) -> str:
         return "yes" if value == v.HOLDS else "no"
     if claim["attribute"] == v.WEIGHT:
         return value.removesuffix(".0")
-    if claim["attribute"] in (v.OWNER, v.PARENT, v.DOMAIN_OWNER) and fold(context.name(value)) != value:
+    if (
+        claim["attribute"] in (v.OWNER, v.PARENT, v.DOMAIN_OWNER)
+        and fold(context.name(value)) != value
+    ):
         return f"{context.name(value)} [{value}]"
     return value if len(value) <= LONGEST_VALUE else f"{value[:LONGEST_VALUE]}..."
 

@@ -125,11 +125,15 @@ def unknown_cells(context: FindingContext) -> Iterator[Detected]:
     # An account has a name and an owner of its own, but it is no end of a link.
     said = said.filter(~is_account | pl.col("attribute").is_in([v.DEPENDS_ON, v.DOMAIN]))
     on_map = context.graph.links.select("from_cell", "to_cell")
-    of_a_domain = pl.col("is_incident") & pl.col("cell").is_in(context.graph.domains["id"].implode())
+    of_a_domain = pl.col("is_incident") & pl.col("cell").is_in(
+        context.graph.domains["id"].implode()
+    )
     references = pl.concat(
         [
             said.filter(
-                ~pl.col("attribute").is_in([v.SERVES_ESSENTIALLY, *(a.claim for a in LINK_ATTRIBUTES)])
+                ~pl.col("attribute").is_in(
+                    [v.SERVES_ESSENTIALLY, *(a.claim for a in LINK_ATTRIBUTES)]
+                )
             ).select("cell", "source"),
             evidence.about(v.OWNER, v.PARENT, v.DOMAIN_OWNER).select(cell="value", source="source"),
             context.link_sources.join(on_map, on=on_map.columns, how="semi").select(

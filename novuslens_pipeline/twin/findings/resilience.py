@@ -45,7 +45,10 @@ def false_redundancies(context: FindingContext) -> Iterator[Detected]:
     defeats = context.assessment.defeats
     if not defeats:
         return
-    grouped_by, linked_by = _stating(context, ":group", "cell"), _stating(context, v.DEPENDS_ON, "other")
+    grouped_by, linked_by = (
+        _stating(context, ":group", "cell"),
+        _stating(context, v.DEPENDS_ON, "other"),
+    )
     for cause, groups in defeats.items():
         cells = sorted({group.cell for group in groups})
         first = min(groups, key=lambda group: group.cell)

@@ -1,0 +1,145 @@
+"""Each domain's answer, and the suppliers against the domains."""
+
+from datetime import datetime
+
+from msgspec import UNSET, Struct, UnsetType, field
+from msgspec.structs import asdict
+
+from novuslens_pipeline.base.errors import Unknown
+from novuslens_pipeline.base.text import fold
+from novuslens_pipeline.base.times import in_utc
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.cell import StoredFact
+from novuslens_pipeline.model.domain import (
+    Domain,
+    Reason,
+    Stoppage,
+    StoredDomain,
+    StoredReason,
+    Supplier,
+)
+from novuslens_pipeline.model.entity import narrowed
+from novuslens_pipeline.model.summary import CriticalPath, Flag
+from novuslens_pipeline.projection.read_model import NoMap, ReadModel
+from novuslens_pipeline.queries import views
+
+
+class DomainAnswer(Domain):
+    """A domain with its grounds. The fields that may be unset are given for one domain alone."""
+
+    reasons: list[Reason] = field(default_factory=list)
+    relies_on: list[str] = field(default_factory=list)
+    key_person: list[Flag] = field(default_factory=list)
+    pairs: list[tuple[str, str]] | UnsetType = UNSET
+    pairs_complete: bool | UnsetType = UNSET
+    # The established path among what it relies on.
+    path: CriticalPath | UnsetType = UNSET
+    # For each single point, a chain to it from one of the domain's own cells.
+    routes: dict[str, list[str]] | UnsetType = UNSET
+    stoppages: list[Stoppage] | UnsetType = UNSET
+
+
+class Answers(Struct):
+    org: str
+    records_as_of: datetime | None
+    projected_at: datetime
+
+
+class Domains(Answers):
+    """Critical domains first, and among those the worst verdict first."""
+
+    domains: list[DomainAnswer]
+    key_person_notes: list[str]
+
+
+class Suppliers(Answers):
+    """Those that stop the most critical domains first."""
+
+    suppliers: list[Supplier]
+
+
+def _dated(model: ReadModel) -> tuple[str, datetime | None, datetime]:
+    summary = model.summary
+    if model.is_from_earlier_release:
+        raise NoMap(
+            f"The map of '{summary.org}' was made by an earlier release, which gave no verdicts",
+            f"Run `lens project --org {summary.org}`, or wait for the next pass",
+        )
+    received = summary.records_as_of
+    return summary.org, received and in_utc(received), in_utc(summary.projected_at)
+
+
+def find_domain(model: ReadModel, name: str) -> StoredDomain:
+    """The domain with this id, or else the only one with this name."""
+    ids = [
+        domain
+        for domain, title in model.db.rows("SELECT id, name FROM domains")
+        if fold(name) in (domain, fold(title))
+    ]
+    if fold(name) not in ids and len(ids) != 1:
+        # The name is not repeated: somebody may have typed a person's id.
+        raise Unknown("That domain is not on the map", "Give its id, as `lens domains` has it")
+    return model.select(StoredDomain, "WHERE id = $id", id=fold(name) if ids[1:] else ids[0])[0]
+
+
+def _path(model: ReadModel, domain: StoredDomain) -> CriticalPath:
+    from novuslens_pipeline.twin.graph import critical_path
+
+    links = model.db.frame(
+        f"""WITH numbered AS (
+                SELECT unnest(relies_on) AS id, generate_subscripts(relies_on, 1) - 1 AS n
+                FROM domains WHERE id = $domain)
+            SELECT a.n AS start, b.n AS "end", weight, evidence, role
+            FROM dependencies JOIN numbered a ON a.id = from_cell JOIN numbered b ON b.id = to_cell
+            WHERE a.n != b.n AND role != '{v.INCIDENTAL}' ORDER BY ALL""",
+        domain=domain.id,
+    )
+    return critical_path(domain.relies_on, links)
+
+
+def _add_details(model: ReadModel, answer: DomainAnswer, domain: StoredDomain) -> None:
+    # The engine and the solver are slow to load, and a list of domains needs neither.
+    from novuslens_pipeline.queries.stopping import domain_network
+    from novuslens_pipeline.twin.stopping.single_points import pairs, routes
+
+    network = domain_network(model, domain)
+    found = pairs(network, domain.id)
+    answer.pairs, answer.pairs_complete = found.pairs, found.complete
+    answer.routes = routes(network, domain.id, domain.single_points)
+    answer.path = _path(model, domain)
+    answer.stoppages = model.select(Stoppage, "WHERE domain = $id ORDER BY began_at", id=domain.id)
+
+
+def domains(model: ReadModel, name: str | None = None) -> Domains:
+    """Every domain's answer, or the whole of one's."""
+    dated, one = _dated(model), None if name is None else find_domain(model, name)
+    flags, only = model.summary.domain_key_person, one.id if one else None
+    relied_on = dict(
+        model.db.rows("SELECT id, relies_on FROM domains WHERE id = coalesce($id, id)", id=only)
+    )
+    answers = {
+        d.id: DomainAnswer(**asdict(d), relies_on=relied_on[d.id], key_person=flags.get(d.id, []))
+        for d in views.domains(model, only)
+    }
+    clauses = "WHERE domain = coalesce($id, domain) ORDER BY rank"
+    for reason in model.select(StoredReason, clauses, id=only):
+        answers[reason.domain].reasons.append(narrowed(reason, Reason))
+    if one:
+        _add_details(model, answers[one.id], one)
+    ranked = sorted(
+        answers.values(), key=lambda d: (not d.critical, v.VERDICTS.index(d.verdict), fold(d.name))
+    )
+    return Domains(*dated, ranked, model.summary.domain_key_person_notes)
+
+
+def suppliers(model: ReadModel) -> Suppliers:
+    """Every active supplier, with its facts and the domains that rely on it."""
+    dated = _dated(model)
+    critical = set(model.db.column("SELECT id FROM domains WHERE critical"))
+    found = model.select(Supplier, "ORDER BY lower(name), id")
+    facts = model.select(StoredFact, "SEMI JOIN suppliers ON id = cell ORDER BY cell, attribute")
+    views.add_facts({supplier.id: supplier for supplier in found}, facts)
+    found.sort(
+        key=lambda s: (-len(critical.intersection(s.stops)), -len(s.stops), -len(s.supports))
+    )
+    return Suppliers(*dated, found)
