@@ -17,6 +17,10 @@ DOMAIN_OWNER = ":domain_owner"
 SERVES_ESSENTIALLY = ":essential_to_domain"
 # The rank that a register gives this supplier in the chain of the direct supplier `other`.
 SUPPLY_RANK = ":supply_rank"
+# Whether the export calls it retired. That asks for a decision, and closes nothing.
+REPORTED_RETIRED = ":reported_retired"
+# A register of information lists this supplier.
+IN_REGISTER = ":in_register"
 
 NAME = "name"
 PARENT = "parent"
