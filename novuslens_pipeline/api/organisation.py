@@ -4,6 +4,7 @@ from novuslens_pipeline.api.agents import Agents
 from novuslens_pipeline.api.domains import DomainReads
 from novuslens_pipeline.api.log import LogReads
 from novuslens_pipeline.api.maps import MapReads
+from novuslens_pipeline.api.previews import Previews
 from novuslens_pipeline.api.writes import Writes
 
 
@@ -12,6 +13,7 @@ class Organisation(
     DomainReads,
     LogReads,
     MapReads,
+    Previews,
     Writes,
 ):
     """One organisation's log and map. Get one from `NovusLens.org`."""

@@ -1,6 +1,7 @@
 """Adding to the log, and running the pass that shows it on the map."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ from novuslens_pipeline.api.base import OrganisationBase
 from novuslens_pipeline.base.errors import Refusal
 
 if TYPE_CHECKING:
-    from novuslens_pipeline.ingest.ingest import Receipt
+    from novuslens_pipeline.ingest.ingest import Delivery, Receipt
     from novuslens_pipeline.log.batch import Batch
     from novuslens_pipeline.model.cell import StoredScore
     from novuslens_pipeline.twin.scores import Mapping
@@ -20,6 +21,19 @@ class BadFlag(Refusal):
 
 
 class Writes(OrganisationBase):
+    def _delivery(self, name: str, path: str | Path, flags: dict[str, Any]) -> "Delivery":
+        org, sender = self._org_and_sender()
+        from novuslens_pipeline.ingest.ingest import Delivery
+        from novuslens_pipeline.ingest.readers import READERS
+
+        if name not in READERS:
+            raise Refusal("There is no such input or format", f"Use one of: {', '.join(READERS)}")
+        try:
+            options = READERS[name].options({k: x for k, x in flags.items() if x not in (None, ())})
+        except Refusal as refusal:
+            raise BadFlag.of(refusal.faults) from None
+        return Delivery(org, READERS[name], Path(path).absolute(), sender, options)
+
     def send(
         self,
         name: str,
@@ -31,18 +45,9 @@ class Writes(OrganisationBase):
         **flags: Any,
     ) -> "Receipt":
         """Land one file as an input or import format, with the command's flags, or refuse it."""
-        org, sender = self._org_and_sender()
-        from novuslens_pipeline.ingest.ingest import Delivery, land, start_reading
-        from novuslens_pipeline.ingest.readers import READERS
+        delivery = replace(self._delivery(name, path, flags), dry_run=dry_run, progress=progress)
+        from novuslens_pipeline.ingest.ingest import land, start_reading
 
-        if name not in READERS:
-            raise Refusal("There is no such input or format", f"Use one of: {', '.join(READERS)}")
-        try:
-            options = READERS[name].options({k: x for k, x in flags.items() if x not in (None, ())})
-        except Refusal as refusal:
-            raise BadFlag.of(refusal.faults) from None
-        file = Path(path).absolute()
-        delivery = Delivery(org, READERS[name], file, sender, options, dry_run, progress=progress)
         if dry_run:
             return land(delivery)
         # A large file is read while Dagster loads.

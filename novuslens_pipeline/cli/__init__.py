@@ -19,6 +19,7 @@ COMMANDS = {
     "connectors": "ingest",
     "import": "ingest",
     "acquire": "ingest",
+    "preview": "preview",
     "example": "examples",
     "schema": "examples",
     "project": "maintenance",

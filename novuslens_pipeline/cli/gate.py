@@ -19,7 +19,7 @@ NEEDS = {
     **dict.fromkeys(("example", "schema", "login", "logout", "up", "demo"), Need.NOTHING),
     **dict.fromkeys(("status", "orgs list", "accounts password"), Need.SIGN_IN),
     **dict.fromkeys((*_READS, "verify"), Need.VIEWER),
-    **dict.fromkeys((*_WRITES, "rebuild"), Need.OPERATOR),
+    **dict.fromkeys((*_WRITES, "rebuild", "preview"), Need.OPERATOR),
     **{f"accounts {name}": Need.STEWARD for name in ("add", "list", "grant", "revoke", "remove")},
     **dict.fromkeys(("accounts subject", "accounts audit", "orgs remove"), Need.STEWARD),
     **dict.fromkeys(("orgs create", "backup", "restore"), Need.STEWARD_OF_ALL),

@@ -10,6 +10,7 @@ from novuslens_pipeline.api import Organisation
 from novuslens_pipeline.api.writes import BadFlag
 from novuslens_pipeline.cli.common import actor_option, org_option, progress, say
 from novuslens_pipeline.cli.maintenance import pass_after_a_write
+from novuslens_pipeline.cli.preview import PREVIEW_HELP, print_preview
 from novuslens_pipeline.ingest.flags import METAVARS
 from novuslens_pipeline.ingest.readers import READERS, Reader
 from novuslens_pipeline.validation.fields import Field, Kind
@@ -51,6 +52,7 @@ def _sending_options(readers: dict[str, Reader]) -> Callable[[click.Command], cl
     def add(command: click.Command) -> click.Command:
         command.params += [
             click.Option(["--dry-run"], is_flag=True, help="Report, and write nothing."),
+            click.Option(["--preview"], is_flag=True, help=PREVIEW_HELP),
             click.Option(["--project"], is_flag=True, help="Run a pass afterwards."),
             *_file_options(readers),
         ]
@@ -61,9 +63,19 @@ def _sending_options(readers: dict[str, Reader]) -> Callable[[click.Command], cl
     return add
 
 
-def send(org: Organisation, name: str, path: Path, project: bool = False, **flags: Any) -> None:
+def send(
+    org: Organisation,
+    name: str,
+    path: Path,
+    project: bool = False,
+    preview: bool = False,
+    **flags: Any,
+) -> None:
     """Send a file, and print its receipt."""
     try:
+        if preview:
+            del flags["dry_run"]
+            return print_preview(org.preview((name, path, flags)))
         with progress(path.absolute().name) as stage:
             receipt = org.send(name, path, progress=stage, **flags)
     except BadFlag as refusal:

@@ -2,9 +2,9 @@
 
 import hashlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -192,32 +192,49 @@ def _plan(log: Log, delivery: Delivery, prepared: Prepared, batch: Batch) -> Pla
     return whole
 
 
+def _receipt(delivery: Delivery, batch: Batch, plan: Plan, number: int) -> Receipt:
+    name = delivery.path.name
+    if plan.already:
+        return Receipt(f"{name}: nothing written: {plan.already}")
+    what = f"{batch.input} for '{delivery.org.name}', source '{batch.source}'"
+    if delivery.dry_run:
+        return Receipt(f"{name}: dry run, nothing written; would land as {what}", None, plan.notes)
+    return Receipt(f"{name}: accepted as batch {number}: {what}", number, plan.notes)
+
+
+def _compare(log: Log, delivery: Delivery, prepared: Prepared, keep: bool) -> tuple[Batch, Plan]:
+    batch = _header(delivery, prepared, log.receipt_time(load_settings(log.org).clock()))
+    redated = log.expect(batch)
+    # Tables derived under the new dates must not outlast a file that does not land.
+    with log.db.transaction(keep=keep and not redated):
+        if redated:
+            discard_derived(log.db)
+        plan = _plan(log, delivery, prepared, batch)
+    return msgspec.structs.replace(batch, **plan.header), plan
+
+
 def commit(delivery: Delivery, prepared: Prepared) -> Receipt:
     """Compare a prepared file with the log, and append what it adds."""
-    name, org = delivery.path.name, delivery.org
+    org, keep = delivery.org, not delivery.dry_run
     delivery.progress("comparing with the log")
     may_begin = not load_settings(org).is_customer
-    with open_or_begin_log(org, keep=not delivery.dry_run) if may_begin else open_log(org) as log:
-        batch = _header(delivery, prepared, log.receipt_time(load_settings(org).clock()))
-        redated = log.expect(batch)
-        # Tables derived under the new dates must not outlast a file that does not land.
-        with log.db.transaction(keep=not (delivery.dry_run or redated)):
-            if redated:
-                discard_derived(log.db)
-            plan = _plan(log, delivery, prepared, batch)
-        if plan.already:
-            return Receipt(f"{name}: nothing written: {plan.already}")
-        what = f"{batch.input} for '{org.name}', source '{batch.source}'"
-        if delivery.dry_run:
-            return Receipt(
-                f"{name}: dry run, nothing written; would land as {what}", None, plan.notes
-            )
-        delivery.progress("writing")
-        number = log.position + 1
-        receipt = Receipt(f"{name}: accepted as batch {number}: {what}", number, plan.notes)
-        delivery.before_writing(receipt)
-        log.append(msgspec.structs.replace(batch, **plan.header), plan.records)
+    with open_or_begin_log(org, keep=keep) if may_begin else open_log(org) as log:
+        batch, plan = _compare(log, delivery, prepared, keep)
+        receipt = _receipt(delivery, batch, plan, log.position + 1)
+        if receipt.batch:
+            delivery.progress("writing")
+            delivery.before_writing(receipt)
+            log.append(batch, plan.records)
     return receipt
+
+
+def try_out(log: Log, delivery: Delivery, prepared: Prepared) -> Receipt:
+    """A dry run that appends, for a preview's unwritten log."""
+    with naming_the_file(delivery):
+        batch, plan = _compare(log, delivery, prepared, keep=True)
+    if not plan.already:
+        log.append(batch, plan.records)
+    return _receipt(delivery, batch, plan, log.position)
 
 
 def start_reading(delivery: Delivery) -> Delivery:
@@ -241,11 +258,18 @@ def _prepare_into(result: Future[Prepared], delivery: Delivery) -> None:
         result.set_exception(error)
 
 
-def land(delivery: Delivery) -> Receipt:
-    """Add a file to the log as one batch, or raise a refusal that names it."""
+@contextmanager
+def naming_the_file(delivery: Delivery) -> Iterator[None]:
+    """Put the file's name on any refusal."""
     try:
-        early = delivery.prepared
-        return commit(delivery, early.result() if early else prepare(delivery))
+        yield
     except Refusal as refusal:
         refusal.file = delivery.path.name
         raise
+
+
+def land(delivery: Delivery) -> Receipt:
+    """Add a file to the log as one batch, or raise a refusal that names it."""
+    with naming_the_file(delivery):
+        early = delivery.prepared
+        return commit(delivery, early.result() if early else prepare(delivery))

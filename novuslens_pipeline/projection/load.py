@@ -170,7 +170,9 @@ def gather_superseded(state: LogState, replacements: pl.DataFrame) -> pl.DataFra
     return pl.concat([replaced, dropped]).drop("by_batch")
 
 
-def load_log(log: Log, position: int, now: datetime, settings: MapSettings) -> LoadedLog:
+def load_log(
+    log: Log, position: int, now: datetime, settings: MapSettings, *, with_people: bool = True
+) -> LoadedLog:
     """What counts at one position in the log, at one time."""
     state = catch_up(log, position)
     feeds = gather_feeds(state, now, settings)
@@ -188,7 +190,9 @@ def load_log(log: Log, position: int, now: datetime, settings: MapSettings) -> L
         sources=sources,
         evidence=evidence,
         measures=measures,
-        people=KeyPersonCheck(log.db, state.live, aliases, now, settings.retention_days),
+        people=KeyPersonCheck(
+            log.db, state.live if with_people else [], aliases, now, settings.retention_days
+        ),
         scores=gather_scores(state, adopted(state, aliases), aliases, now, settings),
         remits=gather_remits(state, measures.activity["cell"].unique().to_list()),
         references=gather_references(state, aliases, now - timedelta(settings.retention_days)),
