@@ -87,6 +87,7 @@ COMMANDS = {
         "findings resolve": "absent --org {org} --note why",
         "import": "eventlog absent.csv --org {org} --dry-run",
         "project": "--org {org}",
+        "preview": "estate=absent.json --org {org}",
         "rebuild": "--org {org}",
         "retract": "99 --org {org} --reason why",
     },
