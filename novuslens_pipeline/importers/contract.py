@@ -1,6 +1,6 @@
 """What every import format provides."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -31,6 +31,8 @@ class Imported:
     notes: list[Note] = field(default_factory=list)
     # Cells to declare unless something else does: each one's name as spelt, and its kind.
     seen: dict[str, str] = field(default_factory=dict)
+    # What no input has a field for: cell, attribute, other ("" for none) and value, all text.
+    claims: pl.DataFrame | None = None
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Importer:
     # The inputs that it becomes. Their top-level fields are its flags too.
     becomes: tuple[Input, ...]
     read: Callable[[Path, Options], Imported]
-    # Its own flags, which reach `read` as text in `Options.fields`.
+    # Its own flags, which reach `read` as text in `Options.fields`: a line for each value.
     fields: tuple[Field, ...] = ()
     # The names that `--column` takes.
     columns: tuple[str, ...] = ()
@@ -55,6 +57,12 @@ def content_of(**tables: Sequence[Mapping[str, Any]]) -> Content:
             for name, rows in tables.items()
         }
     )
+
+
+def claims_of(rows: Iterable[tuple[str, str, str, str]]) -> pl.DataFrame:
+    """`Imported.claims` from plain rows of cell, attribute, other and value."""
+    schema = dict.fromkeys(("cell", "attribute", "other", "value"), pl.String)
+    return pl.DataFrame(list(rows), schema, orient="row")
 
 
 def numbered(rows: Sequence[Mapping[str, Any]], numbers: Sequence[int]) -> Table:

@@ -75,10 +75,7 @@ class Reader(Importer):
             for name, field in self.reading_flags.items()
             if name in stated
         }
-        fields = {
-            name: str(value).lower() if isinstance(value, bool) else str(value)
-            for name, value in stated.items()
-        }
+        fields = {name: _as_text(value) for name, value in stated.items()}
         return Options(fields, columns, **reading)
 
     def _columns(self, flag: Any) -> dict[str, str]:
@@ -89,6 +86,12 @@ class Reader(Importer):
                 f"For `{self.name}`, FIELD is one of: {', '.join(self.columns) or '(none)'}",
             )
         return columns
+
+
+def _as_text(flag: Any) -> str:
+    if isinstance(flag, list | tuple):
+        return "\n".join(map(_as_text, flag))
+    return str(flag).lower() if isinstance(flag, bool) else str(flag)
 
 
 def _read_input(target: Input, path: Path, options: Options) -> Imported:
