@@ -100,6 +100,15 @@ def _seen_cells(seen: dict[str, str]) -> ClaimsDraft:
     return ClaimsDraft.of([claims(rows, "id", SEEN, pl.col("name"), pl.col("kind"))], "cell", None)
 
 
+def _own_claims(stated: pl.DataFrame) -> ClaimsDraft:
+    rows = stated.with_columns(
+        *(scrubbed(fold_column(scrubbed(stated[name]))).alias(name) for name in ("cell", "other")),
+        value=scrubbed(stated["value"]),
+    ).with_row_index(ROW)
+    made = claims(rows, "cell", pl.col("attribute"), pl.col("value"), pl.col("other"))
+    return ClaimsDraft.of([made], "fact", None)
+
+
 def prepare(delivery: Delivery) -> Prepared:
     """Read, check and seal a file, without opening the log."""
     reader, options = delivery.reader, delivery.options
@@ -132,6 +141,8 @@ def prepare(delivery: Delivery) -> Prepared:
                 notes += matched_columns(name, table.headers)
         tops.append(submission.top)
         drafts.append(target.draft(submission, context))
+    if imported.claims is not None and imported.claims.height:
+        drafts.append(_own_claims(imported.claims))
     return Prepared(first, tops[0], drafts, notes, context)
 
 
