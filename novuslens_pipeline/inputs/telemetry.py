@@ -15,6 +15,7 @@ from novuslens_pipeline.base.times import window_start
 from novuslens_pipeline.drafts.contract import IngestContext, Input, LogContext, Plan, Submission
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.formats.values import scrubbed
+from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.log.records import (
     COLUMNS,
     IDENTITY,
@@ -22,8 +23,8 @@ from novuslens_pipeline.log.records import (
     as_records,
     halves,
 )
+from novuslens_pipeline.model.records import INCIDENT_DEFAULTS, TELEMETRY_KINDS
 from novuslens_pipeline.model.records import TELEMETRY as CODECS
-from novuslens_pipeline.model.records import TELEMETRY_KINDS
 from novuslens_pipeline.projection.fold import among, corrections
 from novuslens_pipeline.twin.versions import content_hash, settle
 from novuslens_pipeline.validation.checks import refuse_rows
@@ -33,12 +34,22 @@ from novuslens_pipeline.validation.note import Note
 _SEPARATOR = "\x1f"
 
 
+def _stated(name: str) -> pl.Expr:
+    """A field as it is stored. An incident of a whole domain has that in place of a cell."""
+    own = pl.col(name)
+    if name in INCIDENT_DEFAULTS:
+        return pl.when(own != INCIDENT_DEFAULTS[name]).then(own.cast(pl.String))
+    if name == "cell":
+        return own.fill_null(pl.when(pl.col("kind") == "incident").then("domain"))
+    return own
+
+
 def _needs(name: str) -> Rule:
     kinds = [kind for kind, codec in CODECS.items() if name in codec.columns]
     return Rule(
         name,
         lambda: (
-            pl.col(name).is_not_null() | pl.all_horizontal(pl.col("kind") != own for own in kinds)
+            _stated(name).is_not_null() | pl.all_horizontal(pl.col("kind") != own for own in kinds)
         ),
         "it is missing",
         f"Fill it in: a {' or '.join(kinds)} record needs it",
@@ -77,6 +88,9 @@ RECORDS = TableSpec(
         ),
         Field("duration_seconds", Kind.NUMBER, "workflow, optional: how long it ran.", least=0),
         Field("resolved_at", Kind.TIME, "incident, optional: when it was over."),
+        Field("outage", Kind.SWITCH, "incident: `false` if nothing stopped. Default: true."),
+        Field("exercise", Kind.SWITCH, "incident: `true` for a recovery test. Default: false."),
+        Field("domain", Kind.ID, "incident, optional: a domain that it stopped. Needs no `cell`."),
         Field("action", Kind.ID, "activity: what the agent did."),
     ),
     rules=(
@@ -100,7 +114,7 @@ def log_columns(rows: pl.DataFrame, source: str, ingest: IngestContext) -> pl.Da
         for name, column in CODECS[kind].columns.items():
             if name == "at":
                 continue
-            own = pl.col(name)
+            own = _stated(name)
             own = pl.when(pl.col("kind") == kind).then(own) if len(kinds) > 1 else own
             held.setdefault(column, []).append(own)
     frame = rows.select(
@@ -138,6 +152,9 @@ def _known_by(frame: pl.DataFrame, ids: pl.Series) -> pl.Series:
             return pl.lit("")
         # A float's bits, since how one is printed may change between releases of polars.
         bits = pl.col(name).reinterpret(dtype=pl.Int64) if name == "number" else pl.col(name)
+        if name in ("attribute", "value"):
+            # An incident is the same one once it is graded, or put down to a domain.
+            bits = pl.when(pl.col("kind") != "incident").then(bits)
         return bits.to_physical().cast(pl.String).fill_null("")
 
     names = ("kind", "cell", "other", "attribute", "value", "number", "happened_at", "ended_at")
@@ -209,9 +226,21 @@ class _Draft:
         parts = [f"{count} {name}" for name, count in counts.items() if count or name == "new"]
         return [Note.open(f"{total}: {', '.join(parts)}")]
 
+    def _says_more(self, log: LogContext, batch: Batch) -> bool:
+        """Whether the same file now tells of its incidents what an older release did not read."""
+        columns = [name for name in ("value", "detail", "attribute") if name in self.records]
+        if "incident" not in batch.kinds or not columns:
+            return False
+        incidents = self.records.select("kind", *columns).filter(kind="incident")
+        return any(incidents[name].count() for name in columns) and not log.state.db.value(
+            f"""SELECT count(coalesce(value, detail, attribute)) FROM canonical_log
+                WHERE {among([batch])} AND kind = 'incident'"""
+        )
+
     def plan(self, log: LogContext) -> Plan:
         for batch in log.state.live:
-            if (batch.origin, batch.digest) == (log.batch.origin, log.batch.digest):
+            is_same = (batch.origin, batch.digest) == (log.batch.origin, log.batch.digest)
+            if is_same and not self._says_more(log, batch):
                 return Plan(already=f"the same file was already accepted, as batch {batch.number}")
         notes = self._change_notes(log)
         start = (
@@ -279,6 +308,7 @@ TELEMETRY = Input(
         ("A record has a known id and other content", "A correction, with the reason `restated`"),
         ("The version held has a later `as_of`, or was corrected by hand", "It stays"),
         ("Records without ids overlap an earlier file", "Nothing counts twice"),
+        ("Such an incident differs only in `outage`, `exercise` or `domain`", "It is restated"),
         ("Two rows without ids are identical", "They are two records"),
         ("The file is identical to an accepted one", "Nothing is written"),
         ("A record is left out", "It stays, until it ages out"),

@@ -41,6 +41,8 @@ def _halves(name: str, column: str) -> dict[str, str]:
     return {f"{name}_{half}": f"{column}_{half}" for half in ("high", "low")}
 
 
+# An incident's switches are stored only where they differ from these.
+INCIDENT_DEFAULTS = {"outage": True, "exercise": False}
 _ENDS = {"from": "cell", "to": "other"}
 _MAPPED = {"cell": "cell", "dimension": "attribute", "mapping": "key", "revision": "value"}
 # Each also has `key`, the sender's id for it, and `id`, a hash. A step's `link` is two columns.
@@ -58,7 +60,15 @@ TELEMETRY = {
             outcome="value",
             duration_seconds="number",
         ),
-        _telemetry("incident", ("resolved_at",), cell="cell", resolved_at="ended_at"),
+        _telemetry(
+            "incident",
+            ("resolved_at", "outage", "exercise", "domain"),
+            cell="cell",
+            resolved_at="ended_at",
+            outage="value",
+            exercise="detail",
+            domain="attribute",
+        ),
         _telemetry("activity", cell="cell", action="attribute"),
     )
 }

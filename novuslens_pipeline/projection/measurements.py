@@ -73,7 +73,7 @@ def gather_measures(
         f"""SELECT cell, round(epoch(ended_at - happened_at) / 3600, 6) AS hours, batch, happened_at
             FROM {telemetry} WHERE {among(state.holding("incident"))} AND kind = 'incident'
               AND ended_at IS NOT NULL AND happened_at >= $start
-              AND ({_IS_OUTAGE} OR {_IS_EXERCISE})
+              AND ({_IS_OUTAGE} OR {_IS_EXERCISE}) AND cell IS DISTINCT FROM attribute
             QUALIFY row_number() OVER (
                 PARTITION BY cell ORDER BY hours DESC, happened_at DESC, origin) = 1""",
         start=incidents_start,

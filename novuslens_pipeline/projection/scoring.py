@@ -45,7 +45,7 @@ def gather_scores(
             break
         figures = state.db.frame(
             f"""SELECT cell, kind, attribute, value, number, happened_at, ended_at, received_at,
-                       batch, seq
+                       detail, batch, seq
                 FROM {telemetry_of(state, aliases)}
                 WHERE {among(state.holding(*STATISTICS))} AND kind IN {tuple(STATISTICS)}
                   AND cell IN (SELECT unnest($cells))

@@ -20,6 +20,8 @@ _QUOTED_CHARACTERS = 160
 
 def _telemetry(kind: str, columns: Fields) -> Fields:
     fields = kinds.CODECS[kind].decode(columns)
+    for name in kinds.INCIDENT_DEFAULTS.keys() & fields.keys():
+        fields[name] = fields[name] == v.HOLDS if fields[name] else kinds.INCIDENT_DEFAULTS[name]
     return {name: iso(x) if isinstance(x, datetime) else x for name, x in fields.items()}
 
 
@@ -52,7 +54,9 @@ def record_fields(row: Fields, batch: Batch, target: Fields | None) -> Fields:
     """`target` is the record that a correction is about."""
     kind = row["kind"]
     if kind in kinds.TELEMETRY_KINDS:
-        return {"kind": kind, "evidence": "measured", "id": row["key"], **_telemetry(kind, row)}
+        unsaid = (kinds.INCIDENT_DEFAULTS | {"domain": None}).items()
+        stated = {k: x for k, x in _telemetry(kind, row).items() if (k, x) not in unsaid}
+        return {"kind": kind, "evidence": "measured", "id": row["key"], **stated}
     if kind == kinds.CLAIM:
         return {"kind": kind, "evidence": "told" if batch.speaker else "shown", **_claim(row)}
     if kind == kinds.CORRECTION and target:
@@ -73,6 +77,7 @@ def record_fields(row: Fields, batch: Batch, target: Fields | None) -> Fields:
 
 def _words(fields: Fields) -> str:
     shown = {k: number_text(x) if isinstance(x, float) else x for k, x in fields.items()}
+    shown |= {k: str(x).lower() for k, x in fields.items() if isinstance(x, bool)}
     return ", ".join(f"{name} {value}" for name, value in shown.items() if value is not None)
 
 

@@ -15,6 +15,8 @@ from novuslens_pipeline.model.cell import StoredScore
 
 DIMENSIONS = ("capability", "authority", "responsibility")
 _RECOVERY_HOURS = (pl.col("ended_at") - pl.col("happened_at")).dt.total_microseconds() / 3.6e9
+# Of an incident, as `model.records` stores it.
+_IS_OUTAGE, _IS_EXERCISE = pl.col("value").is_null(), pl.col("detail").is_not_null()
 # For each figure and statistic: a record's value (null if it has none), and how they combine.
 STATISTICS: dict[str, dict[str, tuple[pl.Expr, str]]] = {
     "gauge": {"mean": (pl.col("number"), "mean"), "latest": (pl.col("number"), "last")},
@@ -23,8 +25,8 @@ STATISTICS: dict[str, dict[str, tuple[pl.Expr, str]]] = {
         "median_duration_seconds": (pl.col("number"), "median"),
     },
     "incident": {
-        "count": (pl.col("happened_at").is_not_null(), "sum"),
-        "mean_recovery_hours": (_RECOVERY_HOURS, "mean"),
+        "count": (~_IS_EXERCISE, "sum"),
+        "mean_recovery_hours": (pl.when(_IS_OUTAGE | _IS_EXERCISE).then(_RECOVERY_HOURS), "mean"),
     },
 }
 

@@ -124,14 +124,14 @@ def test_components_of_one_name_in_two_groups_are_warned_of_and_can_be_kept_apar
 
 def test_grades_and_other_meaningful_columns_are_named_and_unknown_headers_are_not(bench):
     header = "Number,Service,Opened,Priority,Assignment Group,Severity,Zed"
-    summary = table(bench, "7,till,2026-09-20,4 - Low,Desk,,x", header=header)
-    assert "chooses): priority\n" in summary and "may matter: assignment group" in summary
+    summary = table(bench, "7,till,2026-09-20,4 - Low,Desk,3,x", header=header)
+    assert "reads one): severity\n" in summary and "may matter: assignment group" in summary
     assert "zed" not in summary.lower()
     assert "of grade" not in table(
         bench, "8,till,2026-09-21,1,,,", header=header, where="priority=1"
     )
     listed = [paged("A", "till", urgency="low")]
-    assert "chooses): urgency" in bench.send("incidents", listed).describe("page")
+    assert "reads one): urgency" in bench.send("incidents", listed).describe("page")
 
 
 def test_a_history_with_question_marks_is_one_open_incident(bench):

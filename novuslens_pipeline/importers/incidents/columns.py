@@ -57,9 +57,24 @@ CHANGED = (
     "laststatuschangeon",
 )
 GROUPS = ("componentgroup", "servicegroup", "servicenamespace", "namespace")
+# Where a grade may be, the likeliest first, and what to call it.
+GRADES = {
+    "priority": "priority",
+    "priorityname": "priority",
+    "incidentpriority": "priority",
+    "severity": "severity",
+    "severityname": "severity",
+    "severitylevel": "severity",
+    "customfieldseverity": "severity",
+    "sev": "severity",
+    "impact": "impact",
+}
+# Fields that `--column` takes too. A column headed `Domain` is as often a tenant, so it is not read
+# unless it is named.
+MORE_COLUMNS = ("priority", "outage", "exercise", "domain")
 # Only these words are ever shown: a header that we do not know could be somebody's name.
 _UNREAD = {
-    "of grade, so minor incidents count like major ones (--where KEY=VALUE chooses)": (
+    "of grade (--column priority=HEADER reads one)": (
         "priority, priority name, severity, sev, impact, urgency, criticality, "
         "major incident, major incident state"
     ),

@@ -24,7 +24,8 @@ from novuslens_pipeline.importers.contract import (
     Importer,
     numbered,
 )
-from novuslens_pipeline.importers.incidents.columns import COLUMNS
+from novuslens_pipeline.importers.incidents.columns import COLUMNS, MORE_COLUMNS
+from novuslens_pipeline.importers.incidents.grades import OUTAGE_FLAG, graded
 from novuslens_pipeline.importers.incidents.later_changes import (
     MERGED,
     PLANNED,
@@ -136,6 +137,16 @@ def _without_backfilled(incidents: list[Incident], options: Options) -> list[Inc
     return [i for i, backwards in zip(incidents, ends < starts, strict=True) if not backwards]
 
 
+def _as_last_graded(incidents: list[Incident], moments: dict[str, datetime]) -> list[Incident]:
+    """A history has a row for each change to an incident, and its grade may be what changed."""
+    in_order = sorted(incidents, key=lambda i: moments.get(i.changed_at, datetime.min))
+    newest = {(i.id, i.at, *i.services): i for i in in_order if i.id}
+    return [
+        replace(i, grade=last.grade, is_outage=last.is_outage) if last is not i else i
+        for i, last in ((i, newest.get((i.id, i.at, *i.services), i)) for i in incidents)
+    ]
+
+
 def _read(path: Path, options: Options) -> Imported:
     passed = PassedOver()
     listed, reading_notes = _incidents(path, options, passed)
@@ -150,9 +161,9 @@ def _read(path: Path, options: Options) -> Imported:
         raise Refusal(cause or "it holds no incidents", "Export a period that had some")
     fallback = options.fields.get("cell", "").strip()
     taken = [
-        incident if incident.services else replace(incident, services=[fallback])
+        incident if incident.services else replace(incident, services=[incident.domain or fallback])
         for incident in real
-        if incident.services or fallback
+        if incident.services or incident.domain or fallback
     ]
     if real and not taken:
         raise Refusal(
@@ -160,13 +171,19 @@ def _read(path: Path, options: Options) -> Imported:
             "Give them all to one cell with --cell CELL, or use --column service=HEADER",
             field="service",
         )
+    chosen = options.fields.get(OUTAGE_FLAG.name, "").splitlines()
+    taken, grade_notes = graded(_as_last_graded(taken, moments), chosen)
     records = _by_service(taken, options)
     cells = counted(len({cell for _, cell, _ in records}), "service")
-    notes = [Note.open(f"{counted(_distinct(taken), 'incident')} in {cells}")]
-    if still_open := _distinct(i for _, _, i in records if not i.resolved_at):
+    notes = [Note.open(f"{counted(_distinct(taken), 'incident')} in {cells}"), *grade_notes]
+    if exercises := _distinct(i for i in taken if i.is_exercise):
+        notes.append(
+            Note.open(f"{counted(exercises, 'exercise')}: a recovery time, and no downtime")
+        )
+    if still_open := _distinct(i for _, _, i in records if i.is_outage and not i.resolved_at):
         why = "no recovery time is known. If the file gives one, use --column resolved_at=HEADER"
         notes.append(Note.open(f"{still_open} not resolved, so {why}"))
-    if (unnamed := _distinct(i for i in real if not i.services)) and fallback:
+    if (unnamed := _distinct(i for i in real if not (i.services or i.domain))) and fallback:
         notes.append(Note.open(f"given to --cell: {counted(unnamed, 'incident')} with no service"))
     passed.count("incident", "with no service (see --cell)", _distinct(real) - _distinct(taken))
     passed.count("period", "of planned maintenance", len(listed) - len(unplanned))
@@ -174,6 +191,7 @@ def _read(path: Path, options: Options) -> Imported:
     passed.count("incident", "entered after it was resolved", len(unmerged) - len(real))
     rows = [
         {"id": key, "kind": "incident", "cell": cell, "at": i.at, "resolved_at": i.resolved_at}
+        | {"outage": i.is_outage, "exercise": i.is_exercise, "domain": i.domain or None}
         for key, cell, i in records
     ]
     table = replace(
@@ -189,6 +207,6 @@ INCIDENTS = Importer(
     about="Incidents from PagerDuty, Statuspage or a table, but not planned maintenance.",
     becomes=(TELEMETRY,),
     read=_read,
-    fields=(CELL_FLAG, KEEP_APART),
-    columns=tuple(field.name for field in COLUMNS.fields),
+    fields=(CELL_FLAG, KEEP_APART, OUTAGE_FLAG),
+    columns=(*(field.name for field in COLUMNS.fields), *MORE_COLUMNS),
 )

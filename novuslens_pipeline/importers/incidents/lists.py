@@ -1,7 +1,7 @@
 """Reading incidents from a table, or from the JSON of PagerDuty, Statuspage and their like."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,11 +12,13 @@ from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.drafts.contract import Note, matched_columns
 from novuslens_pipeline.formats.options import NO_COLUMN, Options
 from novuslens_pipeline.formats.table import ROW, Content, Table, cell_text, header_key
-from novuslens_pipeline.formats.values import PLACEHOLDERS
+from novuslens_pipeline.formats.values import PLACEHOLDERS, switches
 from novuslens_pipeline.importers.incidents.columns import (
     CHANGED,
     COLUMNS,
+    GRADES,
     GROUPS,
+    MORE_COLUMNS,
     pass_over_unread,
 )
 from novuslens_pipeline.importers.incidents.paging import has_others
@@ -41,11 +43,14 @@ _FORMAT = Format(
 
 
 _LISTS = ("incidents", "scheduledmaintenances", "data", "result")
-_GRADES = ("impact", "type", "kind", "category", "severity", "status", "classification")
-_KINDS = (*_GRADES, "incidenttype", "outagetype", "eventtype", "issuetype")
+_CLASSES = ("impact", "type", "kind", "category", "severity", "status", "classification")
+_KINDS = (*_CLASSES, "incidenttype", "outagetype", "eventtype", "issuetype")
 _PLANNED = re.compile(
     r"(planned|scheduled|under)?maintenance(window)?"
     r"|(planned|scheduled)(outage|downtime|work|change)?"
+)
+_EXERCISE = re.compile(
+    r"(dr|recovery|failover|disasterrecovery)(test|exercise|drill)|exercise|drill"
 )
 _SWITCHES = ("planned", "maintenance", "ismaintenance", "plannedmaintenance")
 _MARKS = (*_KINDS, *_SWITCHES, "scheduledfor", *CHANGED, *GROUPS)
@@ -68,6 +73,13 @@ class Incident:
     changed_at: str = ""
     # Its services came as objects, so another entry with its id is another version of it.
     is_whole: bool = False
+    grade: str = ""
+    graded_by: str = ""
+    is_from_jira: bool = False
+    # None until the file or its grade says.
+    is_outage: bool | None = None
+    is_exercise: bool = False
+    domain: str = ""
 
 
 def _text(value: Any) -> str:
@@ -118,6 +130,64 @@ def _affected(updates: Any) -> Iterator[str]:
     for update in updates if isinstance(updates, list) else ():
         if isinstance(update, dict):
             yield from _names(update.get("affected_components"))
+
+
+def _named_key(name: str, options: Options, present: Collection[str]) -> str | None:
+    """The key that `--column` gives a field: '' for none, and None if it is not given."""
+    chosen = options.columns.get(name)
+    if chosen is None or chosen == NO_COLUMN:
+        return chosen and ""
+    refuse_people_column(chosen, name)
+    if header_key(chosen) not in present:
+        raise Refusal("no column has the header given", f"Check --column {name}=HEADER", field=name)
+    return header_key(chosen)
+
+
+def _with_marks(
+    incidents: list[Incident], entries: list[dict[str, Any]], options: Options
+) -> tuple[list[Incident], set[str]]:
+    """Each incident with what its entry says of how bad it was, and the keys that said so."""
+    present = {key for entry in entries for key in entry}
+    named = {name: _named_key(name, options, present) for name in MORE_COLUMNS}
+
+    def said(key: str | None) -> list[str]:
+        # On Statuspage's scale, `none` is a grade.
+        labels = (next(_labels(entry.get(key or "")), "") for entry in entries)
+        return [x if x.lower() == "none" or x.lower() not in _NOTHING else "" for x in labels]
+
+    def switched(name: str) -> tuple[list[bool | None], str]:
+        key = name if named[name] is None else named[name]
+        texts = pl.Series([text or None for text in said(key)], dtype=pl.String)
+        marks = switches(texts)
+        if marks.count() == texts.count():
+            return marks.to_list(), key or ""
+        if named[name]:
+            row = incidents[(marks.is_null() & texts.is_not_null()).arg_true()[0]].row
+            raise Refusal("it is neither true nor false", "Write one of those", field=name, row=row)
+        return [None] * len(entries), ""
+
+    held = [key for key in GRADES if key in present] if named["priority"] is None else []
+    # A program may write `None` for an empty priority, and then another column has the grade.
+    filled = [k for k in held if set(map(fold, said(k))) - {"", "none" * (k != "impact")}]
+    key = named["priority"] or next(iter(filled or held), "")
+    grades = said(key if named["priority"] or filled else None)
+    (outages, outage_key), (exercises, exercise_key) = switched("outage"), switched("exercise")
+    marked = [
+        replace(
+            incident,
+            grade=grade,
+            graded_by=key and GRADES.get(key, "priority"),
+            is_from_jira="issuekey" in present,
+            is_outage=outage,
+            is_exercise=bool(exercise)
+            or any(_EXERCISE.fullmatch(header_key(_text(entry.get(k)))) for k in _KINDS),
+            domain=domain,
+        )
+        for incident, entry, grade, outage, exercise, domain in zip(
+            incidents, entries, grades, outages, exercises, said(named["domain"]), strict=True
+        )
+    ]
+    return marked, {key, outage_key, exercise_key}
 
 
 def _from_object(
@@ -190,13 +260,11 @@ def from_documents(
             entries += [_flat(entry) | mark for entry in _FORMAT.objects([listed])]
     refuse_people(Content({"people": entries}))
     keys = {field.name: _keys(field, entries, options) for field in COLUMNS.fields}
-    incidents = [
-        _from_object(entry, row, keys, groups)
-        for row, entry in enumerate(entries, 1)
-        if _is_wanted(entry, options)
-    ]
+    wanted = {row: entry for row, entry in enumerate(entries, 1) if _is_wanted(entry, options)}
+    incidents = [_from_object(entry, row, keys, groups) for row, entry in wanted.items()]
     if options.where and not incidents:
         raise Refusal("no incident has the value given", "Check --where KEY=VALUE")
+    incidents, marks = _with_marks(incidents, list(wanted.values()), options)
     if incidents and not any(incident.at or incident.is_planned for incident in incidents):
         raise Refusal(
             "nothing in it has a start time, as an incident does",
@@ -205,7 +273,7 @@ def from_documents(
     passed.count("incident", "that --where leaves out", len(entries) - len(incidents))
     read = {key for known in keys.values() for key in known} | set(map(header_key, options.where))
     stated = {key for entry in entries for key, value in entry.items() if value}
-    pass_over_unread(stated - read - {"status"}, "key", passed)
+    pass_over_unread(stated - read - marks - {"status"}, "key", passed)
     return incidents, has_others(pages, len(entries))
 
 
@@ -259,7 +327,20 @@ def from_table(
         )
         for row in table.frame.select(ROW, **columns).iter_rows(named=True)
     ]
-    read = {header_key(h) for found in (*matched.values(), options.where) for h in found}
+    telling = {
+        *GRADES,
+        *_KINDS,
+        *MORE_COLUMNS,
+        "issuekey",
+        *map(header_key, options.columns.values()),
+    }
+    told = {
+        header_key(h): plain_ids(table.frame[h].str.strip_chars(), dotted=False)
+        for h in table.headers
+        if header_key(h) in telling
+    }
+    incidents, keys = _with_marks(incidents, table.frame.select(ROW, **told).to_dicts(), options)
+    read = keys | {header_key(h) for found in (*matched.values(), options.where) for h in found}
     stated = {header_key(h) for h in table.headers if table.frame[h].count()}
     pass_over_unread(stated - read, "column", passed)
     return incidents, [*matched_columns("incidents", headers), *map(Note.open, table.notes)]
