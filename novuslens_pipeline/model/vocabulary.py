@@ -19,6 +19,10 @@ SERVES_ESSENTIALLY = ":essential_to_domain"
 SUPPLY_RANK = ":supply_rank"
 # Whether the export calls it retired. That asks for a decision, and closes nothing.
 REPORTED_RETIRED = ":reported_retired"
+# An operator's word on whether this name means the cell `other`.
+SAME_AS = ":same_as"
+# What it takes to tell which cell an id means.
+NAMING = (ALIAS, SAME_AS, LISTED, SEEN)
 # A register of information lists this supplier.
 IN_REGISTER = ":in_register"
 

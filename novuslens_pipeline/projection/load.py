@@ -109,7 +109,7 @@ def gather_evidence(
 
 
 def gather_aliases(state: LogState) -> dict[str, str]:
-    return gather_evidence(state, only=(v.ALIAS, v.LISTED)).aliases
+    return gather_evidence(state, only=v.NAMING).aliases
 
 
 def gather_remits(state: LogState, agents: list[str]) -> pl.DataFrame:
