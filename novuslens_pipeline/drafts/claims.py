@@ -27,7 +27,7 @@ from novuslens_pipeline.projection.fold import among
 from novuslens_pipeline.projection.load import level_of
 from novuslens_pipeline.twin.evidence import FACT
 from novuslens_pipeline.validation.checks import Checked
-from novuslens_pipeline.validation.fields import LINK_FIELDS, Kind
+from novuslens_pipeline.validation.fields import LINK_FIELDS, NUMERIC
 from novuslens_pipeline.validation.note import Note
 
 
@@ -63,7 +63,7 @@ def link_attribute_claims(
     """A claim for each attribute stated of a link. Its weight is stored on the link's own claim."""
     made = []
     for attribute, stated in LINK_FIELDS.items():
-        value = number_as_text(stated.name) if stated.kind is Kind.NUMBER else pl.col(stated.name)
+        value = number_as_text(stated.name) if stated.kind in NUMERIC else pl.col(stated.name)
         if attribute != v.WEIGHT:
             made.append(claims(links, cell, attribute, value, pl.col(other), quote=quote))
     return made

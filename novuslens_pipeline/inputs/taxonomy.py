@@ -5,8 +5,20 @@ import polars as pl
 from novuslens_pipeline.drafts.claims import ClaimsDraft, claims, entries, number_as_text
 from novuslens_pipeline.drafts.contract import IngestContext, Input, Submission
 from novuslens_pipeline.model import vocabulary as v
-from novuslens_pipeline.validation.fields import PROVENANCE, Field, Kind, TableSpec, id_list
+from novuslens_pipeline.validation.fields import (
+    OWNER,
+    PROVENANCE,
+    RECOVERY_POINT,
+    RECOVERY_TARGET,
+    Field,
+    Kind,
+    TableSpec,
+)
 
+_SERVING = (
+    Field("cell", Kind.ID, "A cell.", required=True, headers=("cell id",)),
+    Field("essential", Kind.SWITCH, "`false` if the domain runs on without it."),
+)
 DOMAINS = TableSpec(
     "domains",
     (
@@ -18,27 +30,37 @@ DOMAINS = TableSpec(
             required=True,
             headers=("domain name", "domain"),
         ),
-        id_list("cells", "The cells that serve it.", headers=("cell", "cell id", "services")),
         Field(
-            v.TARGET,
-            Kind.NUMBER,
-            "How soon it must be back after an outage.",
-            least=0,
-            headers=("rto hours", "recovery target", "rto"),
+            "cells",
+            Kind.LIST,
+            "The cells that serve it: ids, or `{cell, essential}`.",
+            headers=("cell", "cell id", "services"),
+            entries=TableSpec("cells", _SERVING),
         ),
+        Field(v.CRITICAL, Kind.SWITCH, "Whether it is an important business service."),
+        OWNER,
+        Field(v.TOLERANCE, Kind.HOURS, "The longest outage that can be borne.", least=0),
+        RECOVERY_TARGET,
+        RECOVERY_POINT,
     ),
 )
 
 
 def _draft(submission: Submission, ingest: IngestContext) -> ClaimsDraft:
     domains = submission.tables["domains"]
-    served = entries(domains, "cells", "domain_id")
+    rows, served = domains.rows, entries(domains, "cells", "domain_id")
     parts = [
-        claims(domains.rows, "domain_id", v.DOMAIN_NAME, pl.col("name")),
-        claims(domains.rows, "domain_id", v.DOMAIN_TARGET, number_as_text(v.TARGET)),
-        claims(served, "id", v.DOMAIN, pl.lit(v.HOLDS), pl.col("subject")),
+        claims(rows, "domain_id", v.DOMAIN_NAME, pl.col("name")),
+        *(
+            claims(rows, "domain_id", v.OF_A_DOMAIN[name], number_as_text(name))
+            for name in (v.TARGET, v.TOLERANCE, v.RECOVERY_POINT)
+        ),
+        claims(rows, "domain_id", v.DOMAIN_CRITICAL, pl.col(v.CRITICAL)),
+        claims(rows, "domain_id", v.DOMAIN_OWNER, pl.col(v.OWNER)),
+        claims(served, "cell", v.DOMAIN, pl.lit(v.HOLDS), pl.col("subject")),
+        claims(served, "cell", v.SERVES_ESSENTIALLY, pl.col("essential"), pl.col("subject")),
     ]
-    return ClaimsDraft.of(parts, "domain", v.DOMAIN_NAME)
+    return ClaimsDraft.of(parts, "domain", v.DOMAIN_NAME, ingest.org)
 
 
 TAXONOMY = Input(

@@ -25,8 +25,8 @@ from novuslens_pipeline.validation.coercion import (
     dtype_of,
     without_placeholders,
 )
-from novuslens_pipeline.validation.fields import Field, Kind, Rule, TableSpec
-from novuslens_pipeline.validation.headers import match, raw_column
+from novuslens_pipeline.validation.fields import NUMERIC, Field, Kind, Rule, TableSpec
+from novuslens_pipeline.validation.headers import hours_column, match, raw_column
 from novuslens_pipeline.validation.lists import Declared, is_written_list, list_entries
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def _own_rules(field: Field) -> list[Rule]:
     if least is not None:
         cause = f"it is below {number_text(least)}"
         rules.append(Rule(name, lambda: column >= least, cause, "Correct it"))
-    if field.kind is Kind.NUMBER:
+    if field.kind in NUMERIC:
         cause = f"it is larger than {most:g}"
         rules.append(Rule(name, lambda: column.abs() <= most, cause, "Use a larger unit"))
     if field.whole:
@@ -183,7 +183,7 @@ def _with_inferred_options(
     order = options.date_order or (date_order(of(Kind.TIME)) if len(of(Kind.TIME)) > 1 else None)
     if not table.tabular:
         return replace(parsing, options=replace(options, date_order=order))
-    mark = options.decimal or _decimal_mark(of(Kind.NUMBER), table.point_is_decimal, parsing)
+    mark = options.decimal or _decimal_mark(of(*NUMERIC), table.point_is_decimal, parsing)
     return replace(
         parsing,
         options=replace(options, date_order=order, decimal=mark),
@@ -196,6 +196,8 @@ def _raw_columns(
 ) -> dict[str, pl.Series]:
     """Each field's text. An optional reference that says `null` in words is blank, in JSON too."""
     raw = {name: raw_column(table, headers) for name, headers in matched.items()}
+    timed = (f.name for f in spec.fields if f.kind is Kind.HOURS)
+    raw |= {name: hours_column(table, matched[name]) for name in timed}
     ids = [raw[f.name] for f in spec.fields if f.kind is Kind.OWN_ID]
     needed = {rule.field for rule in spec.rules}
     for each in (f for f in spec.fields if matched[f.name] and not f.required):

@@ -9,6 +9,7 @@ import polars as pl
 
 from novuslens_pipeline.base.text import LONGEST_ID
 from novuslens_pipeline.formats import values
+from novuslens_pipeline.formats.durations import read_hours
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.table import EXPLICIT_NULL, NESTED
 from novuslens_pipeline.model.vocabulary import CLEARED, USER
@@ -17,7 +18,7 @@ from novuslens_pipeline.validation.as_written import (
     numbers_as_written,
     times_as_written,
 )
-from novuslens_pipeline.validation.fields import Field, Kind
+from novuslens_pipeline.validation.fields import NUMERIC, Field, Kind
 
 _PLACEHOLDER = "(?i)^(" + "|".join(map(re.escape, values.PLACEHOLDERS)) + ")$"
 _FORMULA_ERROR = r"^#(N/A|NV|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?|#{3,})$"
@@ -30,6 +31,7 @@ _IN_DOUBT = dict.fromkeys((*ID_KINDS, Kind.LABEL), r'^(?:=")?[0-9]+[.,][0-9]')
 _IN_DOUBT[Kind.TIME] = r"^(?:[^0-9]|[0-9]{1,3}[^0-9])"
 _DTYPES: dict[Kind, pl.DataType] = {
     Kind.NUMBER: pl.Float64(),
+    Kind.HOURS: pl.Float64(),
     Kind.TIME: pl.Datetime("us"),
     Kind.SWITCH: pl.Boolean(),
 }
@@ -73,6 +75,10 @@ def _typed(
     if field.kind is Kind.NUMBER:
         numbers = values.numbers(text, parsing.options, tabular)
         return numbers, [unread(numbers, "it is not a finite number", "Write it as 4 or 2.5")]
+    if field.kind is Kind.HOURS:
+        hours = read_hours(text, parsing.options, tabular)
+        mend = "Write it as 4 hours, 90 min or 2 days: no range, business days or bare 4:30"
+        return hours, [unread(hours, "it is not one clear length of time", mend)]
     if field.kind is Kind.SWITCH:
         switches = values.switches(text)
         return switches, [unread(switches, "it is neither true nor false", "Write one of those")]
@@ -152,7 +158,7 @@ def coerce(
     repeats = len(raw) > _SAMPLE and raw.head(_SAMPLE).n_unique() < _SAMPLE * 0.8
     if field.kind is Kind.TIME:
         plain = times_as_written(raw, parsing.now)
-    elif field.kind is Kind.NUMBER and (parsing.options.decimal == "." or not tabular):
+    elif field.kind in NUMERIC and (parsing.options.decimal == "." or not tabular):
         plain = numbers_as_written(raw)
     else:
         plain = None if repeats else ids_as_written(field.kind, raw)

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 import polars as pl
 
+from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.dependency import LINK_ATTRIBUTES
 
 
@@ -22,10 +23,15 @@ class Kind(StrEnum):
     # Any JSON value, kept as text.
     ANY = "any"
     NUMBER = "number"
+    # A length of time: a number of hours, or an amount with its unit.
+    HOURS = "duration"
     TIME = "time"
     SWITCH = "true or false"
     CHOICE = "choice"
     LIST = "list"
+
+
+NUMERIC = (Kind.NUMBER, Kind.HOURS)
 
 
 @dataclass(frozen=True)
@@ -94,7 +100,7 @@ _KINDS = {bool: Kind.SWITCH, str: Kind.TEXT, int: Kind.NUMBER, float: Kind.NUMBE
 LINK_FIELDS = {
     attribute.claim: Field(
         attribute.name,
-        _KINDS[column.type],
+        Kind.HOURS if attribute.name.endswith("_hours") else _KINDS[column.type],
         attribute.about,
         above=attribute.above,
         least=attribute.least,
@@ -119,4 +125,24 @@ OWNER = Field(
     "The team that owns it. A person is reported and left out.",
     clearable=True,
     headers=("owner team", "owning team", "owner group", "support group", "owned by", "team"),
+)
+RECOVERY_TARGET = Field(
+    v.TARGET,
+    Kind.HOURS,
+    "How soon it must be back after an outage.",
+    least=0,
+    headers=word_list(
+        """rto hours, recovery target, rto, recovery time objective, recovery time objective (rto),
+        contracted rto, target rto, rto target, agreed rto, required rto, contractual rto"""
+    ),
+)
+RECOVERY_POINT = Field(
+    v.RECOVERY_POINT,
+    Kind.HOURS,
+    "How much of its latest data may be lost.",
+    least=0,
+    headers=word_list(
+        """rpo, recovery point objective, recovery point objective (rpo), contracted rpo,
+        target rpo, rpo target, agreed rpo, required rpo, contractual rpo, maximum data loss"""
+    ),
 )

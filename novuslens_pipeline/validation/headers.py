@@ -9,9 +9,10 @@ from operator import and_
 import polars as pl
 
 from novuslens_pipeline.base.errors import Fault, Refusal
+from novuslens_pipeline.formats.durations import split_header, with_unit
 from novuslens_pipeline.formats.options import NO_COLUMN
 from novuslens_pipeline.formats.table import EXPLICIT_NULL, ROW, Content, Table, header_key
-from novuslens_pipeline.validation.fields import Field, TableSpec
+from novuslens_pipeline.validation.fields import Field, Kind, TableSpec
 
 _EMPLOYEE_ID = {"employeeid", "employeenumber", "employeeno", "workerid", "staffid", "personid"}
 _EMPLOYEE_ID |= {"empid", "empno", "staffnumber", "personnelnumber", "personnumber", "associateid"}
@@ -67,6 +68,10 @@ def spellings(fields: Iterable[Field]) -> list[str]:
     return [spelling for field in fields for spelling in (field.name, *field.headers)]
 
 
+def _without_unit(header: str) -> str:
+    return header_key(split_header(_REMARK.sub("", header))[0])
+
+
 def _by_spelling(field: Field, table: Table, chosen: dict[str, str]) -> list[list[str]]:
     """The headers that could hold a field, grouped by spelling, the likeliest first."""
     if chosen.get(field.name) == NO_COLUMN:
@@ -83,6 +88,8 @@ def _by_spelling(field: Field, table: Table, chosen: dict[str, str]) -> list[lis
             other for other in field.headers if table.has_own_headers or other.startswith(own)
         ]
     keys = {header: column_key(header) for header in table.headers}
+    if field.kind is Kind.HOURS and field.name not in chosen:
+        wanted += [h for each in wanted for h in keys if _without_unit(h) == _without_unit(each)]
     wanted = list(map(column_key, wanted))
     if field.header_pattern and table.has_own_headers and field.name not in chosen:
         wanted += [key for key in keys.values() if re.fullmatch(field.header_pattern, key)]
@@ -142,6 +149,12 @@ def raw_column(table: Table, headers: list[str]) -> pl.Series:
     for other in (table.frame[header] for header in headers[1:]):
         column = column.zip_with(is_stated(column) | other.is_null(), other)
     return column
+
+
+def hours_column(table: Table, headers: list[str]) -> pl.Series:
+    """As `raw_column`, with each value in the unit of the header that it stands under."""
+    own = [with_unit(table.frame[header], _REMARK.sub("", header)) for header in headers]
+    return raw_column(replace(table, frame=table.frame.with_columns(own)), headers)
 
 
 def _fills_gaps(table: Table, header: str, held_by: list[str]) -> bool:
@@ -219,8 +232,9 @@ def match_columns(spec: TableSpec, table: Table, chosen: dict[str, str]) -> dict
 def with_one_spelling(spec: TableSpec, table: Table, chosen: dict[str, str]) -> Table:
     """The table with each field in one column, where its rows switch between spellings."""
     found, frame = match(spec, table, chosen), table.frame
-    for headers in () if found.faults else found.headers.values():
-        if len(headers) > 1:
+    for field in () if found.faults else spec.fields:
+        # Columns of time stay apart, since each header may have its own unit.
+        if len(headers := found.headers[field.name]) > 1 and field.kind is not Kind.HOURS:
             frame = frame.with_columns(raw_column(table, headers)).drop(headers[1:], strict=False)
     return replace(table, frame=frame)
 

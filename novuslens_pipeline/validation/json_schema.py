@@ -8,6 +8,7 @@ from novuslens_pipeline.validation.fields import Field, Kind
 Schema = dict[str, Any]
 _TYPES = {
     Kind.NUMBER: ["number"],
+    Kind.HOURS: ["number", "string"],
     Kind.SWITCH: ["boolean"],
     Kind.TIME: ["string"],
     Kind.CHOICE: ["string"],

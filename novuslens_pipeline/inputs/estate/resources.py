@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from novuslens_pipeline.drafts.claims import ClaimsDraft, cell_claims, claims
+from novuslens_pipeline.drafts.claims import ClaimsDraft, cell_claims, claims, number_as_text
 from novuslens_pipeline.drafts.contract import IngestContext, Input, Submission
 from novuslens_pipeline.formats.table import Content
 from novuslens_pipeline.inputs.estate.status import reported_retired
@@ -15,6 +15,8 @@ from novuslens_pipeline.validation.fields import (
     DEPENDS_ON,
     OWNER,
     PROVENANCE,
+    RECOVERY_POINT,
+    RECOVERY_TARGET,
     Field,
     Kind,
     TableSpec,
@@ -22,6 +24,10 @@ from novuslens_pipeline.validation.fields import (
 from novuslens_pipeline.validation.headers import every_header_for
 from novuslens_pipeline.validation.note import Note
 
+_FACTS = ("country", "substitutability", "exit_plan")
+CLOSE_RETIRED = Field(
+    "close_retired", Kind.SWITCH, "Close the cells that it calls retired, on your word."
+)
 RESOURCES = TableSpec(
     "resources",
     (
@@ -36,7 +42,7 @@ RESOURCES = TableSpec(
             "kind",
             Kind.CHOICE,
             "Default: service. An account groups services and is not a cell.",
-            choices=("service", "supplier", "account"),
+            choices=("service", "supplier", "account", "process", "site", "contract"),
         ),
         Field(
             "name",
@@ -48,6 +54,12 @@ RESOURCES = TableSpec(
         Field("account", Kind.ID, "The account that it runs in.", headers=("account id",)),
         DEPENDS_ON,
         ALIASES,
+        RECOVERY_TARGET,
+        RECOVERY_POINT,
+        Field("status", Kind.TEXT, "In the export's own word. A retired one asks for a decision."),
+        Field("country", Kind.TEXT, "Where it is based."),
+        Field("substitutability", Kind.TEXT, "How easily it could be replaced."),
+        Field("exit_plan", Kind.TEXT, "Whether there is a plan for leaving it."),
     ),
 )
 
@@ -62,7 +74,9 @@ def _arrange(
 
 def _draft(submission: Submission, ingest: IngestContext) -> ClaimsDraft:
     resources = submission.tables["resources"]
-    facts = cell_claims(resources, "id", (v.NAME, v.OWNER, v.ACCOUNT))
+    facts = cell_claims(resources, "id", (v.NAME, v.OWNER, v.ACCOUNT, *_FACTS))
+    for name in (v.TARGET, v.RECOVERY_POINT):
+        facts.append(claims(resources.rows, "id", name, number_as_text(name)))
     kinds = claims(resources.rows, "id", v.KIND, pl.col("kind"))
     return ClaimsDraft.of([*facts, kinds], "resource", org=ingest.org)
 
@@ -71,7 +85,7 @@ ESTATE = Input(
     name="estate",
     about="Services and suppliers, their owners, and what they rely on.",
     voice="export",
-    fields=PROVENANCE,
+    fields=(*PROVENANCE, CLOSE_RETIRED),
     tables=(RESOURCES,),
     draft=_draft,
     arrange=_arrange,
