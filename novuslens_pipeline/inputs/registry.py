@@ -3,6 +3,7 @@
 from novuslens_pipeline.inputs.agents import AGENTS
 from novuslens_pipeline.inputs.calibration import CALIBRATION
 from novuslens_pipeline.inputs.correction.corrections import CORRECTION_INPUT
+from novuslens_pipeline.inputs.dependencies import DEPENDENCIES
 from novuslens_pipeline.inputs.document import DOCUMENT
 from novuslens_pipeline.inputs.estate.resources import ESTATE
 from novuslens_pipeline.inputs.interview import INTERVIEW
@@ -11,7 +12,7 @@ from novuslens_pipeline.inputs.people.export import PEOPLE
 from novuslens_pipeline.inputs.taxonomy import TAXONOMY
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 
-_EXPORTS = (PEOPLE, ORG_CHART, ESTATE, TAXONOMY, AGENTS)
+_EXPORTS = (PEOPLE, ORG_CHART, ESTATE, DEPENDENCIES, TAXONOMY, AGENTS)
 INPUTS = {
     each.name: each
     for each in (*_EXPORTS, DOCUMENT, INTERVIEW, TELEMETRY, CALIBRATION, CORRECTION_INPUT)
