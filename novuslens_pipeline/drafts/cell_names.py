@@ -18,6 +18,11 @@ _OF_A_TEAM = re.compile(
 )
 
 
+def may_be_a_person(name: str) -> bool:
+    """Whether it reads like a person's name, and has no word that teams' names have."""
+    return bool(_PERSONAL_NAME.fullmatch(name)) and not _OF_A_TEAM.search(name)
+
+
 def _key(name: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", fold(name))).removesuffix("-team")
 
@@ -44,7 +49,7 @@ def with_ids_for_names(rows: pl.DataFrame, log: LogContext) -> pl.DataFrame:
         claim["cell"] = meant(claim["cell"])
         if claim["attribute"] in _NAMING:
             name = claim["value"]
-            may_be_person = _PERSONAL_NAME.fullmatch(name) and not _OF_A_TEAM.search(name)
+            may_be_person = may_be_a_person(name)
             if claim["attribute"] != v.DEPENDS_ON and may_be_person and _key(name) not in cells:
                 claim.update(attribute=v.OWNER, value=EMAIL_MARK)
             elif claim["attribute"] != "maintainer":

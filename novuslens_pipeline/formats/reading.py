@@ -99,7 +99,8 @@ def _json(path: Path, data: bytes, tables: Sequence[str]) -> Content | Iterable[
     return content
 
 
-def _matching_rows(table: Table, where: dict[str, list[str]]) -> Table:
+def matching_rows(table: Table, where: dict[str, list[str]]) -> Table:
+    """The rows that have one of the values under each of the headers."""
     frame = table.frame
     for header, wanted in where.items():
         found = [name for name in table.headers if header_key(name) == header_key(header)]
@@ -117,7 +118,7 @@ def _filtered(slices: Iterable[Table], options: Options) -> Iterator[Table]:
     notes = ("only the rows that match --where were read",) * bool(options.where)
     rows = 0
     for table in slices:
-        kept = _matching_rows(with_plain_references(table) if table.loose else table, options.where)
+        kept = matching_rows(with_plain_references(table) if table.loose else table, options.where)
         rows += kept.frame.height
         yield replace(kept, notes=notes + kept.notes)
     if options.where and not rows:
@@ -188,7 +189,13 @@ def read_documents(path: Path, options: Options) -> list[Any]:
     if options.where:
         raise Refusal("--where picks rows of a table, and this is not read as one", "Leave it out")
     data = _unfenced(read_utf8(path, options.encoding))
-    is_json = _syntax(path, data) == "json"
-    if is_json or (suffix_of(path) in (".json", *_LINES) and _syntax(path, data) != "yaml"):
+    as_json = _syntax(path, data) == "json"
+    if as_json or (suffix_of(path) in (".json", *_LINES) and _syntax(path, data) != "yaml"):
         return [decode_piece(line, piece) for line, piece in json_pieces(data)]
     return yaml_documents(data)
+
+
+def is_json(path: Path, options: Options) -> bool:
+    """Whether the file is JSON, and no sheet."""
+    data = read_bytes(path)
+    return not is_zip(data) and _syntax(path, _unfenced(text_of(data, options.encoding))) == "json"

@@ -1,0 +1,1 @@
+"""ServiceNow's CMDB: configuration items and their relationships."""
