@@ -69,6 +69,13 @@ function focusFinder() {
 
 const scrollers = () => [...document.querySelectorAll(".details, .flags, .scrolls, .freshness")];
 
+// A page's own script runs once, so it listens on the document, where "swapped" tells of a new page.
+const ownFiles = (page) => Promise.allSettled([...page.querySelectorAll("head > [data-own]")].map((file) => {
+  if (file.localName === "script") return import(file.getAttribute("src"));
+  if (document.querySelector(`link[href="${file.getAttribute("href")}"]`)) return null;
+  return new Promise((done) => document.head.append(Object.assign(file.cloneNode(), { onload: done, onerror: done })));
+}));
+
 // `toward` is the id of the part that answers the reader's click; `enter` moves the focus there.
 function swap(page, { refresh, toward, enter, samePage }) {
   const before = { place: place(), findFocus: focusFinder(), y: scrollY };
@@ -91,6 +98,7 @@ function swap(page, { refresh, toward, enter, samePage }) {
   const top = target ? target.getBoundingClientRect().top : 0;
   if (top > innerHeight * 0.7 || (top < 0 && narrow.matches)) target.scrollIntoView();
   include();
+  document.dispatchEvent(new Event("swapped"));
 }
 
 // The server never repeats what was sought, in case it was a person's id.
@@ -134,6 +142,7 @@ async function go(address, { push = true, refresh = false, toward, enter } = {})
   document.body.classList.toggle("busy", !refresh);
   try {
     const found = await fetchPage(address);
+    await ownFiles(found.page);
     if (turn !== newest) return;
     // An error page follows nothing, so one bad moment would end the following for good.
     if (refresh && found.status >= 500) return showUnreachable(true);
