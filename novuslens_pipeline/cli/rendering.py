@@ -1,10 +1,12 @@
 """The map, its state and its changes, for a terminal."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import astuple
 
 from novuslens_pipeline.base.text import counted, listing
 from novuslens_pipeline.cli.common import heading, print_table, say, when
-from novuslens_pipeline.model.change import Diff
+from novuslens_pipeline.model.change import Change, Diff
 from novuslens_pipeline.model.finding import Finding
 from novuslens_pipeline.model.source import Feed
 from novuslens_pipeline.projection.read_model import ReadModel
@@ -116,6 +118,15 @@ def print_most_relied_on(ranking: Ranking) -> None:
         say("No active cell is relied on by another.")
 
 
+def print_change_lines(changes: Sequence[Change]) -> None:
+    """Each change on a line of its own."""
+    for change in changes:
+        mark, colour = _CHANGE_MARKS[change.change]
+        title = change.id if change.id == "established path" else change.kind
+        name = "" if change.kind == "path" else f" {change.id}"
+        say(f"  {mark} {title}{name}: {describe_change(change)}", fg=colour)
+
+
 def print_changes(diff: Diff, forecast: str | None) -> None:
     if forecast:
         say(forecast, fg="yellow")
@@ -125,10 +136,7 @@ def print_changes(diff: Diff, forecast: str | None) -> None:
         say("  A people export was applied.")
     elif not diff.total:
         say("  Nothing changed.")
-    for change in diff.changes:
-        mark, colour = _CHANGE_MARKS[change.change]
-        name = "" if change.kind == "path" else f" {change.id}"
-        say(f"  {mark} {change.kind}{name}: {describe_change(change)}", fg=colour)
+    print_change_lines(diff.changes)
     if left := diff.total - len(diff.changes):
         say(f"  and {left} more: --json gives them all")
 

@@ -9,26 +9,40 @@ from novuslens_pipeline.cli.gate import installation, session
 from novuslens_pipeline.cli.ingest import send
 from novuslens_pipeline.cli.maintenance import run_pass
 from novuslens_pipeline.cli.show import show_now
-from novuslens_pipeline.ingest.example import EXAMPLE_ORG, example_deliveries
+from novuslens_pipeline.ingest.example import EXAMPLE_ORG, FILES, example_deliveries, prepare_bank
 
 
-def _load_example() -> None:
-    org, stored = installation().org(EXAMPLE_ORG), session().home.org(EXAMPLE_ORG)
+def _load_example(example: str = EXAMPLE_ORG) -> None:
+    org, stored = installation().org(example), session().home.org(example)
+    if example == "bank" and prepare_bank(stored.home):
+        say(f"Turned flag_domains on for '{org.name}' alone, in {stored.home.settings_file}")
     say(f"Loading the example organisation '{org.name}' into {stored.home.path}", bold=True)
-    for delivery in example_deliveries(stored.home, session().sender(stored)):
+    for delivery in example_deliveries(stored.home, session().sender(stored), example):
         send(org, delivery.reader.name, delivery.path)
-    org.acquire()
+    if example == EXAMPLE_ORG:
+        org.acquire()
     run_pass(org)
     click.echo()
     show_now(org)
+    if example == "bank":
+        heading("Next: ask about one service, or run `lens up` and read the pages")
+        for question in ("domains pay", "suppliers", "impact cloud"):
+            say(f"  lens {question} --org {org.name}")
+        return
     heading("Next: run `lens up`, drop in next month's people export, and watch the flag move")
     say(f"  cp {EXAMPLES / org.name / 'people-october.json'} {stored.inbox / 'people'}/")
 
 
 @click.command("demo")
-def demo_command() -> None:
-    """Load the example organisation, run a pass, and print the result."""
-    _load_example()
+@click.option(
+    "--example",
+    type=click.Choice(list(FILES)),
+    default=EXAMPLE_ORG,
+    help="harbour, a freight firm, is the default. bank shows the answers for business services.",
+)
+def demo_command(example: str) -> None:
+    """Load an example organisation, run a pass, and print the result."""
+    _load_example(example)
 
 
 @click.command("up")

@@ -1,0 +1,178 @@
+"""`domains` and `suppliers`: the answers for each business service."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+import click
+
+from novuslens_pipeline.api import Organisation
+from novuslens_pipeline.base.text import counted, hours, in_words
+from novuslens_pipeline.cli.common import (
+    as_of_option,
+    heading,
+    json_option,
+    org_option,
+    print_json,
+    print_table,
+    say,
+    warn,
+    when,
+)
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.cell import Cell
+from novuslens_pipeline.model.domain import Domain, Stoppage
+from novuslens_pipeline.queries.domains import Answers, DomainAnswer, domains, suppliers
+from novuslens_pipeline.queries.names import all_names
+
+SHOWN = 30
+_COLOURS = {v.BREACHED: "red", v.AT_RISK: "yellow", v.UNKNOWN: "cyan", v.WITHIN: "green"}
+_NO_DOMAINS = "No file names a domain yet. `lens example taxonomy` shows one that does."
+Names = Mapping[str, str]
+
+
+def _figures(domain: DomainAnswer) -> str:
+    bears = "recovery target" if domain.tolerance_is_recovery_target else "tolerance"
+    tolerance, longest = domain.tolerance_hours, domain.longest_outage_hours
+    still = " and still open" * domain.longest_outage_is_open
+    return "; ".join(
+        [
+            "no tolerance" if tolerance is None else f"{bears} {hours(tolerance)}",
+            f"longest outage {hours(longest)}{still}" if longest or still else "no outage recorded",
+            counted(len(domain.single_points), "single point"),
+            *([f"evidence: {domain.evidence}"] if domain.evidence else []),
+        ]
+    )
+
+
+def print_verdict(domain: DomainAnswer, *, in_full: bool = False) -> None:
+    """A verdict, its figures and its first reason, or all of its reasons."""
+    title = f"{domain.name} [{domain.id}]" + ", critical" * domain.critical
+    say(f"  {domain.verdict:9} {title}", bold=True, fg=_COLOURS[domain.verdict])
+    indent = " " * 12
+    for reason in domain.reasons if in_full else domain.reasons[:1]:
+        cited = f" ({', '.join(reason.sources)})" if in_full and reason.sources else ""
+        say(f"{indent}{reason.summary}{cited}")
+    more = len(domain.reasons[1:]) * (not in_full)
+    say(indent + _figures(domain) + f"; {counted(more, 'more reason')}" * bool(more), dim=True)
+    for flag in domain.key_person:
+        say(f"{indent}! {flag.summary}", fg="yellow")
+
+
+def print_more(total: int, shown: int = SHOWN) -> None:
+    """How much of a list was left out."""
+    if total > shown:
+        say(f"  and {total - shown} more: --json gives them all")
+
+
+def _print_stoppages(stoppages: Sequence[Stoppage], names: Names) -> None:
+    def cause(stoppage: Stoppage) -> str:
+        causes = [names[cell] for cell in stoppage.stopped_by]
+        causes += [f"the failover from {names[cell]}" for cell in stoppage.paused_by]
+        return in_words(causes) or "an outage of the domain itself"
+
+    heading("Outages, replayed through today's map, the longest first")
+    longest = sorted(stoppages, key=lambda each: -each.hours)[:SHOWN]
+    rows = [(when(s.began_at), hours(s.hours) + ", open" * s.is_open, cause(s)) for s in longest]
+    if rows:
+        print_table(("From", "Stopped for", "By"), rows)
+    else:
+        say("  None of the outages that were sent would have stopped it.")
+    print_more(len(stoppages))
+
+
+def _print_details(domain: DomainAnswer, names: Names) -> None:
+    routes, pairs = domain.routes or {}, domain.pairs or []
+    heading(f"Single points: losing one stops it ({len(domain.single_points)})")
+    grounds = {cell for reason in domain.reasons for cell in reason.cells}
+    points = sorted(routes, key=lambda cell: (cell not in grounds, len(routes[cell]), cell))
+    ways = {p: " -> ".join(names[cell] for cell in routes[p]) for p in points[:SHOWN]}
+    if rows := [(names[p], ways[p] if routes[p][1:] else "serves it directly") for p in ways]:
+        print_table(("Cell", "Route"), rows)
+    print_more(len(points))
+
+    at_least = "" if domain.pairs_complete else "at least "
+    heading(f"Pairs: losing both stops it ({at_least}{len(pairs)})")
+    for one, other in pairs[:SHOWN]:
+        say(f"  {names[one]} and {names[other]}")
+    if not pairs:
+        say("  None was found among the alternatives that are stated.")
+    print_more(len(pairs))
+
+    _print_stoppages(domain.stoppages or [], names)
+    heading(f"It relies on {counted(len(domain.relies_on), 'cell')}")
+    if domain.path and domain.path.cells:
+        say(f"  The heaviest chain: {' -> '.join(names[cell] for cell in domain.path.cells)}")
+        say(f"  {domain.path.describe()}", dim=True)
+
+
+def _print_title(answers: Answers, subject: str, as_of: datetime | None) -> None:
+    then = f", at {when(as_of)}" if as_of else ""
+    say(f"{answers.org}: {subject}{then}", bold=True)
+    received = answers.records_as_of
+    say(f"  records as of {when(received)}" if received else "  no file had come by then")
+    say()
+
+
+@click.command("domains")
+@click.argument("domain", metavar="[DOMAIN]", required=False)
+@org_option
+@as_of_option
+@json_option
+def domains_command(
+    domain: str | None, org: Organisation, as_of: datetime | None, as_json: bool
+) -> None:
+    """For each business service: what alone would stop it, and would it be back in time?"""
+    forecast = org.forecast_note(as_of)
+    if as_json:
+        print_json(org.domains(domain, as_of=as_of), forecast)
+        return
+    with org.reading(as_of) as model:
+        answers = domains(model, domain)
+        names = all_names(model, Cell) if domain else {}
+        status = org.status(model, looking_back=bool(as_of))
+    _print_title(answers, "one domain" if domain else "domains", as_of)
+    for answer in answers.domains:
+        print_verdict(answer, in_full=bool(domain))
+    if domain:
+        _print_details(answers.domains[0], names)
+    say()
+    for note in answers.key_person_notes if answers.domains else [_NO_DOMAINS]:
+        say(f"  {note}", dim=True)
+    for feed in status.stopped_feeds:
+        say(f"  {feed.source} is {feed.state}: what it said may no longer hold.", fg="yellow")
+    if answers.domains and not domain:
+        say(f"  For single points and pairs: lens domains DOMAIN --org {org.name}", dim=True)
+    warn(forecast if as_of else status.warning)
+
+
+@click.command("suppliers")
+@org_option
+@as_of_option
+@json_option
+def suppliers_command(org: Organisation, as_of: datetime | None, as_json: bool) -> None:
+    """Suppliers against domains: what each would stop, and who stands behind whom."""
+    forecast = org.forecast_note(as_of)
+    if as_json:
+        print_json(org.suppliers(as_of=as_of), forecast)
+        return
+    with org.reading(as_of) as model:
+        answers, titles = suppliers(model), all_names(model, Domain)
+        status = org.status(model, looking_back=bool(as_of))
+    names = {supplier.id: supplier.name for supplier in answers.suppliers}
+    _print_title(answers, "suppliers", as_of)
+    for supplier in answers.suppliers:
+        behind = in_words([names[direct] for direct in supplier.through])
+        place = ["used directly"] if supplier.rank == 1 else [f"rank {supplier.rank}"]
+        place += [f"behind {behind}"] if behind else []
+        say(f"  {supplier.name} [{supplier.id}]: {', '.join(place)}", bold=True)
+        for verb, served in (("stops", supplier.stops), ("supports", supplier.supports)):
+            if served:
+                say(f"    {verb}: {in_words([titles[each] for each in served], SHOWN)}")
+        if not (supplier.stops or supplier.supports):
+            say("    No record links it to a domain.")
+        facts = {k: fact for k, fact in supplier.facts.items() if k not in (v.NAME, v.STATUS)}
+        if said := [f"{k.replace('_', ' ')}: {fact.value}" for k, fact in facts.items()]:
+            say(f"    {'; '.join(said)}", dim=True)
+    if not answers.suppliers:
+        say("  No file names a supplier yet. `lens example estate` shows one that does.")
+    warn(forecast if as_of else status.warning)
