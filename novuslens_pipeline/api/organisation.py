@@ -5,12 +5,14 @@ from novuslens_pipeline.api.domains import DomainReads
 from novuslens_pipeline.api.log import LogReads
 from novuslens_pipeline.api.maps import MapReads
 from novuslens_pipeline.api.previews import Previews
+from novuslens_pipeline.api.workload import WorkloadReads
 from novuslens_pipeline.api.writes import Writes
 
 
 class Organisation(
     Agents,
     DomainReads,
+    WorkloadReads,
     LogReads,
     MapReads,
     Previews,

@@ -25,6 +25,8 @@ COMMANDS = {
     "project": "maintenance",
     "retract": "maintenance",
     "show": "show",
+    "domains": "domains",
+    "suppliers": "domains",
     "diff": "show",
     "status": "show",
     "findings": "findings",

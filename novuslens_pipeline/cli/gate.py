@@ -17,6 +17,7 @@ _READS = ("show", "diff", "findings", "impact", "history", "batches", "report", 
 _WRITES = ("connectors", "import", "acquire", "project", "retract", "findings resolve")
 NEEDS = {
     **dict.fromkeys(("example", "schema", "login", "logout", "up", "demo"), Need.NOTHING),
+    **dict.fromkeys(("domains", "suppliers"), Need.VIEWER),
     **dict.fromkeys(("status", "orgs list", "accounts password"), Need.SIGN_IN),
     **dict.fromkeys((*_READS, "verify"), Need.VIEWER),
     **dict.fromkeys((*_WRITES, "rebuild", "preview"), Need.OPERATOR),

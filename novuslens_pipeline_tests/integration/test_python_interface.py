@@ -32,6 +32,7 @@ READS = {
     **dict.fromkeys(("map", "findings", "diff", "most_relied_on", "frames", "reading"), ()),
     **dict.fromkeys(("status", "forecast_note", "batches", "verify"), ()),
     **dict.fromkeys(("impact", "history", "batch_of"), ("b",)),
+    "busiest": (),
     "agents": (),
     "agent_versions": (["b"],),
 }

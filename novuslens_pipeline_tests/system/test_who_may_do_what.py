@@ -72,6 +72,8 @@ COMMANDS = {
     "viewer": {
         "batches": "--org {org}",
         "diff": "--org {org}",
+        "domains": "--org {org}",
+        "suppliers": "--org {org}",
         "export": "csv --org {org}",
         "findings": "--org {org}",
         "history": "a --org {org}",
