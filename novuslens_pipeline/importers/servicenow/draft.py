@@ -34,7 +34,11 @@ _FACT = ["cell", "attribute", "other"]
 
 
 def _facts(
-    rows: pl.DataFrame, cell: str, attribute: str | pl.Expr, value: pl.Expr, other: str | None = None
+    rows: pl.DataFrame,
+    cell: str,
+    attribute: str | pl.Expr,
+    value: pl.Expr,
+    other: str | None = None,
 ) -> pl.DataFrame:
     """As `claims`, with a null taking back whatever the source said before."""
     return rows.select(
@@ -85,7 +89,9 @@ class CmdbDraft:
     def _aliases(self, held: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, list[str]]:
         """Every item's id and alias, the claims to make of them, and the names that are shared."""
         listed = held.filter(attribute=v.LISTED).select("cell")
-        before = held.filter(attribute=v.NAME).join(listed, on="cell").select(id="cell", name="value")
+        before = (
+            held.filter(attribute=v.NAME).join(listed, on="cell").select(id="cell", name="value")
+        )
         named = self.items.select("id", "name").drop_nulls()
         named = pl.concat([before.join(named, on="id", how="anti"), named])
         named = named.with_columns(name=fold_column(named["name"]))
@@ -101,7 +107,9 @@ class CmdbDraft:
         shared = named.filter(is_shared)["name"].unique().sort().to_list()
         return own, pl.concat([facts.filter(is_listed), others]), shared
 
-    def _shapes(self, held: pl.DataFrame, aliases: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def _shapes(
+        self, held: pl.DataFrame, aliases: pl.DataFrame
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The clusters and services, by id and by name, and the claims that keep them."""
         stated = pl.concat([self.items, self.ends]).drop_nulls("shape").unique("id", keep="first")
         kept = pl.when(pl.col("shape") != OTHER).then("shape")

@@ -1,4 +1,4 @@
-"""A file of any of ServiceNow's forms, as tables. A reference keeps both its sys_id and its name."""
+"""A file of any of ServiceNow's forms, as tables. A reference keeps its sys_id and its name."""
 
 import re
 from collections.abc import Iterator

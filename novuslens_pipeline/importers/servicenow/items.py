@@ -28,7 +28,9 @@ ITEMS = TableSpec(
     (
         Field("id", Kind.OWN_ID, "Its sys_id.", headers=("sys_id", "ci sys id")),
         Field("name", Kind.TEXT, "Its name.", headers=("ci name", "configuration item")),
-        Field("class", Kind.TEXT, "Its class.", headers=("sys_class_name", "ci class", "class name")),
+        Field(
+            "class", Kind.TEXT, "Its class.", headers=("sys_class_name", "ci class", "class name")
+        ),
         Field(
             "owner",
             Kind.LABEL,
@@ -128,7 +130,9 @@ def read_items(
     if "id" not in held:
         text = "warning: the items have no sys_id, so each is known by its name. Export sys_id too"
         notes.append(Note.open(text))
-    frame = table.frame.select(ROW, **{f: pl.col(h) for f, h in ({"id": held["name"]} | held).items()})
+    frame = table.frame.select(
+        ROW, **{f: pl.col(h) for f, h in ({"id": held["name"]} | held).items()}
+    )
     if found["status"]:
         frame = frame.with_columns(status=_status(table, found["status"]))
     if "class" in held:

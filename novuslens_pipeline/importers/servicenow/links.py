@@ -31,7 +31,8 @@ def _turned(pairs: pl.DataFrame, shapes: pl.DataFrame) -> pl.DataFrame:
         _means(Meaning.CLUSTER) & (likeness("to") > likeness("from"))
     )
     return pairs.with_columns(
-        pl.when(is_turned).then(other).otherwise(end).alias(end) for end, other in (PAIR, PAIR[::-1])
+        pl.when(is_turned).then(other).otherwise(end).alias(end)
+        for end, other in (PAIR, PAIR[::-1])
     )
 
 
@@ -71,7 +72,10 @@ def links_of(pairs: pl.DataFrame, shapes: pl.DataFrame) -> pl.DataFrame:
         .then(pl.col("word").str.to_lowercase())
     )
     links = pl.concat([direct, _turned(pairs.filter(by_class), shapes)]).select(
-        *PAIR, "arriving", essential=~_means(Meaning.SUPPORTING) | pl.col("alternative"), group=group
+        *PAIR,
+        "arriving",
+        essential=~_means(Meaning.SUPPORTING) | pl.col("alternative"),
+        group=group,
     )
     links = _strongest(links)
     if (standbys := pairs.filter(_means(Meaning.STANDBY))).height:
