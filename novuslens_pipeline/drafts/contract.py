@@ -11,7 +11,7 @@ import polars as pl
 from novuslens_pipeline.base.errors import Fault, Refusal, SchemaRefusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import Settings
-from novuslens_pipeline.base.text import listing
+from novuslens_pipeline.base.text import NAMES_SHOWN, listing
 from novuslens_pipeline.base.threads import ahead
 from novuslens_pipeline.formats.table import Content, Table, header_key, table_of
 from novuslens_pipeline.log.batch import Batch, Voice
@@ -27,6 +27,10 @@ from novuslens_pipeline.validation.note import Note as Note
 from novuslens_pipeline.validation.passed_over import PassedOver
 from novuslens_pipeline.validation.slices import checked_slices
 from novuslens_pipeline.validation.unread import note_columns, note_top_keys
+
+_MAY_BE_NAMES = (
+    "if these are other spellings of cells, join them with `lens names` or the Names page"
+)
 
 
 def matched_columns(table: str, headers: dict[str, str]) -> list[Note]:
@@ -69,7 +73,8 @@ class LogContext:
         return self.arriving.union(
             self.state.db.column(
                 f"""SELECT CASE attribute WHEN '{v.ALIAS}' THEN other ELSE cell END
-                    FROM source_claims WHERE attribute IN ('{v.LISTED}', '{v.SEEN}', '{v.ALIAS}')"""
+                    FROM source_claims WHERE attribute IN ('{v.LISTED}', '{v.SEEN}', '{v.ALIAS}')
+                       OR (attribute, value) = ('{v.SAME_AS}', '{v.HOLDS}')"""
             )
         )
 
@@ -89,7 +94,10 @@ class LogContext:
         """A note of the references that no input has declared yet."""
         missing = sorted(set(references) - self.known)
         text = f"not declared by any input yet (each takes effect when it is): {listing(missing)}"
-        return [Note.open(text)] if missing else []
+        notes = [Note.open(text)] if missing else []
+        if len(missing) > NAMES_SHOWN:
+            notes.append(Note.open(_MAY_BE_NAMES))
+        return notes
 
 
 @dataclass

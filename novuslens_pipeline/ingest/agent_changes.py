@@ -58,7 +58,7 @@ class AgentRecord:
     @classmethod
     def read(cls, state: LogState, agent: str) -> "AgentRecord":
         """As the log now has it, which may be ahead of the map."""
-        evidence = gather_evidence(state, only=(*RECORD, v.ALIAS, v.LISTED))
+        evidence = gather_evidence(state, only=(*RECORD, *v.NAMING))
         claims = evidence.about(*RECORD).filter("stands", cell=agent)
         values = dict(claims["attribute", "value"].rows())
         if v.ALLOWED not in values:

@@ -13,11 +13,13 @@ import polars as pl
 
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.dependency import LINK_CLAIMS
+from novuslens_pipeline.twin.names.merging import holding_joins, ready_to_merge, without_self_links
 from novuslens_pipeline.twin.nesting import loops_of_parents
 
 FACT = ["cell", "attribute", "other"]
 _RANK = ["level", "since", "since_batch"]
-_NEVER_DISPUTED = [v.NAME, v.DOMAIN_NAME, v.LISTED, v.SEEN]
+_NEVER_DISPUTED = [v.NAME, v.DOMAIN_NAME, v.LISTED, v.SEEN, v.REPORTED_RETIRED]
+_BY_HAND = ("document", "act")
 _SHOWN = v.EVIDENCE.index("shown")
 Claim = dict[str, Any]
 
@@ -26,6 +28,7 @@ Claim = dict[str, Any]
 class Evidence:
     # Every source's claim, with `stands`, and `disputes` on those that contradict what stands.
     claims: pl.DataFrame
+    # The cell that each alias and each joined name means.
     aliases: dict[str, str]
     # The claims by which a source took back its earlier value.
     cleared: pl.DataFrame
@@ -52,8 +55,8 @@ def _is(*attributes: str) -> pl.Expr:
 def _aliases(claims: pl.DataFrame) -> dict[str, str]:
     """A cell's own id always means that cell, whoever claims it as an alias."""
     declared = claims.filter(_is(v.LISTED))["cell"].implode()
-    stated = claims.filter(_is(v.ALIAS) & ~pl.col("other").is_in(declared)).sort(*_RANK, "cell")
-    return dict(stated.select("other", "cell").iter_rows())
+    stated = claims.filter(_is(v.ALIAS), ~pl.col("other").is_in(declared), value=v.HOLDS)
+    return dict(stated.sort(*_RANK, "cell").select("other", "cell").iter_rows())
 
 
 def _land(claims: pl.DataFrame, aliases: dict[str, str]) -> pl.DataFrame:
@@ -68,7 +71,10 @@ def _land(claims: pl.DataFrame, aliases: dict[str, str]) -> pl.DataFrame:
             moved("other", _is(*LINK_CLAIMS, v.SUPPLY_RANK)),
             moved("value", _is(v.OWNER, v.PARENT, v.DOMAIN_OWNER)),
         )
-        newest = claims.sort("as_of", "batch", "value")
+        # Where one file speaks of both, its word on the cell that is kept comes last.
+        merged = ["is_kept"] if "is_kept" in claims.columns else []
+        claims = without_self_links(claims) if merged else claims
+        newest = claims.sort("as_of", "batch", *merged, "value").drop(merged)
         claims = newest.unique(["origin", *FACT], keep="last", maintain_order=True)
     cells = claims.filter(_is(v.LISTED, v.SEEN))["cell"].implode()
     # A document may put a cell in a domain that no taxonomy names.
@@ -89,10 +95,13 @@ def _rank(claims: pl.DataFrame) -> pl.DataFrame:
     outranked = ranked.filter(~pl.col("stands"))
     standing = ranked.filter("stands")
     differs = pl.col("value").str.to_lowercase() != pl.col("value_right").str.to_lowercase()
-    compared = outranked.join(standing.select(*FACT, "value"), on=FACT).with_columns(
-        disputes=differs & ~_is(*_NEVER_DISPUTED)
-    )
-    return pl.concat([alone, standing.with_columns(disputes=False), compared.drop("value_right")])
+    # A source that has not spoken since an operator's act does not dispute it.
+    acted_at = pl.when(pl.col("voice") == "act").then("since")
+    has_spoken = (pl.col("as_of") > pl.col("acted_at")).fill_null(True)
+    compared = outranked.join(standing.select(*FACT, "value", acted_at=acted_at), on=FACT)
+    compared = compared.with_columns(disputes=differs & ~_is(*_NEVER_DISPUTED) & has_spoken)
+    compared = compared.drop("value_right", "acted_at")
+    return pl.concat([alone, standing.with_columns(disputes=False), compared])
 
 
 def _settle_closing(claims: list[Claim]) -> None:
@@ -102,10 +111,10 @@ def _settle_closing(claims: list[Claim]) -> None:
     an export reopens what a document closed only by changing its own word after that.
     """
     stated = [claim for claim in claims if not claim["implied"]]
-    closings = [c["since"] for c in stated if c["voice"] == "document" and c["value"] in v.ENDED]
+    closings = [c["since"] for c in stated if c["voice"] in _BY_HAND and c["value"] in v.ENDED]
 
     def is_listing(claim: Claim) -> bool:
-        return bool(claim["voice"] != "document" and claim["level"] == _SHOWN) and (
+        return bool(claim["voice"] not in _BY_HAND and claim["level"] == _SHOWN) and (
             claim["value"] == v.ACTIVE
         )
 
@@ -127,9 +136,11 @@ def _settle_closing(claims: list[Claim]) -> None:
 
 def _closings(about_ended: pl.DataFrame) -> pl.DataFrame:
     stated = about_ended.filter(_is(v.STATUS)).with_columns(implied=False)
+    called_retired = about_ended.filter(_is(v.REPORTED_RETIRED), value=v.HOLDS)
     implied = (
         about_ended.filter(_is(v.LISTED, v.SEEN))
         .join(stated, on=["cell", "origin"], how="anti")
+        .join(called_retired, on=["cell", "origin"], how="anti")
         .unique(["cell", "origin"])
         .with_columns(
             # Telemetry may be far older than its file, so a sighting disputes no document.
@@ -151,7 +162,12 @@ def _closings(about_ended: pl.DataFrame) -> pl.DataFrame:
 
 def weigh_evidence(claims: pl.DataFrame) -> Evidence:
     aliases = _aliases(claims)
-    landed = _land(claims, aliases)
+    if (claims["attribute"] == v.SAME_AS).any():
+        aliases, decided = holding_joins(claims, aliases)
+        said = ready_to_merge(claims.filter(~_is(v.SAME_AS)), aliases, decided)
+        landed = pl.concat([_land(said, aliases), decided])
+    else:
+        landed = _land(claims, aliases)
     claims = landed.filter(pl.col("value") != v.CLEARED)
     cleared = landed.filter("changed", value=v.CLEARED)
     ended = claims.filter(_is(v.STATUS) & pl.col("value").is_in(v.ENDED))["cell"].implode()

@@ -118,7 +118,7 @@ def _facts_naming(context: FindingContext, cells: pl.Series) -> dict[str, list[F
 def unknown_cells(context: FindingContext) -> Iterator[Detected]:
     evidence = context.evidence
     said = evidence.claims.filter(
-        ~pl.col("attribute").is_in(v.ABOUT_A_DOMAIN)
+        ~pl.col("attribute").is_in([*v.ABOUT_A_DOMAIN, v.SAME_AS])
         & ((pl.col("other") == "") | (pl.col("value") != v.ENDS))
     )
     is_account = pl.col("cell").is_in(evidence.accounts)

@@ -1,0 +1,72 @@
+"""The names that no export declares, and an operator's word on what they mean."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from novuslens_pipeline.api.base import Time
+from novuslens_pipeline.api.maps import MapReads
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.model.name import CERTAIN, LIKELY, Names
+
+if TYPE_CHECKING:
+    from novuslens_pipeline.ingest.ingest import Receipt
+    from novuslens_pipeline.ingest.preview import Preview
+
+# A name, a cell, and whether the name means that cell.
+Choices = Sequence[tuple[str, str, bool]]
+
+
+class Naming(MapReads):
+    """Each write appends one batch, which holds for later files and can be retracted."""
+
+    def names(self, *, as_of: Time = None) -> Names:
+        """Each name that no export declares as a cell, with the cells that it may mean."""
+        from novuslens_pipeline.queries.loose_names import loose_names
+
+        with self._reading_or_warning(as_of) as model:
+            return loose_names(model)
+
+    def _naming(self, what: str | Choices) -> "Callable[..., Receipt]":
+        _, sender = self._org_and_sender()
+        from novuslens_pipeline.ingest.joining import Choice, accept, decide
+
+        if not isinstance(what, str):
+            return partial(decide, sender=sender, choices=[Choice(*each) for each in what])
+        if what not in (CERTAIN, LIKELY):
+            raise Refusal("Only sure suggestions are accepted together", "Use certain or likely")
+        return partial(accept, sender=sender, confidence=what)
+
+    def _record_names(self, what: str | Choices, dry_run: bool, saw: object) -> "Receipt":
+        record = self._naming(what)
+        from novuslens_pipeline.log.store import open_log
+
+        with open_log(self._org()) as log:
+            return record(log, saw=saw, dry_run=dry_run, write=not dry_run)
+
+    def accept_names(
+        self, confidence: str, *, dry_run: bool = False, saw: str | None = None
+    ) -> "Receipt":
+        """Join the `certain` suggestions, or the `likely` too. With `saw`, only if as seen."""
+        return self._record_names(confidence, dry_run, saw)
+
+    def join_name(self, name: str, cell: str, *, dry_run: bool = False) -> "Receipt":
+        """Say that a name means a cell. If the name is a declared cell, the two are merged."""
+        return self.decide_names([(name, cell, True)], dry_run=dry_run)
+
+    def reject_name(self, name: str, cell: str, *, dry_run: bool = False) -> "Receipt":
+        """Say that a name does not mean a cell. That also undoes a join of the two."""
+        return self.decide_names([(name, cell, False)], dry_run=dry_run)
+
+    def decide_names(
+        self, choices: Choices, *, dry_run: bool = False, saw: int | None = None
+    ) -> "Receipt":
+        """Many joins and rejections at once, less any that contradict a batch after `saw`."""
+        return self._record_names(choices, dry_run, saw)
+
+    def preview_names(self, what: str | Choices, *, limit: int | None = None) -> "Preview":
+        """What accepting at a confidence, or these choices, would change. Nothing is written."""
+        record = self._naming(what)
+        from novuslens_pipeline.ingest.preview import preview
+
+        return preview(self._org(), [partial(record, dry_run=True)], limit)

@@ -1,0 +1,221 @@
+"""An operator's word on what names mean. Each act appends at most one batch to an open log."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import polars as pl
+
+from novuslens_pipeline.base.database import Database
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.settings import load_settings
+from novuslens_pipeline.base.text import counted, fold, listing
+from novuslens_pipeline.ingest.ingest import Receipt
+from novuslens_pipeline.ingest.operator_actions import OutOfDate, act
+from novuslens_pipeline.ingest.sender import Sender
+from novuslens_pipeline.log.records import encode
+from novuslens_pipeline.log.store import Log
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.name import CONFIDENCES, LooseName
+from novuslens_pipeline.model.records import CLAIM
+from novuslens_pipeline.projection.build import build_map
+from novuslens_pipeline.projection.load import load_log
+from novuslens_pipeline.projection.publish import write_model
+from novuslens_pipeline.projection.read_model import ReadModel, open_read_model, published_summary
+from novuslens_pipeline.queries import loose_names as names
+from novuslens_pipeline.twin.names.index import Target
+from novuslens_pipeline.validation.note import Note
+
+
+class Choice(NamedTuple):
+    """That a name means a cell, or that it does not. Each is an id, an alias or a name."""
+
+    name: str
+    cell: str
+    means: bool = True
+
+
+@dataclass
+class _Outcome:
+    # By (name, cell): whether it holds.
+    claims: dict[tuple[str, str], bool] = field(default_factory=dict)
+    joins: int = 0
+    rejections: int = 0
+    lines: list[str] = field(default_factory=list)
+
+    def join(self, name: str, cell: str, shown: str, line: str) -> None:
+        self.claims[name, cell] = True
+        self.joins += 1
+        self.lines.append(f"'{shown}' {line}")
+
+
+@contextmanager
+def _map_of(log: Log) -> Iterator[ReadModel]:
+    """The published map, unless the log is ahead of it."""
+    published = published_summary(log.org)
+    if published and published.head_hash == log.head.hash:
+        with open_read_model(log.org) as model:
+            yield model
+        return
+    settings = load_settings(log.org)
+    now = log.receipt_time(settings.clock())
+    loaded = load_log(log, log.position, now, settings.for_map(), with_people=False)
+    with Database() as db:
+        db.run("ATTACH ':memory:' AS model")
+        write_model(db, "model", build_map(loaded))
+        db.run("USE model")
+        yield ReadModel(db)
+
+
+def _recorded(log: Log, sender: Sender, outcome: _Outcome, dry_run: bool, write: bool) -> Receipt:
+    notes = [Note.open(line) for line in outcome.lines]
+    if not outcome.claims:
+        return Receipt("Nothing to record.", notes=notes)
+    counts = ((outcome.joins, "join"), (outcome.rejections, "rejection"))
+    what = " and ".join(counted(count, noun) for count, noun in counts if count)
+    number = None
+    if write:
+        rows = [(*pair, v.SAME_AS, v.HOLDS if x else v.ENDS) for pair, x in outcome.claims.items()]
+        stated = pl.DataFrame(rows, ["cell", "other", "attribute", "value"], orient="row")
+        number = log.append(act(log, "names", sender), [encode(CLAIM, stated)]).number
+    if dry_run:
+        return Receipt(f"Dry run: this would record {what}.", notes=notes)
+    return Receipt(f"Recorded {what}, as batch {number}.", number, notes)
+
+
+def acceptable(listed: Sequence[LooseName], confidence: str) -> list[LooseName]:
+    """The names whose best suggestion is at least this sure."""
+    return [n for n in listed if n.confidence in CONFIDENCES[: CONFIDENCES.index(confidence) + 1]]
+
+
+def mark(accepted: Sequence[LooseName]) -> str:
+    """Tells whether these are still the suggestions that somebody saw."""
+    pairs = [(each.name, each.suggestions[0].cell) for each in accepted]
+    return hashlib.sha256(repr(pairs).encode()).hexdigest()[:16]
+
+
+def accept(
+    log: Log,
+    sender: Sender,
+    confidence: str,
+    *,
+    saw: str | None = None,
+    dry_run: bool = False,
+    write: bool = True,
+) -> Receipt:
+    """Join each name whose best suggestion is at least this sure."""
+    with _map_of(log) as model:
+        listed = names.loose_names(model).names
+    accepted, outcome = acceptable(listed, confidence), _Outcome()
+    if saw is not None and saw != mark(accepted):
+        raise OutOfDate(
+            "Nothing was joined: the suggestions changed after you opened the page",
+            "Look at them again",
+        )
+    for each in accepted:
+        best = each.suggestions[0]
+        outcome.join(each.name, best.cell, each.written, f"means {best.name}")
+    if left := len(listed) - len(accepted):
+        outcome.lines.append(f"{counted(left, 'name')} left to decide.")
+    return _recorded(log, sender, outcome, dry_run, write)
+
+
+class _Deciding:
+    """Checks choices against one map. What was typed is never repeated: it may name a person."""
+
+    def __init__(self, log: Log, model: ReadModel, saw: int | None) -> None:
+        self.log, self.model, self.saw = log, model, saw
+        self.loose = {each.name: each for each in names.mentions(model)}
+        self.joined, self.rejected = names.decided(model)
+        self.direct = names.joined_directly(model)
+        self.chosen: dict[str, str] = {}
+        self.outcome = _Outcome()
+
+    def _one_cell(self, text: str, missing: str) -> Target:
+        found = names.cells_called(self.model, fold(text))
+        if not found:
+            mend = f"Give its id or its whole name, as `lens names --org {self.log.org.name}` or "
+            raise Refusal(missing, mend + "the map shows it")
+        if found[1:]:
+            ids = listing([f"{cell.id} ({cell.kind})" for cell in found])
+            raise Refusal(f"Several cells are called {found[0].name}", f"Give one's id: {ids}")
+        return found[0]
+
+    def _is_overtaken(self, name: str, shown: str, cell: Target, means: bool) -> bool:
+        """Whether somebody has decided otherwise since the chooser looked."""
+        join, rejected_in = self.joined.get(name), self.rejected.get((name, cell.id), 0)
+        if self.saw is None:
+            return False
+        if join and join.batch > self.saw and (join.cell == cell.id) != means:
+            number, did = join.batch, f"joined it to {join.cell_name}"
+        elif means and rejected_in > self.saw:
+            number, did = rejected_in, f"said that it is not {cell.name}"
+        else:
+            return False
+        who = self.log.batch(number).sender
+        self.outcome.lines.insert(0, f"'{shown}' was left alone: meanwhile {who} {did}.")
+        return True
+
+    def _part(self, name: str) -> None:
+        self.outcome.claims |= {(name, other): False for other in self.direct.get(name, ())}
+
+    def _end_of(self, cell: str) -> str:
+        while cell in self.chosen:
+            cell = self.chosen[cell]
+        return cell
+
+    def take(self, choice: Choice) -> None:
+        name, merged, outcome = fold(choice.name), None, self.outcome
+        if name not in self.loose and name not in self.joined:
+            merged = self._one_cell(name, "No file has that name, and no cell is called so")
+            name = merged.id
+        shown = merged.name if merged else self.loose[name].written if name in self.loose else name
+        cell = self._one_cell(choice.cell, f"There is no such cell for '{shown}' to mean")
+        join = self.joined.get(name)
+        is_joined = bool(join and join.cell == cell.id)
+        if self._is_overtaken(name, shown, cell, choice.means):
+            return
+        if self._end_of(cell.id) == name:
+            if choice.means:
+                outcome.lines.append(f"'{shown}' and {cell.name} are one cell already.")
+                return
+            raise Refusal(
+                f"'{shown}' is that very cell",
+                "To part a joined name from it, give that name first",
+            )
+        if choice.means and is_joined:
+            outcome.lines.append(f"'{shown}' means {cell.name} already.")
+        elif choice.means:
+            self._part(name)
+            self.chosen[name] = cell.id
+            line = f"means {cell.name}" + (f", and no longer {join.cell_name}" if join else "")
+            if merged:
+                line = f"({merged.kind}) is merged into {cell.name} ({cell.kind})"
+            outcome.join(name, cell.id, shown, line + ("" if cell.active else ", which is closed"))
+        elif (name, cell.id) in self.rejected and not is_joined:
+            outcome.lines.append(f"'{shown}' is already known not to be {cell.name}.")
+        else:
+            if is_joined:
+                self._part(name)
+            outcome.claims[name, cell.id] = False
+            outcome.rejections += 1
+            outcome.lines.append(f"'{shown}' is {'no longer' if is_joined else 'not'} {cell.name}")
+
+
+def decide(
+    log: Log,
+    sender: Sender,
+    choices: Sequence[Choice],
+    *,
+    saw: int | None = None,
+    dry_run: bool = False,
+    write: bool = True,
+) -> Receipt:
+    """Record these joins and rejections. One that contradicts a batch after `saw` is left out."""
+    with _map_of(log) as model:
+        deciding = _Deciding(log, model, saw)
+        for choice in choices:
+            deciding.take(choice)
+    return _recorded(log, sender, deciding.outcome, dry_run, write)

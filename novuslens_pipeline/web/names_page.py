@@ -1,0 +1,122 @@
+"""The Names page, its form, and the same list as JSON."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+
+import msgspec
+from starlette.responses import Response
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.text import fold
+from novuslens_pipeline.ingest.ingest import Receipt
+from novuslens_pipeline.ingest.joining import acceptable, mark
+from novuslens_pipeline.ingest.operator_actions import OutOfDate
+from novuslens_pipeline.model.name import LIKELY
+from novuslens_pipeline.queries.loose_names import cell_choices, cells_called, loose_names
+from novuslens_pipeline.web.outcomes import Outcome
+from novuslens_pipeline.web.request_context import RequestContext, json_response
+from novuslens_pipeline.web.writing import await_pass
+
+NAMES_A_PAGE = 100
+CELLS_OFFERED = 3000
+LINES_SAID = 6
+_LISTS = ("sure", "rest", "joined")
+
+
+def get_names(context: RequestContext) -> Response:
+    """The names that no export declares, and the cells that they may mean."""
+    return json_response(context.org.names(as_of=context.as_of))
+
+
+def _key(*parts: str) -> str:
+    """An id for a field that is the same after a new pass, so that what was chosen stays."""
+    return "n" + hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+def names_page(context: RequestContext) -> Response:
+    """The sure suggestions, the names that need a person, or those already joined."""
+    with context.model() as model:
+        found = loose_names(model)
+        sure = acceptable(found.names, LIKELY)
+        lists = dict(zip(_LISTS, (sure, found.names[len(sure) :], found.joined), strict=True))
+        asked = context.asked("show") or ""
+        shown = asked if asked in lists else "sure" if sure else "rest"
+        # Deciding a page's names shortens the list.
+        page = min(context.page_number(), max(len(lists[shown]) - 1, 0) // NAMES_A_PAGE)
+        start = page * NAMES_A_PAGE
+        return context.org_page(
+            "names.html",
+            model,
+            listed=lists[shown][start : start + NAMES_A_PAGE],
+            counts={name: len(each) for name, each in lists.items()},
+            shown=shown,
+            page=page,
+            more=len(lists[shown]) > start + NAMES_A_PAGE,
+            position=model.summary.position,
+            mark=mark(sure),
+            cells=cell_choices(model, CELLS_OFFERED),
+            key=_key,
+            as_json=json.dumps,
+        )
+
+
+def _choices(context: RequestContext) -> Iterator[tuple[str, str, bool]]:
+    """A name's fields are `typed:NAME`, and `means:NAME` with `+CELL` or `-["CELL", ...]`."""
+    if context.posted("name") or context.posted("cell"):
+        yield context.posted("name"), context.posted("cell"), True
+    for field in context.form:
+        kind, _, name = field.partition(":")
+        value = context.posted(field).strip()
+        if kind == "typed" and value:
+            yield name, value, True
+        elif kind != "means" or context.posted(f"typed:{name}").strip():
+            continue
+        elif value.startswith("+"):
+            yield name, value[1:], True
+        elif value.startswith("-"):
+            try:
+                cells = msgspec.json.decode(value[1:], type=list[str])
+            except msgspec.DecodeError:
+                raise Refusal("The form cannot be read", "Open the page again") from None
+            yield from ((name, cell, False) for cell in cells)
+
+
+def _record(context: RequestContext) -> Receipt:
+    if context.posted("accept"):
+        return context.org.accept_names(context.posted("accept"), saw=context.posted("saw") or None)
+    choices, saw = list(_choices(context)), context.posted("saw")
+    if not choices:
+        raise Refusal("Nothing was chosen", "Choose what at least one name means")
+    is_position = saw.isdecimal() and len(saw) < 12
+    return context.org.decide_names(choices, saw=int(saw) if is_position else None)
+
+
+def _to_put_back(context: RequestContext) -> dict[str, str]:
+    """Typed text comes back only if it is a cell's: it may be a person's name."""
+    sent = {field: context.posted(field) for field in context.form if ":" in field}
+    with context.model() as model:
+        return {
+            field: text
+            for field, text in sent.items()
+            if field.startswith("means:") or (text and cells_called(model, fold(text)))
+        }
+
+
+def decide_names(context: RequestContext) -> Response:
+    """Record the choices, or come back with them and why they were not recorded."""
+    shown = context.posted("show") if context.posted("show") in _LISTS else None
+    link = context.linker()
+    try:
+        receipt = _record(context)
+    except Refusal as refusal:
+        kept = _to_put_back(context)
+        outcome = Outcome([str(refusal)], 409 if isinstance(refusal, OutOfDate) else 400, kept)
+        page = context.posted("page") if context.posted("page").isdecimal() else None
+        return context.answer(outcome, link("/names", show=shown, page=page), names_page)
+    await_pass(context)
+    lines = receipt.lines("page")
+    clashes = sum("was left alone" in line for line in lines)
+    lines = lines if len(lines) <= LINES_SAID else lines[: 1 + clashes]
+    shown = None if shown == "sure" else shown
+    return context.answer(Outcome(lines), link("/names", show=shown), names_page)
