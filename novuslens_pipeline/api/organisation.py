@@ -4,6 +4,7 @@ from novuslens_pipeline.api.agents import Agents
 from novuslens_pipeline.api.domains import DomainReads
 from novuslens_pipeline.api.log import LogReads
 from novuslens_pipeline.api.maps import MapReads
+from novuslens_pipeline.api.names import Naming
 from novuslens_pipeline.api.previews import Previews
 from novuslens_pipeline.api.workload import WorkloadReads
 from novuslens_pipeline.api.writes import Writes
@@ -13,6 +14,7 @@ class Organisation(
     Agents,
     DomainReads,
     WorkloadReads,
+    Naming,
     LogReads,
     MapReads,
     Previews,

@@ -30,6 +30,7 @@ COMMANDS = {
     "diff": "show",
     "status": "show",
     "findings": "findings",
+    "names": "names",
     "impact": "show",
     "history": "history",
     "batches": "history",

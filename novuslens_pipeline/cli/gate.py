@@ -18,6 +18,8 @@ _WRITES = ("connectors", "import", "acquire", "project", "retract", "findings re
 NEEDS = {
     **dict.fromkeys(("example", "schema", "login", "logout", "up", "demo"), Need.NOTHING),
     **dict.fromkeys(("domains", "suppliers"), Need.VIEWER),
+    "names": Need.VIEWER,
+    **dict.fromkeys(("names accept", "names join", "names reject"), Need.OPERATOR),
     **dict.fromkeys(("status", "orgs list", "accounts password"), Need.SIGN_IN),
     **dict.fromkeys((*_READS, "verify"), Need.VIEWER),
     **dict.fromkeys((*_WRITES, "rebuild", "preview"), Need.OPERATOR),

@@ -10,6 +10,7 @@ from novuslens_pipeline.web import api, pages, signing_in
 from novuslens_pipeline.web.agents_page import agents_page, change_agents
 from novuslens_pipeline.web.findings_page import findings_page, resolve_finding
 from novuslens_pipeline.web.map_page import map_page
+from novuslens_pipeline.web.names_page import decide_names, get_names, names_page
 from novuslens_pipeline.web.request_context import RequestContext
 
 Handler = Callable[[RequestContext], Response]
@@ -55,6 +56,8 @@ ENDPOINTS = (
     _form("/agents", change_agents, on="/agents"),
     _page("/findings", findings_page),
     _form("/findings/{finding}/resolve", resolve_finding, on="/findings"),
+    _page("/names", names_page),
+    _form("/names", decide_names, on="/names"),
     _page("/changes", pages.changes_page),
     _page("/questions", pages.questions_page),
     _page("/history", pages.history_page),
@@ -65,6 +68,7 @@ ENDPOINTS = (
     _json("/status", api.get_status),
     _json("/diff", api.get_diff),
     _json("/findings", api.get_findings),
+    _json("/names", get_names),
     _json("/impact", api.get_impact),
     _json("/verify-next", api.get_verify_next),
     _json("/history", api.get_history),

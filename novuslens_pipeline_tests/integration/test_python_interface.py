@@ -40,6 +40,11 @@ WRITES = {
     **dict.fromkeys(("register_agents", "amend_agent", "retire_agent"), ("absent",)),
     **dict.fromkeys(("project", "rebuild", "acquire"), ()),
     "send": ("estate", "absent.json"),
+    "accept_names": ("certain",),
+    "join_name": ("absent", "a"),
+    "reject_name": ("absent", "a"),
+    "decide_names": ([],),
+    "preview_names": ("certain",),
     "resolve": ("absent", "why"),
     "retract": (1, "why"),
 }

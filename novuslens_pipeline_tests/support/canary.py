@@ -128,6 +128,7 @@ def served(address, org, *, past):
         "history": [{"id": name} for name in (*cells, sought)],
         "impact": [{"cell": cells[-1]}, {"cell": sought}],
         "findings": [{"kind": sought}],
+        "names": [{"show": name} for name in ("sure", "rest", "joined", sought)],
         "changes": [{"from": "2000-01-01"}],
         "diff": [{"from": "2000-01-01"}],
         "report": [{"since": "2000-01-01", "as_of": past}],

@@ -45,6 +45,7 @@ ROUTES = {
         "GET /orgs/{org}/export/{format}",
         "GET /orgs/{org}/findings",
         "GET /orgs/{org}/history",
+        "GET /orgs/{org}/names",
         "GET /orgs/{org}/questions",
         "GET /orgs/{org}/report",
         "GET /api/orgs/{org}",
@@ -53,10 +54,15 @@ ROUTES = {
         "GET /api/orgs/{org}/findings",
         "GET /api/orgs/{org}/history",
         "GET /api/orgs/{org}/impact",
+        "GET /api/orgs/{org}/names",
         "GET /api/orgs/{org}/status",
         "GET /api/orgs/{org}/verify-next",
     ),
-    "operator": ("POST /orgs/{org}/agents", "POST /orgs/{org}/findings/{finding}/resolve"),
+    "operator": (
+        "POST /orgs/{org}/agents",
+        "POST /orgs/{org}/names",
+        "POST /orgs/{org}/findings/{finding}/resolve",
+    ),
 }
 # The arguments of a write are such that it is refused once it is through the gate.
 COMMANDS = {
@@ -78,6 +84,7 @@ COMMANDS = {
         "findings": "--org {org}",
         "history": "a --org {org}",
         "impact": "--org {org}",
+        "names": "--org {org}",
         "report": "--org {org} --out report.html",
         "show": "--org {org}",
         "status": "--org {org}",
@@ -88,6 +95,9 @@ COMMANDS = {
         "connectors": "estate --org {org} --fixture absent.json --dry-run",
         "findings resolve": "absent --org {org} --note why",
         "import": "eventlog absent.csv --org {org} --dry-run",
+        "names accept": "--certain --org {org} --dry-run",
+        "names join": "absent a --org {org}",
+        "names reject": "absent a --org {org}",
         "project": "--org {org}",
         "preview": "estate=absent.json --org {org}",
         "rebuild": "--org {org}",
