@@ -195,7 +195,9 @@ def read_documents(path: Path, options: Options) -> list[Any]:
     return yaml_documents(data)
 
 
-def is_json(path: Path, options: Options) -> bool:
-    """Whether the file is JSON, and no sheet."""
+def holds_documents(path: Path, options: Options) -> bool:
+    """Whether the file is JSON or YAML, and no sheet."""
     data = read_bytes(path)
-    return not is_zip(data) and _syntax(path, _unfenced(text_of(data, options.encoding))) == "json"
+    if is_zip(data):
+        return False
+    return _syntax(path, _unfenced(text_of(data, options.encoding))) != "delimited"

@@ -8,7 +8,7 @@ from typing import Any
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.options import Options
-from novuslens_pipeline.formats.reading import is_json, read_documents, read_table
+from novuslens_pipeline.formats.reading import holds_documents, read_documents, read_table
 from novuslens_pipeline.formats.table import Table, table_of
 from novuslens_pipeline.importers.servicenow.items import ITEMS
 from novuslens_pipeline.importers.servicenow.relationships import RELATIONSHIPS
@@ -61,7 +61,7 @@ def _relations(instance: Record) -> Iterator[Record]:
 
 def tables_in(path: Path, options: Options) -> list[Table]:
     """The file's table or, from JSON, its items and its relationships."""
-    if not is_json(path, options):
+    if not holds_documents(path, options):
         return [read_table(path, options, _HEADERS)]
     items, relationships = [], []
     for record in _records(read_documents(path, options)):
