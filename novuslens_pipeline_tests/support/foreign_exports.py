@@ -158,6 +158,40 @@ CARD = {
     "skills": [{"id": "quote", "name": "Give a quote", "description": SECRET}, {"name": "Refund"}],
 }
 
+PERSON = {"display_value": f"{MARK} Owner", "value": f"{MARK}-user"}
+CMDB = {
+    "result": [
+        {
+            "sys_id": "a" * 32,
+            "name": "Quay Ledger",
+            "sys_class_name": {"display_value": "Application", "value": "cmdb_ci_appl"},
+            "support_group": {"display_value": "Quay Support", "value": "c" * 32},
+            "vendor": "Quaysoft",
+            "owned_by": PERSON,
+            "assigned_to": PERSON,
+            "comments": SECRET,
+        },
+        {"sys_id": "b" * 32, "name": "quay-01", "managed_by": PERSON, "install_status": "1"},
+        {
+            "parent": {"display_value": "Quay Ledger", "value": "a" * 32},
+            "type": "Runs on::Runs",
+            "child": {"display_value": "quay-01", "value": "b" * 32},
+            "sys_created_by": f"{MARK}-user",
+        },
+    ]
+}
+ANALYSIS = [
+    {
+        "Applications": "Quay Ledger",
+        "Business Service": "Pay a carrier",
+        "Comments": SECRET,
+        "MTPD": "8 hours",
+        "Process": "Approve invoices",
+        "Process Owner": f"{MARK} Owner",
+        "RTO (min)": "120",
+    }
+]
+
 EXAMPLES = {
     "terraform": STATE,
     "aws-config": SNAPSHOT,
@@ -165,5 +199,7 @@ EXAMPLES = {
     "jaeger": {"data": [jaeger_trace()], "total": 0, "errors": None},
     "scim": scim_list(user(1, "Desk"), user(2, "Yard"), user(3, "Yard", active=False), user(4)),
     "incidents": {"incidents": [paged("Q1", "Ledger", 3), paged("Q2", None)], "more": False},
+    "servicenow": CMDB,
+    "bia": ANALYSIS,
     "agent-card": CARD,
 }
