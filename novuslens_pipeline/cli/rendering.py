@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import astuple
-
-from novuslens_pipeline.base.text import counted, listing
+from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.cli.common import heading, print_table, say, when
+from novuslens_pipeline.cli.domains import print_verdict
 from novuslens_pipeline.model.change import Change, Diff
 from novuslens_pipeline.model.finding import Finding
 from novuslens_pipeline.model.source import Feed
+from novuslens_pipeline.model.summary import CriticalPath
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries import views
+from novuslens_pipeline.queries.busiest import busiest
 from novuslens_pipeline.queries.changes import describe_change
-from novuslens_pipeline.queries.impact import OWNED_BY, Impact, Ranking
+from novuslens_pipeline.queries.domains import domains
 from novuslens_pipeline.queries.status import Status
 
 _SHOWN = 5
+_VERDICTS_SHOWN = 12
+_PLURALS = {"process": "processes"}
 _STATE_COLOURS = {"current": "green", "pending": "yellow", "failed": "red"}
 _CHANGE_MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 
@@ -46,36 +49,112 @@ def print_passes(running: bool) -> None:
     say("  passes are running" if running else "  passes are not running: `lens up` starts them")
 
 
-def print_conclusions(model: ReadModel) -> None:
-    summary, path = model.summary, model.summary.critical_path
-    heading("Critical path")
-    if path.cells:
-        say(f"  {' -> '.join(path.cells)}")
-        say(f"  {path.describe()}")
-        say()
-        names = views.names(model, path.cells)
+def _print_verdicts(model: ReadModel) -> None:
+    """Of the domains that somebody has called critical, or given a tolerance."""
+    if model.is_from_earlier_release:
+        return
+    answers = domains(model)
+    judged = [
+        domain
+        for domain in answers.domains
+        if domain.critical
+        or not (domain.tolerance_hours is None or domain.tolerance_is_recovery_target)
+    ]
+    if not judged:
+        return
+    heading("Domains: would each be back in time?")
+    for domain in judged[:_VERDICTS_SHOWN]:
+        print_verdict(domain)
+    if left := len(answers.domains) - len(judged[:_VERDICTS_SHOWN]):
+        say(f"  and {left} more: `lens domains` lists them all")
+    for note in answers.key_person_notes:
+        say(f"  {note}", dim=True)
+
+
+def _print_path(model: ReadModel, path: CriticalPath) -> None:
+    say(f"  {' -> '.join(path.cells)}")
+    say(f"  {path.describe()}")
+    say()
+    names = views.names(model, path.cells)
+    print_table(
+        ("Cell", "depends on", "Weight", "Evidence", "Handoffs", "Calls"),
+        [
+            (
+                names[link.from_cell],
+                names[link.to_cell],
+                f"{link.weight:.2f}",
+                link.evidence
+                + (f" (speaker: {link.speaker})" if link.speaker else "")
+                + (", stale" if link.stale else ""),
+                f"{link.handoffs:,}" if link.handoffs else None,
+                f"{link.calls:,}" if link.calls else None,
+            )
+            for link in views.path_links(model, path.cells)
+        ],
+    )
+
+
+def _print_busiest(model: ReadModel) -> None:
+    found = busiest(model)
+    heading("Busiest links")
+    print_table(
+        ("From", "To", "Handoffs", "Calls"),
+        [
+            (
+                each.from_name,
+                each.to_name,
+                *(f"{n:,}" if n else None for n in (each.handoffs, each.calls)),
+            )
+            for each in found.links
+        ],
+    )
+    if found.teams:
+        heading("Teams that most work passes through")
         print_table(
-            ("Cell", "depends on", "Weight", "Evidence", "Handoffs", "Calls"),
-            [
-                (
-                    names[link.from_cell],
-                    names[link.to_cell],
-                    f"{link.weight:.2f}",
-                    link.evidence
-                    + (f" (speaker: {link.speaker})" if link.speaker else "")
-                    + (", stale" if link.stale else ""),
-                    f"{link.handoffs:,}" if link.handoffs else None,
-                    f"{link.calls:,}" if link.calls else None,
-                )
-                for link in views.path_links(model)
-            ],
+            ("Team", "Handoffs received", "Passed on"),
+            [(team.name, f"{team.received:,}", f"{team.passed_on:,}") for team in found.teams],
         )
+
+
+def _print_established(model: ReadModel, established: CriticalPath) -> None:
+    path, least = model.summary.critical_path, model.summary.settings.min_handoffs
+    heading("Established path")
+    say(
+        f"  This leads because {path.incidental_links} of the critical path's "
+        f"{counted(len(path.cells) - 1, 'link')} {'is' if path.incidental_links == 1 else 'are'} "
+        f"incidental, known only from fewer than {least} handoffs."
+    )
+    if established.cells:
+        _print_path(model, established)
     else:
-        say("  None yet: no active cell depends on another.")
+        say("  None yet: every link is incidental.")
+    _print_busiest(model)
+    heading("Critical path")
+    say(f"  {' -> '.join(path.cells)}")
+    say(f"  {path.describe()}")
+
+
+def print_conclusions(model: ReadModel) -> None:
+    """The verdicts, the paths and the small teams on them."""
+    summary, path = model.summary, model.summary.critical_path
+    _print_verdicts(model)
+    established = summary.established_path if path.incidental_links else None
+    if established:
+        _print_established(model, established)
+    else:
+        heading("Critical path")
+        if path.cells:
+            _print_path(model, path)
+        else:
+            say("  None yet: no active cell depends on another.")
     heading("Key-person check")
-    for flag in summary.key_person:
-        say(f"  ! {flag.cell}: {flag.summary}", fg="yellow")
-    if not summary.key_person:
+    behind = [flag for flags in summary.domain_key_person.values() for flag in flags]
+    flags: dict[str, str] = {}
+    for flag in (*(established.key_person if established else ()), *summary.key_person, *behind):
+        flags.setdefault(flag.cell, flag.summary)
+    for cell, words in flags.items():
+        say(f"  ! {cell}: {words}", fg="yellow")
+    if not flags:
         say("  Nothing is flagged, which is not an all-clear.")
     for note in summary.key_person_notes:
         say(f"  {note}", dim=True)
@@ -91,31 +170,6 @@ def print_findings(findings: list[Finding]) -> None:
             say(f"    {decision.by}, {decision.at.date()}: {decision.note}", fg="green")
     if not findings:
         say("  No findings in the records that have come.")
-
-
-def print_impact(impact: Impact) -> None:
-    affected = impact.affected
-    say(f"Losing {', '.join(impact.lost)} reaches {counted(len(affected), 'cell')}", bold=True)
-    rows = []
-    for cell in affected:
-        hows = [f"({how})" if how == OWNED_BY else "->" if how else "..." for how in cell.route_how]
-        first, *rest = cell.route
-        route = " ".join([first, *(f"{how} {step}" for how, step in zip(hows, rest, strict=True))])
-        rows.append((cell.name, cell.kind, cell.how, route))
-    if rows:
-        print_table(("Cell", "Kind", "First step", "Route"), rows)
-    heading("Domains reached")
-    for domain in impact.domains:
-        say(f"  {domain.name}: {listing(domain.cells)}")
-    if not impact.domains:
-        say("  None that the taxonomy names.")
-
-
-def print_most_relied_on(ranking: Ranking) -> None:
-    if rows := list(map(astuple, ranking.most_relied_on)):
-        print_table(("Cell", "Name", "Kind", "Cells riding on it", "Directly"), rows)
-    else:
-        say("No active cell is relied on by another.")
 
 
 def print_change_lines(changes: Sequence[Change]) -> None:
@@ -162,7 +216,8 @@ def print_map(model: ReadModel) -> None:
         )
     heading("On the map")
     parts = [
-        counted(n, "undeclared cell" if k == "unknown" else k) for k, n in counts.cells.items()
+        counted(n, "undeclared cell" if k == "unknown" else k, _PLURALS.get(k))
+        for k, n in counts.cells.items()
     ]
     say(f"  {', '.join([*parts, counted(counts.dependencies, 'dependency', 'dependencies')])}")
     if rows := [(f.source, f.input, f.latest.date(), _state(f)) for f in views.feeds(model)]:

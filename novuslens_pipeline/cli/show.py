@@ -17,6 +17,7 @@ from novuslens_pipeline.cli.common import (
     when,
 )
 from novuslens_pipeline.cli.gate import installation
+from novuslens_pipeline.cli.impact import print_impact, print_ranking
 
 CHANGES_SHOWN = 200
 
@@ -51,7 +52,7 @@ def _show_then(org: Organisation, as_of: datetime) -> None:
 @as_of_option
 @json_option
 def show_command(org: Organisation, as_of: datetime | None, as_json: bool) -> None:
-    """The map: its critical path, small teams, findings and feeds."""
+    """The map: its verdicts, paths, small teams, findings and feeds."""
     if as_json:
         print_json(org.map(as_of), org.forecast_note(as_of))
     elif as_of:
@@ -79,11 +80,11 @@ def diff_command(
 @org_option
 @json_option
 def impact_command(cells: tuple[str, ...], org: Organisation, as_json: bool) -> None:
-    """What losing these cells would reach. With none, the cells that most is riding on."""
+    """What losing these cells would stop or touch. With none, the losses that stop the most."""
     if cells:
-        (print_json if as_json else rendering.print_impact)(org.impact(*cells))
+        (print_json if as_json else print_impact)(org.impact(*cells))
     else:
-        (print_json if as_json else rendering.print_most_relied_on)(org.most_relied_on())
+        (print_json if as_json else print_ranking)(org.most_relied_on())
 
 
 @click.command("status")

@@ -5,10 +5,23 @@ from typing import Any
 import msgspec
 from msgspec import UNSET
 
+from novuslens_pipeline.base.text import counted, hours, listing
+from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.change import CHANGE_KINDS, Change, Comparison, Diff
 from novuslens_pipeline.model.summary import CriticalPath
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries.views import typed
+
+_VERDICTS = {
+    v.BREACHED: "breached",
+    v.AT_RISK: "at risk",
+    v.UNKNOWN: "unknown",
+    v.WITHIN: "within tolerance",
+}
+_WORDED = {
+    *("verdict", "single_points", "tolerance_hours", "tolerance_is_recovery_target"),
+    *("longest_outage_hours", "longest_outage_is_open"),
+}
 
 
 def _side(kind: str, text: str | None) -> Any:
@@ -54,6 +67,50 @@ def _plain(value: Any) -> str:
     return "none" if value is None else str(value)
 
 
+def _differences(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
+    return [
+        f"{name}: {_plain(before[name])} -> {_plain(value)}"
+        for name, value in after.items()
+        if before[name] != value
+    ]
+
+
+def _longest(domain: dict[str, Any]) -> str:
+    if domain["longest_outage_is_open"]:
+        return "still open"
+    return hours(domain["longest_outage_hours"]) if domain["longest_outage_hours"] else "none"
+
+
+def _tolerance(domain: dict[str, Any]) -> str:
+    stated = domain["tolerance_hours"]
+    stands_in = " (its recovery target)" * domain["tolerance_is_recovery_target"]
+    return "none" if stated is None else hours(stated) + stands_in
+
+
+def _describe_domain(before: dict[str, Any] | None, after: dict[str, Any] | None) -> str:
+    """Its verdict first, since that is what a reader acts on."""
+    item = after or before or {}
+    if not (before and after):
+        return (
+            f"{item['name']}{', critical,' * item['critical']} {'is' if after else 'was'} "
+            f"{_VERDICTS[item['verdict']]}; tolerance: {_tolerance(item)}; longest outage: "
+            f"{_longest(item)}; {counted(len(item['single_points']), 'single point')}"
+        )
+    was, now = _VERDICTS[before["verdict"]], _VERDICTS[after["verdict"]]
+    parts = [
+        f"{item['name']} is " + (f"still {now}" if was == now else f"now {now}, and was {was}")
+    ]
+    for title, words in (("tolerance", _tolerance), ("longest outage", _longest)):
+        if words(before) != words(after):
+            parts.append(f"{title}: {words(before)} -> {words(after)}")
+    old, new = set(before["single_points"]), set(after["single_points"])
+    for title, cells in (("now stopped by", new - old), ("no longer stopped by", old - new)):
+        if cells:
+            parts.append(f"{title} the loss of {listing(sorted(cells))}")
+    rest = {name: value for name, value in after.items() if name not in _WORDED}
+    return "; ".join([*parts, *_differences(before, rest)])
+
+
 def describe_change(change: Change) -> str:
     """One change in words, for a terminal or a page."""
     before, after = change.before, change.after
@@ -66,16 +123,14 @@ def describe_change(change: Change) -> str:
         return paths[0] if len(paths) == 1 else f"was {paths[0]}; now {paths[1]}"
     if change.kind == "document":
         return f"replaced by {item['replaced_by']}: {item['reason']}" if after else "counts again"
+    if change.kind == "domain" and "verdict" in item:
+        return _describe_domain(before, after)
     if change.aged_out:
         return f"aged out, not cleared: {item['summary']}"
     if before and after and before.get("summary") != after.get("summary"):
         return f"{after['summary']} (Before: {before['summary']})"
     if before and after:
-        return "; ".join(
-            f"{name}: {_plain(before[name])} -> {_plain(value)}"
-            for name, value in after.items()
-            if before[name] != value
-        )
+        return "; ".join(_differences(before, after))
     if "summary" in item:
         return str(item["summary"])
     named = ("from", "to", "cell", "attribute", "dimension")

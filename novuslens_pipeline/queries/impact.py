@@ -41,6 +41,8 @@ class AffectedDomain(Struct):
     recovery_target_hours: float | None
     cells: list[str]
     effect: str
+    # Of one that runs on: how long it is down first, while alternatives take over.
+    failover_hours: float = 0.0
 
 
 class Impact(Struct):
@@ -114,18 +116,28 @@ def _graph(model: ReadModel) -> tuple[list[_Node], list[tuple[int, int]]]:
     return list(map(_Node._make, cells)), links
 
 
-def _stopped(model: ReadModel, lost: list[str]) -> tuple[dict[str, str], list[str]]:
-    """The cells that stop, each with the cell that stops it, and the domains that stop."""
+class _Stopped(NamedTuple):
+    # Each with the cell that stops it.
+    cells: dict[str, str]
+    domains: list[str]
+    # The hours for which failovers pause a domain that does not stop.
+    paused: dict[str, float]
+
+
+def _stopped(model: ReadModel, lost: list[str]) -> _Stopped:
     from novuslens_pipeline.queries.stopping import whole_network
+    from novuslens_pipeline.twin.stopping.replay import pauses
 
     network = whole_network(model)
-    tipped_by = network.stop(network.number[cell] for cell in lost if cell in network.number)
+    nodes = [network.number[cell] for cell in lost if cell in network.number]
+    tipped_by = network.stop(nodes)
     cells = {
         network.cells[node]: network.cells[tipped_by[by] if by in network.groups else by]
         for node, by in tipped_by.items()
         if node < len(network.cells)
     }
-    return cells, [domain for domain, node in network.domains.items() if node in tipped_by]
+    domains = [domain for domain, node in network.domains.items() if node in tipped_by]
+    return _Stopped(cells, domains, pauses(network, nodes))
 
 
 def impact(model: ReadModel, names: Sequence[str]) -> Impact:
@@ -143,7 +155,7 @@ def impact(model: ReadModel, names: Sequence[str]) -> Impact:
     def how(start: int, end: int) -> str:
         return OWNED_BY if cells[start].owner == cells[end].id else DEPENDS_ON
 
-    stopped, domains_stopped = _stopped(model, ids)
+    stopped, domains_stopped, paused = _stopped(model, ids)
     affected, served = [], dict[str, list[str]]()
     for index, (step, origin) in reached.items():
         cell = cells[index]
@@ -163,6 +175,7 @@ def impact(model: ReadModel, names: Sequence[str]) -> Impact:
             d.recovery_target_hours,
             sorted(served[d.id]),
             STOPS if d.id in domains_stopped else TOUCHES,
+            paused.get(d.id, 0.0),
         )
         for d in model.select(Domain, "ORDER BY id")
         if d.id in served

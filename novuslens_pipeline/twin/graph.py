@@ -90,6 +90,6 @@ def critical_path(ids: list[str], links: pl.DataFrame) -> CriticalPath:
 def established_path(graph: Graph, critical: CriticalPath) -> CriticalPath:
     """The heaviest chain with no incidental link."""
     established = graph.live.filter(pl.col("role") != v.INCIDENTAL)
-    if established.height == graph.live.height:
+    if established.height == graph.live.height or not (critical.incidental_links or critical.tied):
         return critical
     return critical_path(graph.active, established)

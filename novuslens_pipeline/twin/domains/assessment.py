@@ -72,6 +72,18 @@ def _failovers(evidence: Evidence, groups: Iterable[Group]) -> dict[str, list[Fa
     return found
 
 
+def _off_the_map(graph: Graph, evidence: Evidence) -> dict[str, list[str]]:
+    """For each domain, the essential cells that it names and that no other file does."""
+    optional = evidence.standing(v.SERVES_ESSENTIALLY).filter(value=v.ENDS)
+    absent = (
+        evidence.standing(v.DOMAIN)
+        .filter(value=v.HOLDS)
+        .join(graph.cells, left_on="cell", right_on="id", how="anti")
+        .join(optional, on=["cell", "other"], how="anti")
+    )
+    return dict(absent.group_by("other").agg(pl.col("cell").sort()).iter_rows())
+
+
 def _next_changes(
     domains: list[StoredDomain], stopped: list[Stoppage], outages: list[Outage], now: datetime
 ) -> Iterator[datetime]:
@@ -92,9 +104,11 @@ def assess(
     domains = [StoredDomain(**row) for row in graph.domains.iter_rows(named=True)]
     with_groups = graph.live.drop_nulls("group")["from_cell"].to_list()
     *relied_on, under_groups = _relied_on(graph, [*(d.cells for d in domains), with_groups])
-    cells = sorted({*under_groups}.union(*relied_on))
+    absent = _off_the_map(graph, evidence)
+    cells = sorted({*under_groups}.union(*relied_on, *absent.values()))
     links = graph.live.filter(pl.col("from_cell").is_in(cells))
-    network = Network(cells, needs(links), essential_cells(graph))
+    own = {name: [*ids, *absent.get(name, ())] for name, ids in essential_cells(graph).items()}
+    network = Network(cells, needs(links), own)
 
     outages = [Outage(*row) for row in measures.outages.iter_rows()] if domains else []
     stopped = stoppages(network, outages, graph.names, now)
@@ -106,10 +120,13 @@ def assess(
         graph.kinds,
         {row[0]: RecoveryTime(*row) for row in timed},
         _failovers(evidence, network.groups.values()),
+        absent,
+        {each.domain: each for each in stopped if each.is_open},
     )
     points, all_reasons = single_points(network), list[StoredReason]()
     for domain, relies_on in zip(domains, relied_on, strict=True):
-        domain.relies_on, domain.single_points = relies_on, points[domain.id]
+        domain.relies_on = relies_on
+        domain.single_points = [cell for cell in points[domain.id] if cell in graph.names]
         if worst := longest.get(domain.id):
             domain.longest_outage_hours, domain.longest_outage_is_open = worst.hours, worst.is_open
         found = reasons(domain, worst, grounds)

@@ -11,8 +11,11 @@ _TICK = timedelta(microseconds=1)
 
 
 def _nodes(network: Network, outage: Outage, cells: dict[str, str]) -> list[int]:
-    """An incident's cell means a domain only where no cell has that id."""
-    named = network.number if outage.cell in cells else network.domains
+    """An incident's cell means a domain where no cell has that id, or it names the domain alone."""
+    is_cell = (
+        outage.cell in cells or outage.cell in network.number
+    ) and outage.cell != outage.domain
+    named = network.number if is_cell else network.domains
     nodes = named.get(outage.cell), network.domains.get(outage.domain or "")
     return sorted({node for node in nodes if node is not None})
 
@@ -29,7 +32,8 @@ def stoppages(
     ]
 
     def named(places: list[int]) -> list[str]:
-        return list(dict.fromkeys(hits[p][1].cell for p in places if hits[p][1].cell in cells))
+        lost = (hits[place][1] for place in places)
+        return list(dict.fromkeys(o.cell for o in lost if o.cell in cells and o.cell != o.domain))
 
     return [
         Stoppage(

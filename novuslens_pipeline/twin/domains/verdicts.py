@@ -23,12 +23,16 @@ class Failover:
 
 @dataclass(frozen=True)
 class Grounds:
-    """What verdicts rest on. Each is by the id of a cell."""
+    """What verdicts rest on."""
 
+    # By cell.
     names: Mapping[str, str]
     kinds: Mapping[str, str]
     times: Mapping[str, RecoveryTime]
     failovers: Mapping[str, Sequence[Failover]]
+    # By domain: the cells that it names and the map lacks, and the stoppage that is still open.
+    absent: Mapping[str, Sequence[str]]
+    still_open: Mapping[str, Stoppage]
 
     def listed(self, cells: Sequence[str]) -> str:
         return in_words([self.names[cell] for cell in cells])
@@ -109,7 +113,13 @@ def _risks(slow: list[_Wait], limit: str, grounds: Grounds) -> Iterator[Reason]:
 def _gaps(domain: StoredDomain, grounds: Grounds) -> Iterator[Reason]:
     if domain.tolerance_hours is None:
         yield Reason("No record says how long an outage it can bear.", [], [], v.UNKNOWN, None)
-    if not domain.single_points:
+    if absent := grounds.absent.get(domain.id):
+        summary = (
+            f"It is said to rely on {in_words(absent)}, which no record describes, so what that "
+            "relies on and how soon it would be back are not known."
+        )
+        yield Reason(summary, [], [], v.UNKNOWN, None)
+    elif not domain.single_points:
         lacks = "None of its cells is both active and essential to it."
         summary = lacks if domain.cells else "No record says what it relies on."
         yield Reason(summary, [], [], v.UNKNOWN, None)
@@ -137,8 +147,13 @@ def _within(waits: list[_Wait], limit: str, grounds: Grounds) -> Reason:
     return Reason(summary, [waits[0].cell], _sources(waits), v.WITHIN, _weakest(waits))
 
 
-def reasons(domain: StoredDomain, longest: Stoppage | None, grounds: Grounds) -> list[Reason]:
-    """All that stands against a domain, the worst first; or else why it is within tolerance."""
+def _down_now(stoppage: Stoppage, grounds: Grounds) -> str:
+    began, cells = stoppage.began_at, stoppage.stopped_by + stoppage.paused_by
+    of = f" of {grounds.listed(cells)}" if cells else ""
+    return f"An open outage{of} has stopped it since {began.day} {began:%B %Y, %H:%M} UTC."
+
+
+def _against(domain: StoredDomain, longest: Stoppage | None, grounds: Grounds) -> list[Reason]:
     tolerance, gaps = domain.tolerance_hours, list(_gaps(domain, grounds))
     if tolerance is None:
         return gaps
@@ -148,3 +163,14 @@ def reasons(domain: StoredDomain, longest: Stoppage | None, grounds: Grounds) ->
     told = {(cell, longest.hours) for cell in longest.stopped_by} if longest and found else set()
     slow = [w for w in waits if w.hours > tolerance and (w.cell, w.hours) not in told]
     return [*found, *_risks(slow, limit, grounds), *gaps] or [_within(waits, limit, grounds)]
+
+
+def reasons(domain: StoredDomain, longest: Stoppage | None, grounds: Grounds) -> list[Reason]:
+    """All that stands against a domain, the worst first; or else why it is within tolerance."""
+    first, *rest = _against(domain, longest, grounds)
+    # Whatever the verdict, a reader of the first reason alone must learn that it is down now.
+    down = grounds.still_open.get(domain.id)
+    if down and not (down is longest and first.verdict == v.BREACHED):
+        first.summary += f" {_down_now(down, grounds)}"
+        first.sources = sorted({*first.sources, *down.sources})
+    return [first, *rest]

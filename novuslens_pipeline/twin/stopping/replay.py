@@ -124,3 +124,14 @@ def replay(network: Network, losses: Sequence[Loss]) -> dict[str, list[Downtime]
         ]
         for domain, node in network.domains.items()
     }
+
+
+def pauses(network: Network, lost: Iterable[int]) -> dict[str, float]:
+    """The hours of failover that a lasting loss costs each domain that it does not stop."""
+    longest = max((group.failover_hours for group in network.groups.values()), default=0)
+    if not longest:
+        return {}
+    # Every failover begins with the loss, so only a stopped domain outlasts the longest.
+    end = round(longest * HOUR) + 1
+    down = replay(network, [Loss(node, 0, end) for node in lost])
+    return {name: each[0].end / HOUR for name, each in down.items() if each and each[0].end < end}
