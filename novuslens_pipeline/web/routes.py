@@ -8,6 +8,7 @@ from starlette.responses import Response
 from novuslens_pipeline.access.policy import Need
 from novuslens_pipeline.web import api, pages, signing_in
 from novuslens_pipeline.web.agents_page import agents_page, change_agents
+from novuslens_pipeline.web.domain_pages import domain_page, domains_page, suppliers_page
 from novuslens_pipeline.web.findings_page import findings_page, resolve_finding
 from novuslens_pipeline.web.map_page import map_page
 from novuslens_pipeline.web.names_page import decide_names, get_names, names_page
@@ -52,6 +53,9 @@ ENDPOINTS = (
     Endpoint("GET", "/api/orgs", api.get_orgs, Need.SIGN_IN),
     # Of one organisation. A page's tab is a line in templates/org.html.
     _page("", map_page),
+    _page("/domains", domains_page),
+    _page("/domains/{domain:path}", domain_page),
+    _page("/suppliers", suppliers_page),
     _page("/agents", agents_page),
     _form("/agents", change_agents, on="/agents"),
     _page("/findings", findings_page),
@@ -65,6 +69,9 @@ ENDPOINTS = (
     _page("/report", pages.report_page),
     _page("/export/{format}", pages.export_file),
     _json("", api.get_map),
+    _json("/domains", api.get_domains),
+    _json("/domains/{domain:path}", api.get_domains),
+    _json("/suppliers", api.get_suppliers),
     _json("/status", api.get_status),
     _json("/diff", api.get_diff),
     _json("/findings", api.get_findings),

@@ -9,7 +9,7 @@ import zlib
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import duckdb
 
@@ -135,8 +135,13 @@ def served(address, org, *, past):
         "/api/orgs/{org}": [{"as_of": past}],
     }
     exports = [*MEDIA_TYPES, *(f"csv?table={table}" for table in TABLES)]
+    domains = re.findall(r'data-domain="(.*?)"', fetch(f"{address}/orgs/{org}/domains").text)
     paths = set()
     for route in (endpoint.path for endpoint in ENDPOINTS if endpoint.method == "GET"):
+        if "{domain:path}" in route:
+            under = route.removesuffix("{domain:path}").format(org=org)
+            paths |= {under + quote(domain) for domain in [*domains, MARK]}
+            continue
         if "{format}" in route:
             paths |= {route.format(org=org, format=export) for export in exports}
             continue

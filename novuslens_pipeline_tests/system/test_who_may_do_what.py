@@ -47,9 +47,15 @@ ROUTES = {
         "GET /orgs/{org}/history",
         "GET /orgs/{org}/names",
         "GET /orgs/{org}/questions",
+        "GET /orgs/{org}/domains",
+        "GET /orgs/{org}/domains/{domain:path}",
+        "GET /orgs/{org}/suppliers",
         "GET /orgs/{org}/report",
         "GET /api/orgs/{org}",
         "GET /api/orgs/{org}/batches",
+        "GET /api/orgs/{org}/domains",
+        "GET /api/orgs/{org}/domains/{domain:path}",
+        "GET /api/orgs/{org}/suppliers",
         "GET /api/orgs/{org}/diff",
         "GET /api/orgs/{org}/findings",
         "GET /api/orgs/{org}/history",
@@ -173,6 +179,7 @@ def test_the_tables_lack_nothing(home):
 
 def ask(address, route, org, token):
     method, path = route.split()
+    path = path.replace("{domain:path}", "absent")
     path = path.format(org=org, format="csv", finding="absent").replace("static", "static/base.css")
     return fetch(address + path, {} if method == "POST" else None, bearing(token))
 
