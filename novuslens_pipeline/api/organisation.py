@@ -1,6 +1,7 @@
 """An organisation, put together from one class for each subject."""
 
 from novuslens_pipeline.api.agents import Agents
+from novuslens_pipeline.api.closing import Closings
 from novuslens_pipeline.api.domains import DomainReads
 from novuslens_pipeline.api.log import LogReads
 from novuslens_pipeline.api.maps import MapReads
@@ -15,6 +16,7 @@ class Organisation(
     DomainReads,
     WorkloadReads,
     Naming,
+    Closings,
     LogReads,
     MapReads,
     Previews,

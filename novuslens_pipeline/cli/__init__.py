@@ -23,6 +23,7 @@ COMMANDS = {
     "example": "examples",
     "schema": "examples",
     "project": "maintenance",
+    "close": "closing",
     "retract": "maintenance",
     "show": "show",
     "domains": "domains",

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _READS = ("show", "diff", "findings", "impact", "history", "batches", "report", "export")
 _WRITES = ("connectors", "import", "acquire", "project", "retract", "findings resolve")
 NEEDS = {
+    "close": Need.OPERATOR,
     **dict.fromkeys(("example", "schema", "login", "logout", "up", "demo"), Need.NOTHING),
     **dict.fromkeys(("domains", "suppliers"), Need.VIEWER),
     "names": Need.VIEWER,

@@ -59,6 +59,8 @@ class Cell(Entity):
     owner: str | None
     account: Annotated[str | None, Omit.EXPORT]
     domains: list[str]
+    # Each source that listed it now leaves it out.
+    no_longer_listed: bool = False
     # Who told us that it serves a domain, where nothing stronger says so.
     domains_told_by: Annotated[dict[str, str], Omit.TABLE] = field(default_factory=dict)
     facts: Annotated[dict[str, Fact], Omit.TABLE] = field(default_factory=dict)

@@ -73,6 +73,8 @@ class Dependency(Entity):
             least=0,
         ),
     ] = None
+    # Each source that listed it now leaves it out.
+    no_longer_listed: bool = False
 
 
 class StoredDependency(Dependency):

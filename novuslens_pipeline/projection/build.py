@@ -25,6 +25,7 @@ from novuslens_pipeline.twin.findings.context import FindingContext
 from novuslens_pipeline.twin.findings.registry import Findings, find_all
 from novuslens_pipeline.twin.flags import KeyPersonResult, check_key_persons
 from novuslens_pipeline.twin.graph import Graph, critical_path, established_path, graph_of
+from novuslens_pipeline.twin.listings import with_listing_marks
 
 
 @dataclass(frozen=True)
@@ -130,10 +131,11 @@ def assemble(
 ) -> BuiltMap:
     """Put every step's result together as the read model's tables."""
     aliases = loaded.evidence.aliases
+    cells, links = with_listing_marks(graph, loaded.evidence, loaded.left_out)
     tables = {
-        "cells": graph.cells,
+        "cells": cells,
         "aliases": pl.DataFrame({"alias": list(aliases), "cell": list(aliases.values())}),
-        "dependencies": graph.links,
+        "dependencies": links,
         "measured_links": loaded.measures.links,
         "domains": frame_of(StoredDomain, assessment.domains),
         "reasons": frame_of(StoredReason, assessment.reasons),

@@ -18,6 +18,7 @@ from novuslens_pipeline.model.source import STOPPED, ReplacedDocument
 from novuslens_pipeline.model.tables import schema
 from novuslens_pipeline.projection.decision_expiry import with_interruptions
 from novuslens_pipeline.projection.fold import LogState, among, catch_up
+from novuslens_pipeline.projection.left_out import gather_left_out
 from novuslens_pipeline.projection.measurements import gather_measures, telemetry_of
 from novuslens_pipeline.projection.scoring import adopted, gather_scores
 from novuslens_pipeline.sealed.key_person import KeyPersonCheck
@@ -44,6 +45,7 @@ class LoadedLog:
     decisions: list[RecordedDecision]
     replacements: pl.DataFrame
     superseded: pl.DataFrame
+    left_out: pl.DataFrame
 
 
 def level_of(batch: Batch) -> int:
@@ -199,4 +201,5 @@ def load_log(
         decisions=with_interruptions(state, telemetry, gather_decisions(state), now, settings),
         replacements=replacements,
         superseded=gather_superseded(state, replacements),
+        left_out=gather_left_out(state, aliases),
     )

@@ -46,6 +46,7 @@ WRITES = {
     "decide_names": ([],),
     "preview_names": ("certain",),
     "resolve": ("absent", "why"),
+    **dict.fromkeys(("close", "preview_close"), (["absent"], "why")),
     "retract": (1, "why"),
 }
 

@@ -98,6 +98,7 @@ COMMANDS = {
     },
     "operator": {
         "acquire": "--org {org}",
+        "close": "absent --org {org} --reason why",
         "connectors": "estate --org {org} --fixture absent.json --dry-run",
         "findings resolve": "absent --org {org} --note why",
         "import": "eventlog absent.csv --org {org} --dry-run",

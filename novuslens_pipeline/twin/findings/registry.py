@@ -9,7 +9,7 @@ import polars as pl
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.model.finding import StoredFinding
 from novuslens_pipeline.model.tables import frame_of
-from novuslens_pipeline.twin.findings import disputes, gaps, remit, resilience, targets
+from novuslens_pipeline.twin.findings import disputes, gaps, remit, resilience, retired, targets
 from novuslens_pipeline.twin.findings.context import Detected, FindingContext, short_hash
 from novuslens_pipeline.twin.findings.decisions import Decisions, RecordedDecision
 from novuslens_pipeline.twin.findings.disputes import SOURCES_QUOTED
@@ -36,6 +36,7 @@ RULES = {
         Rule("outside-remit", "Agent outside its remit", remit.outside_remit),
         Rule("disputed-fact", "Records disagree", disputes.disputed_facts),
         Rule("depends-on-closed", "Relies on something closed", gaps.dependencies_on_closed, True),
+        Rule("reported-retired", "Reported retired", retired.reported_retired),
         Rule("stopped-feed", "Source has stopped", gaps.stopped_feeds),
         Rule("slow-handoff", "Slow handoff", gaps.slow_handoffs, True),
         Rule("missing-owner", "No owner", gaps.missing_owners),
