@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from novuslens_pipeline.base.errors import Refusal, describe_failure
 from novuslens_pipeline.base.home import Home
+from novuslens_pipeline.ingest.upload import clear_abandoned
 from novuslens_pipeline.runtime import child
 
 ENDING_SECONDS = 3
@@ -97,6 +98,7 @@ class Worker:
         except (EOFError, OSError):
             with self._lock:
                 self._end_process()
+            clear_abandoned()
             raise WorkFailed("The process that takes the map's writes stopped.") from None
         if how == "failed":
             raise WorkFailed(answer)

@@ -1,5 +1,6 @@
 """The map's server."""
 
+import asyncio
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -8,6 +9,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -20,16 +22,21 @@ from novuslens_pipeline.base.errors import Refusal, Unknown, describe_failure
 from novuslens_pipeline.base.home import Home, is_org_name
 from novuslens_pipeline.base.settings import Settings, load_settings
 from novuslens_pipeline.ingest.sender import system_user
+from novuslens_pipeline.ingest.upload import clear_abandoned
 from novuslens_pipeline.projection.read_model import NoMap
+from novuslens_pipeline.queries.checklist import checklist
 from novuslens_pipeline.runtime.worker import Worker
 from novuslens_pipeline.web.guards import Guards
 from novuslens_pipeline.web.outcomes import Outcome, Outcomes
 from novuslens_pipeline.web.request_context import RequestContext, json_response
 from novuslens_pipeline.web.routes import ENDPOINTS, Endpoint
+from novuslens_pipeline.web.send.held import HeldFiles
 from novuslens_pipeline.web.signing_in import refuse_sign_in, to_sign_in
 from novuslens_pipeline.web.templating import STATIC
+from novuslens_pipeline.web.writing import LARGEST_SENT_BYTES
 
 LARGEST_UPLOAD_BYTES = 10_000_000
+MOST_FIELDS = 1000
 _NOT_FOUND = "There is no such organisation or page."
 # Until a request is admitted, it is taken to be a stranger's.
 _SHUT = Settings(profile="customer")
@@ -76,6 +83,10 @@ def _admit(endpoint: Endpoint, context: RequestContext) -> None:
     require(context.identity, endpoint.need, context.home.org(name))
 
 
+def _is_new(context: RequestContext) -> bool:
+    return not (context.as_of or context.home.org(context.org.name).read_model_file.exists())
+
+
 def _refused(endpoint: Endpoint, context: RequestContext, refusal: Refusal) -> Response:
     is_page = endpoint.method == "GET" and not endpoint.path.startswith("/api/")
     if isinstance(refusal, SignInRefused):
@@ -87,16 +98,43 @@ def _refused(endpoint: Endpoint, context: RequestContext, refusal: Refusal) -> R
         page = endpoint.form_page.format(**context.request.path_params)
         return refuse_sign_in(context, SignInRefused(ended, "Sign in, and send it again"), page)
     if isinstance(refusal, NoMap) and is_page:
-        return context.org_page("no_map.html", None, text=str(refusal))
+        steps = checklist(context.org.batches(), None) if _is_new(context) else []
+        return context.org_page("no_map.html", None, text=str(refusal), steps=steps)
     return _not_done(endpoint, context, _CODES.get(type(refusal), 400), str(refusal))
 
 
-async def _read_form(context: RequestContext) -> None:
-    length = context.request.headers.get("content-length", "0")
-    chunked = "transfer-encoding" in context.request.headers
-    if chunked or not length.isdecimal() or int(length) > LARGEST_UPLOAD_BYTES:
-        raise Refusal("That is too large, or does not say its size", "Send up to 10 MB at a time")
-    context.form = await context.request.form(max_files=1, max_fields=20)
+class _InMemory(MultiPartParser):
+    """Starlette's own moves a file to disk once it passes a megabyte, and it may list people."""
+
+    spool_max_size = sys.maxsize
+
+
+async def _read_form(endpoint: Endpoint, context: RequestContext) -> None:
+    request = context.request
+    is_send = endpoint.form_page.endswith("/send")
+    largest = LARGEST_SENT_BYTES if is_send else LARGEST_UPLOAD_BYTES
+    length = request.headers.get("content-length", "0")
+    if "transfer-encoding" in request.headers or not length.isdecimal() or int(length) > largest:
+        mend = f"Send up to {largest // 1_000_000} MB at a time"
+        mend += ": pack it with gzip, or use the command or the watched folder" * is_send
+        raise Refusal("That is too large, or does not say its size", mend)
+    if not request.headers.get("content-type", "").lower().startswith("multipart/"):
+        context.form = await request.form(max_fields=MOST_FIELDS)
+        return
+    parser = _InMemory(
+        request.headers, request.stream(), max_files=MOST_FIELDS, max_fields=MOST_FIELDS
+    )
+    try:
+        context.form = await parser.parse()
+    except MultiPartException:
+        mend = f"Send it again, with up to {MOST_FIELDS:,} files"
+        raise Refusal("The form cannot be read", mend) from None
+
+
+async def _expire(held: HeldFiles) -> None:
+    while True:
+        await asyncio.sleep(30)
+        held.drop_expired()
 
 
 def _route(home: Home, endpoint: Endpoint) -> Route:
@@ -105,7 +143,7 @@ def _route(home: Home, endpoint: Endpoint) -> Route:
         try:
             await run_in_threadpool(_admit, endpoint, context)
             if request.method == "POST":
-                await _read_form(context)
+                await _read_form(endpoint, context)
             elif kept := context.asked("outcome"):
                 context.outcome = context.recall(kept)
             return await run_in_threadpool(endpoint.handle, context)
@@ -139,10 +177,14 @@ def build_app(home: Home) -> Starlette:
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        clear_abandoned()
+        expiring = asyncio.create_task(_expire(app.state.held_files))
         try:
             yield
         finally:
+            expiring.cancel()
             app.state.worker.close()
+            clear_abandoned()
 
     settings = load_settings(home)
     # Without sign-in, nothing but loopback may reach the map, through a proxy or otherwise.
@@ -155,6 +197,7 @@ def build_app(home: Home) -> Starlette:
         lifespan=lifespan,
     )
     app.state.worker, app.state.outcomes = Worker(home), Outcomes()
+    app.state.held_files = HeldFiles()
     # Its own redirect names a host and port, which behind a proxy are not the reader's.
     app.router.redirect_slashes = False
     return app

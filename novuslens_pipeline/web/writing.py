@@ -1,6 +1,5 @@
 """What the forms that write have in common: a file, flags, the worker, and the pass after."""
 
-import re
 import shlex
 import sys
 from collections.abc import Callable
@@ -17,18 +16,23 @@ from novuslens_pipeline.runtime.worker import WorkFailed
 from novuslens_pipeline.web.outcomes import Outcome
 from novuslens_pipeline.web.request_context import RequestContext
 
+LARGEST_SENT_BYTES = 50_000_000
 PASS_AWAITED_SECONDS = 20
 _REPEATABLE = ("--column", "--where")
 
 
+def posted_files(context: RequestContext, name: str) -> list[Upload]:
+    """The files of one field of the form."""
+    files = (file for file in context.form.getlist(name) if isinstance(file, UploadFile))
+    return [Upload(file.filename, file.file.read()) for file in files if file.filename]
+
+
 def chosen_file(context: RequestContext) -> Upload | None:
     """The one that came with the form, or else the one kept from the last try."""
-    file = context.form.get("file")
-    if not (isinstance(file, UploadFile) and file.filename):
-        return context.recall(context.posted("kept")).upload
-    # Only the ending of its name is kept: the rest may name a person.
-    suffix = re.search(r"(\.[A-Za-z]{1,6}){0,2}$", file.filename)
-    return Upload(f"upload{suffix[0] if suffix else ''}", file.file.read())
+    files = posted_files(context, "file")
+    if files[1:]:
+        raise Refusal("Several files were chosen", "Choose one")
+    return files[0].anonymous if files else context.recall(context.posted("kept")).upload
 
 
 def parse_flags(typed: str) -> dict[str, str | list[str]]:
