@@ -82,7 +82,8 @@ def find_domain(model: ReadModel, name: str) -> StoredDomain:
     return model.select(StoredDomain, "WHERE id = $id", id=fold(name) if ids[1:] else ids[0])[0]
 
 
-def _path(model: ReadModel, domain: StoredDomain) -> CriticalPath:
+def domain_path(model: ReadModel, domain: StoredDomain) -> CriticalPath:
+    """The established path among what a domain relies on."""
     from novuslens_pipeline.twin.graph import critical_path
 
     links = model.db.frame(
@@ -106,8 +107,19 @@ def _add_details(model: ReadModel, answer: DomainAnswer, domain: StoredDomain) -
     found = pairs(network, domain.id)
     answer.pairs, answer.pairs_complete = found.pairs, found.complete
     answer.routes = routes(network, domain.id, domain.single_points)
-    answer.path = _path(model, domain)
+    answer.path = domain_path(model, domain)
     answer.stoppages = model.select(Stoppage, "WHERE domain = $id ORDER BY began_at", id=domain.id)
+
+
+def _worst_first(domain: Domain) -> tuple[bool, int, str]:
+    return not domain.critical, v.VERDICTS.index(domain.verdict), fold(domain.name)
+
+
+def critical_domains(model: ReadModel) -> list[Domain]:
+    """Their verdicts alone, the worst first. A map from an earlier release has none."""
+    if model.is_from_earlier_release:
+        return []
+    return sorted(model.select(Domain, "WHERE critical"), key=_worst_first)
 
 
 def domains(model: ReadModel, name: str | None = None) -> Domains:
@@ -126,9 +138,7 @@ def domains(model: ReadModel, name: str | None = None) -> Domains:
         answers[reason.domain].reasons.append(narrowed(reason, Reason))
     if one:
         _add_details(model, answers[one.id], one)
-    ranked = sorted(
-        answers.values(), key=lambda d: (not d.critical, v.VERDICTS.index(d.verdict), fold(d.name))
-    )
+    ranked = sorted(answers.values(), key=_worst_first)
     return Domains(*dated, ranked, model.summary.domain_key_person_notes)
 
 

@@ -50,6 +50,17 @@ def get_impact(context: RequestContext) -> Response:
     return json_response(context.org.most_relied_on(as_of=context.as_of))
 
 
+def get_domains(context: RequestContext) -> Response:
+    """Every domain's verdict, or the whole answer for the one in the address."""
+    only = context.request.path_params.get("domain") or None
+    return json_response(context.org.domains(only, as_of=context.as_of))
+
+
+def get_suppliers(context: RequestContext) -> Response:
+    """The suppliers, and the domains that each would stop or only supports."""
+    return json_response(context.org.suppliers(as_of=context.as_of))
+
+
 def get_verify_next(context: RequestContext) -> Response:
     """What rests on told or stale evidence."""
     with context.model() as model:

@@ -7,12 +7,15 @@ from starlette.responses import HTMLResponse, Response
 from novuslens_pipeline.api import Organisation
 from novuslens_pipeline.base.errors import Unknown
 from novuslens_pipeline.base.times import iso
+from novuslens_pipeline.model.domain import Domain
 from novuslens_pipeline.model.summary import Flag
 from novuslens_pipeline.projection.read_model import NoMap
 from novuslens_pipeline.queries import views
 from novuslens_pipeline.queries.changes import read_changes
 from novuslens_pipeline.queries.coverage import not_covered, verify_next
+from novuslens_pipeline.queries.domains import critical_domains
 from novuslens_pipeline.queries.impact import most_relied_on
+from novuslens_pipeline.queries.shown_path import leading_path
 from novuslens_pipeline.web.change_wording import CHANGES_READ, change_sections
 from novuslens_pipeline.web.exports import MEDIA_TYPES, export
 from novuslens_pipeline.web.report import report, report_policy
@@ -24,15 +27,15 @@ RECORDS_SHOWN = 40
 RANKED_SHOWN = 15
 
 
-def _flags(org: Organisation) -> list[Flag]:
+def _headlines(org: Organisation) -> tuple[list[Flag], list[Domain]]:
     with suppress(NoMap), org.reading() as model:
-        return model.summary.key_person
-    return []
+        return leading_path(model).flags, critical_domains(model)
+    return [], []
 
 
 def index(context: RequestContext) -> Response:
-    """Each organisation that the reader may see, and how fresh its map is."""
-    orgs = [(org.status(), _flags(org)) for org in context.lens.orgs()]
+    """Each organisation that the reader may see, its verdicts, and how fresh its map is."""
+    orgs = [(org.status(), *_headlines(org)) for org in context.lens.orgs()]
     return context.page("index.html", orgs=orgs)
 
 
