@@ -34,7 +34,7 @@ _SYSTEM = (
 _ID = "(id|ref|reference|code|no|number)"
 _THINGS = (
     "(applications?|apps|systems?|software|technology|suppliers?|vendors?|thirdpart(y|ies)"
-    "|providers?|sites?|locations?|premises|facilities|resources?|components|infrastructure)"
+    "|providers?|sites?|locations?|premises|facilities|components|infrastructure)"
 )
 _WHICH = "(critical|key|supporting|required|upstream|internal|external|dependent|it|ict|technology)"
 _RTO = "(rto|recoverytime(objective|target)?(rto)?|rtorecoverytimeobjective|recovery(target)?)"
@@ -156,16 +156,13 @@ def columns_of(table: Table, chosen: dict[str, str]) -> Columns:
         given[OF_THE_SERVICE] = NO_COLUMN
     of_systems = _lists_systems(table, given)
     held = _matched(table, _OF_SYSTEMS if of_systems else _OF_PROCESSES, given)
-    if not held.keys() & {"id", "name"} or (
-        "name" not in held
-        and "domain" in held
-        and "id" not in given
-        and not _fitting([held["id"]], _OF_PROCESSES["id"][0])
-    ):
-        if "domain" not in held:
-            mend = "Name the column of processes with --column name=HEADER"
-            raise Refusal("no column holds it", mend, field="name")
+    has_processes = "id" in given or _fitting(table.headers, _OF_PROCESSES["id"][0])
+    if "name" not in held and "domain" in held and not has_processes:
+        # Its rows are the business services themselves.
         held["name"] = held.pop("domain")
+    if not held.keys() & {"id", "name"}:
+        mend = "Name the column of processes with --column name=HEADER"
+        raise Refusal("no column holds it", mend, field="name")
     free = [header for header in table.headers if header not in held.values()]
     if v.DEPENDS_ON in given:
         relies_on = [header for header in [given[v.DEPENDS_ON]] if header != NO_COLUMN]
@@ -178,7 +175,10 @@ def columns_of(table: Table, chosen: dict[str, str]) -> Columns:
             raise Refusal("its column names people", mend, field=name)
     unread = [header for header in free if header not in relies_on]
     if not any(name.endswith("_hours") for name in (*held, *given)):
-        _refuse_without_times(unread, bool(relies_on or held.keys() - {"id", "name", "owner"}))
+        # Any export has a `Name`, and may have a `Vendor` or a `Service` beside it.
+        is_any_list = "name" not in given and column_key(held.get("name", "")) in ("name", "title")
+        says_more = bool(relies_on or held.keys() - {"id", "name", "owner"})
+        _refuse_without_times(unread, says_more and not is_any_list)
     return Columns(of_systems, held, relies_on, unread)
 
 
@@ -188,4 +188,4 @@ def _refuse_without_times(unread: list[str], says_more: bool) -> None:
         cause = "it has a column of times, under a header that is not known"
         raise Refusal(cause, f"{mend} (=- for none)")
     if not says_more:
-        raise Refusal("no column holds a tolerance, a recovery time or a dependency", mend)
+        raise Refusal("no column holds a tolerance or a recovery time", mend)

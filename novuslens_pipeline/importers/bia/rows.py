@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 
 import polars as pl
 
-from novuslens_pipeline.base.text import fold, scrub
+from novuslens_pipeline.base.text import EMAIL_MARK, fold, scrub
 from novuslens_pipeline.drafts.cell_names import may_be_a_person
 from novuslens_pipeline.drafts.contract import Note, matched_columns
 from novuslens_pipeline.formats.durations import with_unit
@@ -21,11 +22,13 @@ from novuslens_pipeline.importers.bia.columns import (
     may_name_people,
 )
 from novuslens_pipeline.importers.contract import checked_rows
+from novuslens_pipeline.model.vocabulary import USER
 from novuslens_pipeline.validation.checks import refuse_rows
 from novuslens_pipeline.validation.fields import Field, Kind, TableSpec
 from novuslens_pipeline.validation.headers import refuse_people
 from novuslens_pipeline.validation.lists import Declared, list_entries
 from novuslens_pipeline.validation.passed_over import PassedOver
+from novuslens_pipeline.validation.unread import note_columns
 
 _TIMES = (*HOURS, OF_THE_SERVICE)
 _ROWS = TableSpec(
@@ -45,6 +48,10 @@ _NOT_CRITICAL = r"^(non|not)\b|^noncritical$|^(very )?low$|^(medium|moderate|min
 _CODE = re.compile(r"([a-z]+)([-_.]?)\d[\w.-]*")
 _BULLET = re.compile(r"^[-*\u2022\u00b7]\s+")
 _IN_BRACKETS = re.compile(r"\([^()]*\)")
+_STAFF = re.compile(
+    r"(?i)\b\d+ ?x? ?(\w+ )?(ftes?|staff|people|persons?|employees?|analysts?|operators?|clerks?)\b"
+    r"(?! \w)|\b(ftes?|staff|people|headcount)\W+x?\d"
+)
 _COMMA = "\ue000"
 EVERY = re.compile(
     r"(all|every)( (business|critical|important|it))*"
@@ -92,6 +99,10 @@ def _entries(text: str | None, declared: Declared) -> list[str]:
     return [code for entry in named for code in _codes(entry, declared)]
 
 
+def _is_of_people(entry: str) -> bool:
+    return EMAIL_MARK in entry or fold(entry).startswith(USER) or bool(_STAFF.search(entry))
+
+
 def _domains(text: str | None, alone: Declared) -> list[str]:
     """A service's name often has a comma, so one parts only names that also stand alone."""
     if not text:
@@ -135,7 +146,7 @@ def _typed(table: Table, held: dict[str, str], options: Options) -> pl.DataFrame
 def _is_a_person(owner: str) -> bool:
     """One word, or `Surname, Given`, may well be a name too."""
     plain = " ".join(owner.replace(",", " ").replace(".", ". ").split()).title()
-    return may_be_a_person(plain if " " in plain else f"{plain} {plain}") or "[email]" in owner
+    return may_be_a_person(plain if " " in plain else f"{plain} {plain}") or EMAIL_MARK in owner
 
 
 def _notes(table: Table, columns: Columns, passed: PassedOver) -> list[Note]:
@@ -143,8 +154,8 @@ def _notes(table: Table, columns: Columns, passed: PassedOver) -> list[Note]:
     noun = "systems" if columns.of_systems else "processes"
     notes = matched_columns(noun, {name: header for name, header in shown.items() if header})
     of_people = list(filter(may_name_people, columns.unread))
-    others = (scrub(header.strip()) for header in columns.unread if header not in of_people)
-    passed.name("column", "not read", filter(None, others))
+    others = table.frame.select(ROW, *(h for h in columns.unread if h not in of_people))
+    note_columns(passed, TableSpec(noun, ()), replace(table, frame=others), Options())
     if of_people:
         mend = ". If one names teams, give --column owner=HEADER" * ("owner" not in columns.held)
         notes.append(Note.open(f"passed over: the columns that may name people{mend}"))
@@ -182,4 +193,9 @@ def read_sheet(table: Table, chosen: dict[str, str], options: Options, passed: P
             typed.to_dicts(), table.frame.to_dicts(), critical, strict=True
         )
     ]
+    if any(_is_of_people(entry) for row in rows for entry in row.relies_on):
+        notes.append(
+            Note.open("passed over: the dependencies that are people, or a number of them")
+        )
+        rows = [replace(r, relies_on=list(filterfalse(_is_of_people, r.relies_on))) for r in rows]
     return Sheet(columns, rows, notes)

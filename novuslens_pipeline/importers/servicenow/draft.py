@@ -6,6 +6,7 @@ only while one item has it. So the log keeps the little that a later file needs 
 
 import hashlib
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 
 import polars as pl
@@ -30,6 +31,8 @@ _ALTERNATIVE = ", alternative"
 _CLAIM_OF = {attribute.name: attribute.claim for attribute in LINK_ATTRIBUTES}
 _ESSENTIAL, _GROUP = _CLAIM_OF["essential"], _CLAIM_OF["group"]
 _UNSETTLED = [Meaning.CONTAINER.value, Meaning.CLUSTER.value, Meaning.STANDBY.value]
+# Files this close in time are pages of one export.
+_ONE_EXPORT = timedelta(hours=12)
 _FACT = ["cell", "attribute", "other"]
 
 
@@ -144,7 +147,21 @@ class CmdbDraft:
         suffix = pl.when("alternative").then(pl.lit(_ALTERNATIVE)).otherwise(pl.lit(""))
         is_kept = pl.col("meaning").is_in(_UNSETTLED) | pl.col("alternative")
         value = pl.when(is_kept).then(pl.col("meaning") + suffix)
-        return _changed(_facts(self.pairs, "from", RELATED + pl.col("word"), value, "to"), held)
+        return _to_state(_facts(self.pairs, "from", RELATED + pl.col("word"), value, "to"), held)
+
+    def _lapsed(self, earlier: pl.DataFrame) -> pl.DataFrame:
+        """An item's alternatives in an older export, that this one leaves out.
+
+        The server that an application has left must not pass for a second one.
+        """
+        attribute = RELATED + pl.col("word")
+        arriving = _facts(self.pairs, "from", attribute, pl.col("meaning"), "to")
+        return (
+            earlier.filter(pl.col("value").str.ends_with(_ALTERNATIVE))
+            .join(arriving, on=["cell", "attribute"], how="semi")
+            .join(arriving, on=_FACT, how="anti")
+            .with_columns(value=pl.lit(v.CLEARED))
+        )
 
     def _links(self, held: pl.DataFrame, shapes: pl.DataFrame) -> tuple[pl.DataFrame, list[Note]]:
         pairs = pl.concat([self.pairs, self._earlier_pairs(held)])
@@ -174,13 +191,16 @@ class CmdbDraft:
     def plan(self, log: LogContext) -> Plan:
         """The links, aliases and names to append."""
         held = log.state.db.frame(
-            f"""SELECT cell, attribute, other, value FROM source_claims
+            f"""SELECT cell, attribute, other, value, batch FROM source_claims
                 WHERE {among(log.earlier_batches)} AND value != $cleared
                   AND (attribute IN $read OR starts_with(attribute, $related))""",
             cleared=v.CLEARED,
             read=[v.LISTED, v.NAME, v.ALIAS, v.DEPENDS_ON, _ESSENTIAL, _GROUP, SHAPE],
             related=RELATED,
         )
+        old = [b.number for b in log.earlier_batches if log.batch.as_of - b.as_of > _ONE_EXPORT]
+        lapsed = self._lapsed(held.filter(pl.col("batch").is_in(old)).drop("batch"))
+        held = held.drop("batch").join(lapsed, on=_FACT, how="anti")
         aliases, of_aliases, shared = self._aliases(held)
         shapes, of_shapes = self._shapes(held, aliases)
         of_links, notes = self._links(held, shapes)
@@ -190,7 +210,7 @@ class CmdbDraft:
             fold_column(strays["name"]) != pl.col("id"), ~pl.col("id").is_in(list(log.known))
         )
         of_strays = _facts(strays, "id", v.NAME, pl.col("name"))
-        facts = pl.concat([of_aliases, of_shapes, of_links, of_strays, self._kept(held)])
+        facts = pl.concat([of_aliases, of_shapes, of_links, of_strays, self._kept(held), lapsed])
         facts = facts.with_columns(pl.lit(0).alias(ROW)).sort(_FACT)
         stated = claims(facts, "cell", pl.col("attribute"), pl.col("value"), pl.col("other"))
         plan = ClaimsDraft(stated, "link", None).plan(log)

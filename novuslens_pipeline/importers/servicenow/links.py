@@ -43,7 +43,9 @@ def _with_standbys(links: pl.DataFrame, standbys: pl.DataFrame) -> pl.DataFrame:
     covered = covered.filter(pl.col("from") != pl.col("standby"))
     # Of two that stand by for each other, either gives the same group.
     first = pl.min_horizontal("to", pl.col("standby").min().over(PAIR))
-    covered = covered.with_columns(group=pl.coalesce("group", "recovery pair " + first))
+    number = pl.col("first").rank("dense").over("from").cast(pl.String).replace("1", "")
+    name = ("recovery pair " + number).str.strip_chars()
+    covered = covered.with_columns(first=first).with_columns(group=pl.coalesce("group", name))
     added = covered.with_columns(to="standby", arriving=pl.col("arriving") | pl.col("fresh"))
     both = pl.concat([covered, added]).select(links.columns)
     return pl.concat([links.join(both, on=PAIR, how="anti"), both])
