@@ -7,6 +7,7 @@ from novuslens_pipeline.api.log import LogReads
 from novuslens_pipeline.api.maps import MapReads
 from novuslens_pipeline.api.names import Naming
 from novuslens_pipeline.api.previews import Previews
+from novuslens_pipeline.api.uploads import Uploads
 from novuslens_pipeline.api.workload import WorkloadReads
 from novuslens_pipeline.api.writes import Writes
 
@@ -17,6 +18,7 @@ class Organisation(
     WorkloadReads,
     Naming,
     Closings,
+    Uploads,
     LogReads,
     MapReads,
     Previews,

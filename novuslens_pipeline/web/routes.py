@@ -13,6 +13,7 @@ from novuslens_pipeline.web.findings_page import findings_page, resolve_finding
 from novuslens_pipeline.web.map_page import map_page
 from novuslens_pipeline.web.names_page import decide_names, get_names, names_page
 from novuslens_pipeline.web.request_context import RequestContext
+from novuslens_pipeline.web.send.page import check_file, confirm_file, send_page
 
 Handler = Callable[[RequestContext], Response]
 
@@ -58,6 +59,9 @@ ENDPOINTS = (
     _page("/suppliers", suppliers_page),
     _page("/agents", agents_page),
     _form("/agents", change_agents, on="/agents"),
+    _page("/send", send_page, Need.OPERATOR),
+    _form("/send", check_file, on="/send"),
+    _form("/send/confirm", confirm_file, on="/send"),
     _page("/findings", findings_page),
     _form("/findings/{finding}/resolve", resolve_finding, on="/findings"),
     _page("/names", names_page),

@@ -65,6 +65,9 @@ ROUTES = {
         "GET /api/orgs/{org}/verify-next",
     ),
     "operator": (
+        "GET /orgs/{org}/send",
+        "POST /orgs/{org}/send",
+        "POST /orgs/{org}/send/confirm",
         "POST /orgs/{org}/agents",
         "POST /orgs/{org}/names",
         "POST /orgs/{org}/findings/{finding}/resolve",
