@@ -7,6 +7,7 @@ import click
 from novuslens_pipeline.api import Organisation
 from novuslens_pipeline.cli.common import (
     actor_option,
+    heading,
     json_option,
     org_option,
     print_json,
@@ -15,6 +16,8 @@ from novuslens_pipeline.cli.common import (
 )
 from novuslens_pipeline.cli.maintenance import pass_after_a_write
 from novuslens_pipeline.cli.rendering import print_findings
+
+MANY_UNKNOWN = 5
 
 
 class _Kinds(click.Choice[str]):
@@ -48,6 +51,10 @@ def findings_command(
         (print_json if as_json else print_findings)(found)
     else:
         say("  No finding matches.")
+    unknown = sum(each.kind == "unknown-cell" and each.status == "open" for each in found)
+    if unknown >= MANY_UNKNOWN and not as_json:
+        heading(f"{unknown} of these are names that no export declares")
+        say(f"  They may be other spellings of cells. Start with `lens names --org {org.name}`.")
 
 
 @findings_command.command("resolve")

@@ -108,7 +108,8 @@ def cells_called(model: ReadModel, text: str) -> list[Target]:
         f"""WITH called AS (
                 SELECT id, name, kind, status = '{v.ACTIVE}' AS active,
                        id NOT IN {_LISTED} AS loose,
-                       id != coalesce((SELECT cell FROM aliases WHERE alias = $text), $text) AS named
+                       id != coalesce((SELECT cell FROM aliases WHERE alias = $text), $text)
+                           AS named
                 FROM cells WHERE declared AND (NOT named OR lower(name) = $text))
             SELECT id, name, kind, active FROM called
             QUALIFY rank() OVER (ORDER BY loose, named) = 1 ORDER BY id""",

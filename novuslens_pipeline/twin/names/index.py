@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -194,8 +194,8 @@ class CellIndex:
         after = (self._keyed[other][0].words for other in self._keys[at : at + 20])
         return sum(other[: len(parts)] == parts for other in after) >= 2
 
-    def alike(self, parts: Words, limit: int) -> list[Spelling]:
-        """The nearest spellings, the nearest first."""
+    def alike(self, parts: Words, limit: int, may_be: Callable[[str], bool]) -> list[Spelling]:
+        """The nearest spellings of the kinds that it `may_be`, the nearest first."""
         key = w.run_together(parts)
         at = bisect_left(self._keys, key)
         around = self._keys[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]
@@ -206,6 +206,8 @@ class CellIndex:
             pool = list(near)
             for having in sorted((self._with_word.get(word, []) for word in meant), key=len):
                 pool += having[: max(_POOL - len(pool), 0)]
+        kinds = set(filter(may_be, self.vocabulary))
+        near, pool = ([each for each in some if each.cell.kind in kinds] for some in (near, pool))
         texts = [" ".join(each.words) for each in pool]
         scored = process.extract(
             " ".join(parts),
@@ -214,5 +216,8 @@ class CellIndex:
             score_cutoff=_LEAST_ALIKE,
             limit=limit,
         )
-        longer = [each for each in near if each.words[: len(parts)] == parts]
-        return longer + [pool[place] for _, _, place in scored]
+        # One name may be the start of the other, which a score of likeness misses.
+        begun = [each for each in near if each.words[: len(parts)] == parts[: len(each.words)]]
+        begun = [each for each in begun if each.words[len(parts) :] or each.cell.kind == "supplier"]
+        same_start = [each for each in near if each.words[0] == parts[0] and len(parts[0]) > 3]
+        return begun + [pool[place] for _, _, place in scored] or same_start

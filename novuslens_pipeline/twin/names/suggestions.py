@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from novuslens_pipeline.base.text import in_words
@@ -95,7 +96,7 @@ def _doubt(mention: Mention, reading: Reading, habits: Sequence[Habits]) -> str 
             is_slight = USES_INITIALS in lacking or (len(reading.core) == 1 and len(short) < 3)
         else:
             is_brand = spelling.cell.kind == "supplier" and short == reading.core[0]
-            is_slight = is_brand or len(short) < 3 or len(reading.core) == 1
+            is_slight = is_brand or (len(short) < 3 and len(meant) > 4) or len(reading.core) == 1
         if is_slight:
             return f"'{short}' may stand for something else"
     return None
@@ -168,11 +169,12 @@ def _by_likeness(
 ) -> Iterator[Suggestion]:
     parts = w.without_legal_form(w.without_fillers(mention.words))[0]
     habitual = w.FOR_A_TEAM.union(*(each.shared for each in habits))
-    parts = tuple(word for word in parts if w.shape(word) not in habitual) or parts
-    for spelling in cells.alike(parts, MOST_SUGGESTED * 4) if parts else ():
-        if _may_be(mention.kind, spelling.cell.kind):
-            closed = "" if spelling.cell.active else ", and is closed"
-            yield _suggest(spelling.cell, POSSIBLE, f"{_difference(parts, spelling)}{closed}.")
+    own = tuple(word for word in parts if w.shape(word) not in habitual)
+    parts = parts if all(map(w.tells_apart, own)) else own
+    may_be = partial(_may_be, mention.kind)
+    for spelling in cells.alike(parts, MOST_SUGGESTED * 2, may_be) if parts else ():
+        closed = "" if spelling.cell.active else ", and is closed"
+        yield _suggest(spelling.cell, POSSIBLE, f"{_difference(parts, spelling)}{closed}.")
 
 
 def _among_themselves(unplaced: Sequence[Mention]) -> Iterator[tuple[str, Suggestion]]:
