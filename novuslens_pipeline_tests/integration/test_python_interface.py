@@ -34,6 +34,7 @@ READS = {
     **dict.fromkeys(("impact", "history", "batch_of"), ("b",)),
     "busiest": (),
     "agents": (),
+    "names": (),
     "agent_versions": (["b"],),
 }
 WRITES = {
