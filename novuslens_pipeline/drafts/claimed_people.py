@@ -18,7 +18,7 @@ from novuslens_pipeline.validation.coercion import names_a_person
 from novuslens_pipeline.validation.fields import LINK_FIELDS
 from novuslens_pipeline.validation.note import Note
 
-_OWNING = pl.col("attribute").is_in([v.OWNER, "maintainer"])
+_OWNING = pl.col("attribute").is_in([v.OWNER, v.DOMAIN_OWNER, "maintainer"])
 _NAMES_A_TEAM = _OWNING | (pl.col("attribute") == v.PARENT)
 # As HR systems write a worker: `Given Family (E1001)`.
 _WORKER = re.compile(r"[^()]+ [^()]+ \(([^()]+)\)")
@@ -36,6 +36,7 @@ def refers_to_a_user() -> pl.Expr:
 
 
 def _reported(left_out: pl.DataFrame) -> list[Note]:
+    left_out = left_out.with_columns(pl.col("attribute").replace(v.DOMAIN_OWNER, v.OWNER))
     by_attribute = left_out.group_by("attribute").agg(pl.col("cell").unique().sort())
     return [
         Note.open(f"{name.lstrip(':')} is a person, and was left out, for: {listing(cells)}")
@@ -48,7 +49,7 @@ def without_users(stated: pl.DataFrame) -> tuple[pl.DataFrame, list[Note]]:
     is_user = pl.col("cell").str.starts_with(v.USER)
     rows = stated.filter(is_user, pl.col("attribute").is_in([v.LISTED, v.DOMAIN_NAME]))[ROW]
     refuse_rows(rows, "its id is a `user:` reference", "Give it an id that names no person")
-    owned = (stated["attribute"] == v.OWNER) & names_a_person(stated["value"])
+    owned = stated["attribute"].is_in([v.OWNER, v.DOMAIN_OWNER]) & names_a_person(stated["value"])
     personal = pl.lit(owned) | refers_to_a_user()
     left_out = stated.filter(personal)
     # A link to a person is reported once, and not again for each of its attributes.

@@ -10,6 +10,11 @@ import polars as pl
 from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import counted, listing
+from novuslens_pipeline.drafts.alternatives import (
+    contradicting_groups,
+    refuse_impossible_groups,
+    with_plain_groups,
+)
 from novuslens_pipeline.drafts.claimed_people import (
     without_employees,
     without_managers,
@@ -109,7 +114,7 @@ def _refuse_contradictions(stated: pl.DataFrame) -> None:
         Fault("another row has the same alias", "Give it to one cell", "aliases", row)
         for row in aliases.filter(~pl.col("other").is_first_distinct())[ROW]
     ]
-    if faults:
+    if faults := faults or contradicting_groups(stated):
         raise Refusal.of(faults)
 
 
@@ -138,6 +143,7 @@ class ClaimsDraft:
     ) -> Self:
         """A draft of these claims without people. Refuses claims that contradict each other."""
         stated, notes = without_users(pl.concat(parts).sort(ROW, maintain_order=True))
+        stated = with_plain_groups(stated)
         _refuse_contradictions(stated)
         return cls(_distinct(stated), noun, listed_by, notes, org)
 
@@ -170,7 +176,9 @@ class ClaimsDraft:
     def references(self) -> list[str]:
         """The cells that the claims mention."""
         subjects = self.stated.filter(~pl.col("attribute").is_in(v.ABOUT_A_DOMAIN))["cell"].unique()
-        named = self.column("other", v.DEPENDS_ON) + self.column("value", v.OWNER, v.PARENT)
+        named = self.column("other", v.DEPENDS_ON) + self.column(
+            "value", v.OWNER, v.PARENT, v.DOMAIN_OWNER
+        )
         return [cell for cell in (*subjects, *named) if cell != v.CLEARED]
 
     def _change_notes(self, log: LogContext, listed_by: str) -> list[Note]:
@@ -246,6 +254,7 @@ class ClaimsDraft:
         return self.without_people(log)._plan(log)
 
     def _plan(self, log: LogContext) -> Plan:
+        refuse_impossible_groups(self.stated, log)
         notes = self._change_notes(log, self.listed_by) if self.listed_by else []
         notes += self._shadowed_aliases(log)
         return Plan([self.records], notes + self.notes + log.undeclared(self.references()))

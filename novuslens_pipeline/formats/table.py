@@ -36,6 +36,8 @@ class Table:
     # For a side file: its name, and the columns chosen for it in place of `--column`.
     file: str | None = None
     chosen: dict[str, str] | None = None
+    # Columns to keep as text though no field takes them: the header of each, by its new name.
+    kept: dict[str, str] = field(default_factory=dict)
 
     @property
     def has_own_headers(self) -> bool:

@@ -13,6 +13,7 @@ import polars as pl
 from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
 from novuslens_pipeline.base.text import number_text
 from novuslens_pipeline.formats.dates import date_order
+from novuslens_pipeline.formats.durations import amounts
 from novuslens_pipeline.formats.table import ROW, Table, table_of
 from novuslens_pipeline.formats.values import decimal_mark
 from novuslens_pipeline.validation.coercion import (
@@ -45,6 +46,8 @@ class Checked:
     faults: list[Fault]
     invalid: list[int]
     headers: dict[str, str]
+    # The text of the table's `kept` columns.
+    kept: tuple[pl.Series, ...] = ()
 
 
 def _own_rules(field: Field) -> list[Rule]:
@@ -143,7 +146,11 @@ def _check_list(
         as_in_a_cell = table.tabular or (table.loose and is_written_list(text))
         for entry in list_entries(text, as_in_a_cell, declared):
             rows.append(row)
-            entries.append(entry if isinstance(entry, dict) else {first: entry})
+            if not isinstance(entry, dict):
+                entry = {first: entry}
+            elif spec.name == "cells" and "id" in entry:
+                entry = {first: entry["id"]} | entry
+            entries.append(entry)
     frame = table_of(entries).frame.with_columns(pl.Series(ROW, rows, dtype=numbers.dtype))
     checked = check_table(spec, Table(frame), parsing, {})
     faults = [replace(fault, field=f"{spec.name}: {fault.field}") for fault in checked.faults]
@@ -183,7 +190,8 @@ def _with_inferred_options(
     order = options.date_order or (date_order(of(Kind.TIME)) if len(of(Kind.TIME)) > 1 else None)
     if not table.tabular:
         return replace(parsing, options=replace(options, date_order=order))
-    mark = options.decimal or _decimal_mark(of(*NUMERIC), table.point_is_decimal, parsing)
+    numbers = [*of(Kind.NUMBER), *map(amounts, of(Kind.HOURS))]
+    mark = options.decimal or _decimal_mark(numbers, table.point_is_decimal, parsing)
     return replace(
         parsing,
         options=replace(options, date_order=order, decimal=mark),
@@ -270,4 +278,5 @@ def check_table(
         faults=faults,
         invalid=invalid,
         headers=headers if table.has_own_headers else {},
+        kept=tuple(table.frame[header].alias(name) for name, header in table.kept.items()),
     )

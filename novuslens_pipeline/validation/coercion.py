@@ -21,7 +21,7 @@ from novuslens_pipeline.validation.as_written import (
 from novuslens_pipeline.validation.fields import NUMERIC, Field, Kind
 
 _PLACEHOLDER = "(?i)^(" + "|".join(map(re.escape, values.PLACEHOLDERS)) + ")$"
-_FORMULA_ERROR = r"^#(N/A|NV|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?|#{3,})$"
+FORMULA_ERROR = r"^#(N/A|NV|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?|#{3,})$"
 _ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
 _GROUPED = r"^[1-9]\d{0,2}(,\d{3})+$"
 DOTTED_ID = r"^\d+\.\d*[1-9]\d*(\.|$)"
@@ -78,7 +78,10 @@ def _typed(
     if field.kind is Kind.HOURS:
         hours = read_hours(text, parsing.options, tabular)
         mend = "Write it as 4 hours, 90 min or 2 days: no range, business days or bare 4:30"
-        return hours, [unread(hours, "it is not one clear length of time", mend)]
+        unclear = unread(hours, "it is not one clear length of time", mend)
+        marked = unclear.where & text.str.contains(r"^\d{1,3}[.,]\d{3} ?\p{L}+$")
+        cause = "its number does not show whether the mark is for decimals or thousands"
+        return hours, [Problem(marked, cause, "Give --decimal point or --decimal comma"), unclear]
     if field.kind is Kind.SWITCH:
         switches = values.switches(text)
         return switches, [unread(switches, "it is neither true nor false", "Write one of those")]
@@ -127,11 +130,11 @@ def _from_a_sheet(
 ) -> tuple[pl.Series, list[Problem]]:
     """Undo what a spreadsheet does to a value, or say that it cannot be undone."""
     marked = r"""^(="|'\d)|^\d+[.,]00?$"""
-    odd = "|".join((_PLACEHOLDER, _FORMULA_ERROR, _ROUNDED, _GROUPED, marked))
+    odd = "|".join((_PLACEHOLDER, FORMULA_ERROR, _ROUNDED, _GROUPED, marked))
     if field.kind is Kind.ANY or not text.str.contains(odd).any():
         return text, []
     cause = "it holds a spreadsheet's error in place of a value"
-    problems = [Problem(text.str.contains(_FORMULA_ERROR), cause, "Mend the formula, or clear it")]
+    problems = [Problem(text.str.contains(FORMULA_ERROR), cause, "Mend the formula, or clear it")]
     if field.kind in (*ID_KINDS, Kind.LABEL):
         text = _ungrouped(text)
     if field.kind in (*ID_KINDS, Kind.LABEL, Kind.LIST):

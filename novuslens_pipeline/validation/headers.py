@@ -13,6 +13,7 @@ from novuslens_pipeline.formats.durations import split_header, with_unit
 from novuslens_pipeline.formats.options import NO_COLUMN
 from novuslens_pipeline.formats.table import EXPLICIT_NULL, ROW, Content, Table, header_key
 from novuslens_pipeline.validation.fields import Field, Kind, TableSpec
+from novuslens_pipeline.validation.matches_seen import note_matches
 
 _EMPLOYEE_ID = {"employeeid", "employeenumber", "employeeno", "workerid", "staffid", "personid"}
 _EMPLOYEE_ID |= {"empid", "empno", "staffnumber", "personnelnumber", "personnumber", "associateid"}
@@ -22,8 +23,8 @@ _PERSONAL = {"firstname", "lastname", "fullname", "surname", "givenname", "hired
 _TEAM = {"team", "department"}
 _OF_A_PERSON = {"employeename", "manager", "managerid", "managername", "phone", "mobile"}
 _HANDLER = {"orgresource", "assignee", "assignedto", "user", "userid", "username"}
-# One letter from `case`, `scope`, `source` and `from`, but words that an export may well mean.
-_OTHER_WORDS = {"cause", "score", "course", "form"}
+# One letter from a field's name, but words that an export may well mean.
+_OTHER_WORDS = {"cause", "score", "course", "form", "county"}
 # Such a column may name a team, but as often a person, so it fills no gaps in another.
 _TEAM_OR_PERSON = {"ownedby", "reportsto"}
 _REMARK = re.compile(r"[\[(](required|optional|read only)[\])]", re.IGNORECASE)
@@ -132,6 +133,7 @@ def _unmatched(fields: Sequence[Field], table: Table, chosen: dict[str, str]) ->
 
 def refuse_unmatched(fields: Sequence[Field], table: Table, chosen: dict[str, str]) -> None:
     """Refuses unless each field that needs a column has one, and only one."""
+    note_matches(fields, table, {f.name: _headers_for(f, table, chosen) for f in fields})
     if faults := _unmatched(fields, table, chosen):
         raise Refusal.of(faults)
 
@@ -207,6 +209,7 @@ def match(spec: TableSpec, table: Table, chosen: dict[str, str]) -> Match:
     faults = _unmatched(spec.fields, table, chosen)
     in_doubt = {fault.field for fault in faults}
     matched = _matched(spec, table, chosen)
+    note_matches(spec.fields, table, matched)
     used = {header for headers in matched.values() for header in headers}
     # Where no header is known, the first row may be a person, and none of it is quoted.
     for header in (h for h in table.headers if h not in used and (used or not faults)):
@@ -239,9 +242,14 @@ def with_one_spelling(spec: TableSpec, table: Table, chosen: dict[str, str]) -> 
     return replace(table, frame=frame)
 
 
+def heads_people(header: str) -> bool:
+    """Whether a column under this header names people."""
+    return column_key(header) in _EMPLOYEE_ID | _EMAIL | _HANDLER | _PERSONAL | _OF_A_PERSON
+
+
 def refuse_people_column(header: str, name: str) -> None:
     """A column that is stored in the clear may not be one that names people."""
-    if column_key(header) in _EMPLOYEE_ID | _EMAIL | _HANDLER | _PERSONAL | _OF_A_PERSON:
+    if heads_people(header):
         raise Refusal(
             "its column names people", f"Choose another with --column {name}=HEADER", field=name
         )

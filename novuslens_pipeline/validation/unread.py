@@ -72,6 +72,7 @@ def note_columns(
     matched = match(spec, table, options.columns).headers
     read = [header for headers in matched.values() for header in headers]
     read += [header for field in more for header in every_header_for(field, table, options.columns)]
+    read += table.kept.values()
     keys = set(map(header_key, (*read, *options.where, *options.columns.values())))
     if "status" in matched:
         # An input that has a status reads these as one.

@@ -1,0 +1,58 @@
+"""Telling a person's name from a team's, where a column may hold either."""
+
+import re
+
+import polars as pl
+
+from novuslens_pipeline.base.text import fold, listing
+from novuslens_pipeline.drafts.contract import LogContext
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.validation.note import Note
+
+_WORD = r"[^\W\d_]+(?:['\u2019-][^\W\d_]+)*"
+_NAME = re.compile(rf"{_WORD}(?:(?:\.? |, ?|\.){_WORD}){{1,3}}\.?")
+# Whole words only: many a surname ends as `banking` or `logistics` does.
+_OF_A_TEAM = frozenset(
+    """accounts accounting administration affairs analytics and applications architecture
+    assurance audit bank banking billing board business card cards center centre chief claims cloud
+    commercial committee communications compliance continuity control controls core corporate
+    council credit crime customer customs cyber data delivery department desk development digital
+    director distribution division engineering enterprise estates facilities filing finance
+    financial fraud function global governance group head hr human identity inc infrastructure
+    insurance investment investments it legal lending limited llc logistics ltd management manager
+    manufacturing marketing markets mortgages network networks of office officer onboarding
+    operations ops payment payments payroll planning platform platforms plc processing procurement
+    product production products programme property purchasing quality recovery relations reporting
+    research resilience resources retail risk sales savings security service services settlement
+    settlements sourcing squad sre strategy supplier supply support system systems tax team tech
+    technology trade trading treasury tribe underwriting unit vendor wealth""".split()  # noqa: SIM905
+)
+
+
+def reads_as_person(name: str) -> bool:
+    """Two to four words, none of which teams are named with. A remark in brackets is no part."""
+    name = " ".join(re.sub(r"\(.*\)|\s[-\u2013]\s.*", "", fold(name)).split())
+    return any(
+        _NAME.fullmatch(each) and _OF_A_TEAM.isdisjoint(re.findall(r"\w+", each))
+        for each in (name, *re.split(r" ?[;/&] ?| and |, (?=\w+ \w)", name))
+    )
+
+
+def without_named_owners(
+    stated: pl.DataFrame, attribute: str, log: LogContext
+) -> tuple[pl.DataFrame, list[Note]]:
+    """Drop the owners that read as a person's name, unless a cell goes by it."""
+    owners = stated.filter(attribute=attribute)["value"].unique()
+    doubtful = {owner for owner in owners if reads_as_person(owner)}
+    if doubtful:
+        names = log.held_claims([v.NAME])["value"]
+        doubtful -= log.known | set(map(fold, names))
+    if not doubtful:
+        return stated, []
+    personal = (pl.col("attribute") == attribute) & pl.col("value").is_in(list(doubtful))
+    cells = listing(sorted(stated.filter(personal)["cell"].unique()))
+    text = (
+        f"owner reads as a person's name, and was left out, for: {cells}. If it is a team, "
+        "retract this file and send it again after the org chart"
+    )
+    return stated.filter(~personal), [Note.open(text)]
