@@ -10,9 +10,10 @@ from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import counted, listing
 from novuslens_pipeline.drafts.claims import ClaimsDraft, claims, link_attribute_claims
 from novuslens_pipeline.drafts.contract import LogContext, Plan
+from novuslens_pipeline.formats.durations import hours_of
 from novuslens_pipeline.formats.table import NESTED, ROW
-from novuslens_pipeline.formats.values import fold_column
-from novuslens_pipeline.log.batch import unretracted
+from novuslens_pipeline.formats.values import fold_column, switches
+from novuslens_pipeline.log.batch import Batch, unretracted
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.twin.evidence import FACT, weigh_evidence
 from novuslens_pipeline.validation.fields import LINK_FIELDS, Field, Kind, Rule, TableSpec
@@ -21,7 +22,12 @@ from novuslens_pipeline.validation.note import Note
 
 LINKS = (v.DEPENDS_ON, v.DOMAIN)
 _NAMES_AN_ID = (*LINKS, v.OWNER, v.PARENT, v.ACCOUNT, v.STATUS)
-_MEANINGFUL = (*_NAMES_AN_ID, v.TARGET)
+_MORE_HOURS = (v.RECOVERY_POINT, v.TOLERANCE, v.TESTED)
+HOURS = (v.TARGET, *_MORE_HOURS)
+_MEANINGFUL = (*_NAMES_AN_ID, *HOURS, v.CRITICAL)
+# Attributes as the prose reader spells those that it did not always read. They stay out of a
+# document's digest, so that one sent under an older release is still known when it comes again.
+UNDIGESTED = {name: f":{name}" for name in _MORE_HOURS}
 # What tells which cell or domain a claim is about.
 _PLACING = (v.LISTED, v.SEEN, v.ALIAS, v.DOMAIN, *v.ABOUT_A_DOMAIN)
 _STATUSES = (v.ACTIVE, *v.ENDED)
@@ -35,14 +41,20 @@ def _attribute() -> pl.Expr:
 
 
 def _hours() -> pl.Expr:
-    return pl.col("value").cast(pl.Float64, strict=False)
+    worded = pl.when(_attribute().is_in(HOURS)).then("value").map_elements(hours_of, pl.Float64)
+    return pl.col("value").cast(pl.Float64, strict=False).fill_null(worded)
+
+
+def _switch() -> pl.Expr:
+    return pl.col("value").map_batches(switches, pl.Boolean)
 
 
 def _only_on_a_dependency(name: str) -> Rule:
+    links = LINKS if name == v.ESSENTIAL else (v.DEPENDS_ON,)
     return Rule(
         name,
-        lambda: pl.col(name).is_null() | (_attribute() == v.DEPENDS_ON),
-        "only a depends_on claim has one",
+        lambda: pl.col(name).is_null() | _attribute().is_in(links),
+        f"only a {' or '.join(links)} claim has one",
         "Leave it out",
     )
 
@@ -52,12 +64,13 @@ def statements_table(name: str, *, required: bool) -> TableSpec:
     return TableSpec(
         name,
         (
-            Field("cell", Kind.ID, "What it is about: a cell, or a domain for a target.", True),
+            Field("cell", Kind.ID, "What it is about: a cell or a domain.", True),
             Field(
                 "attribute",
                 Kind.ID,
-                "Any name. `owner`, `status`, `recovery_target_hours`, `domain` and `depends_on` "
-                "have meaning.",
+                "Any name. These have meaning: "
+                + ", ".join(f"`{name}`" for name in _MEANINGFUL)
+                + ".",
                 required=True,
             ),
             Field("value", Kind.ANY, "What is claimed.", required=True),
@@ -88,9 +101,15 @@ def statements_table(name: str, *, required: bool) -> TableSpec:
             ),
             Rule(
                 "value",
-                lambda: (_attribute() != v.TARGET) | _hours().is_between(0, 1e9).fill_null(False),
-                "it is not a number of hours",
-                "Write it as 4 or 0.5",
+                lambda: ~_attribute().is_in(HOURS) | _hours().is_between(0, 1e9).fill_null(False),
+                "it is not a number of hours, or one clear length of time",
+                "Write it as 4, 90 min or 2 days",
+            ),
+            Rule(
+                "value",
+                lambda: (_attribute() != v.CRITICAL) | _switch().is_not_null(),
+                "it is neither true nor false",
+                "Write one of those",
             ),
             *(_only_on_a_dependency(field.name) for field in LINK_FIELDS.values()),
             Rule(
@@ -104,8 +123,8 @@ def statements_table(name: str, *, required: bool) -> TableSpec:
     )
 
 
-def statement_claims(rows: pl.DataFrame) -> pl.DataFrame:
-    """Checked statements as claims."""
+def statement_claims(rows: pl.DataFrame, *, as_spelt: bool = False) -> pl.DataFrame:
+    """Checked statements as claims. `as_spelt` gives them as a digest has always had them."""
     rows = rows.with_columns(
         attribute=_attribute().replace(_CLAIMED), named=fold_column(rows["value"])
     )
@@ -116,13 +135,23 @@ def statement_claims(rows: pl.DataFrame) -> pl.DataFrame:
         .then(pl.col("holds").fill_null(True).cast(pl.String))
         .when(attribute.is_in(_NAMES_AN_ID))
         .then("named")
-        .when(attribute == v.TARGET)
+        .when(attribute.is_in([v.TARGET] if as_spelt else HOURS))
         .then(_hours().cast(pl.String).str.strip_suffix(".0"))
+        .when((attribute == v.CRITICAL) & (not as_spelt))
+        .then(_switch().cast(pl.String))
         .otherwise(pl.col("value").str.strip_prefix(NESTED))
     )
     other = pl.when(is_link).then("named").otherwise(pl.lit(""))
     made = claims(rows, "cell", attribute, value, other, pl.col("weight"), pl.col("quote"))
-    return pl.concat([made, *link_attribute_claims(rows, "cell", "named", pl.col("quote"))])
+    links, served = (rows.filter(attribute=name) for name in (v.DEPENDS_ON, v.DOMAIN))
+    essential, named, quote = pl.col(v.ESSENTIAL), pl.col("named"), pl.col("quote")
+    return pl.concat(
+        [
+            made,
+            *link_attribute_claims(links, "cell", "named", quote),
+            claims(served, "cell", v.SERVES_ESSENTIALLY, essential, named, quote=quote),
+        ]
+    )
 
 
 @dataclass
@@ -132,6 +161,7 @@ class StatedDraft:
     claims: ClaimsDraft
     header: dict[str, Any]
     mend_known_id: str
+    digest: str
     declares = ()
 
     @classmethod
@@ -140,18 +170,18 @@ class StatedDraft:
     ) -> "StatedDraft":
         """A draft of these checked statements."""
         stated = ClaimsDraft.of([statement_claims(rows)], "claim", None, org)
-        return cls(stated, header, mend_known_id)
-
-    @property
-    def digest(self) -> str:
-        return repr((self.header, self.claims.digest))
+        digested = rows.filter(~pl.col("attribute").is_in(list(UNDIGESTED.values())))
+        spelt = ClaimsDraft.of([statement_claims(digested, as_spelt=True)], "claim", None, org)
+        return cls(stated, header, mend_known_id, repr((header, spelt.digest)))
 
     def _notes(self) -> list[Note]:
         stated = self.claims.stated.sort(ROW)
+        of_links = {name: (v.DEPENDS_ON, field.name) for name, field in LINK_FIELDS.items()}
+        of_links[v.SERVES_ESSENTIALLY] = (v.DOMAIN, v.ESSENTIAL)
         found = [
             f"{cell} {attribute} {other or value}" + " (ended)" * bool(other and value == v.ENDS)
-            if attribute not in LINK_FIELDS
-            else f"{cell} {v.DEPENDS_ON} {other} ({LINK_FIELDS[attribute].name} {value})"
+            if attribute not in of_links
+            else f"{cell} {of_links[attribute][0]} {other} ({of_links[attribute][1]} {value})"
             for cell, attribute, other, value in stated.select(
                 "cell", "attribute", "other", pl.col("value").str.slice(0, 60)
             ).rows()
@@ -165,6 +195,11 @@ class StatedDraft:
             for attribute in stated["attribute"].unique(maintain_order=True)
             for known in _MEANINGFUL
             if attribute != known and is_misspelling(attribute, known)
+        ]
+        texts += [
+            f"'{field.name}' has no meaning as an attribute: make it a field of a depends_on claim"
+            for field in LINK_FIELDS.values()
+            if field.name in stated["attribute"]
         ]
         return [Note.open(text) for text in texts]
 
@@ -182,12 +217,32 @@ class StatedDraft:
         text = f"disputes a newer or stronger source, which stands: {listing(names)}"
         return [Note.open(text)] if names else []
 
+    def _already(self, log: LogContext, known: Batch) -> str | None:
+        """Why a file with a known digest adds nothing, unless it differs where none can show it."""
+        held = log.state.db.rows(
+            "SELECT attribute, value FROM canonical_log WHERE batch = $n AND attribute IN $names",
+            n=known.number,
+            names=list(UNDIGESTED),
+        )
+        own = self.claims.stated.filter(pl.col("attribute").is_in(UNDIGESTED))["attribute", "value"]
+        said = f"it was already accepted, as batch {known.number}"
+        if own.height and not held:
+            return (
+                f"{said}. More can now be read from it: to add that, retract it and send it again"
+            )
+        return (
+            said
+            if {(a, hours_of(x)) for a, x in held} == {(a, hours_of(x)) for a, x in own.rows()}
+            else None
+        )
+
     def plan(self, log: LogContext, replaces: str | None = None) -> Plan:
         """The records to append. Refuses a known id with other content."""
         batch = log.batch
         for known in unretracted(log.state.batches):
-            if known.origin == batch.origin and known.digest == batch.digest:
-                return Plan(already=f"it was already accepted, as batch {known.number}")
+            is_same = (known.origin, known.digest) == (batch.origin, batch.digest)
+            if is_same and (already := self._already(log, known)):
+                return Plan(already=already)
             if known.origin == batch.origin:
                 raise Refusal(
                     f"batch {known.number} has this id and other content",

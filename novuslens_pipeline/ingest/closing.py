@@ -83,7 +83,7 @@ def _meant(closing: Closing, graph: Graph, aliases: dict[str, str]) -> tuple[lis
 
 
 def append_closing(log: Log, closing: Closing, *, dry_run: bool = False) -> Receipt:
-    """Append one batch that closes them all, or refuse it whole. `dry_run` only words the receipt."""
+    """Append one batch that closes them all, or refuse. `dry_run` only words the receipt."""
     settings, batch = load_settings(log.org), act(log, "closing", closing.sender)
     loaded = load_log(log, log.position, batch.received_at, settings.for_map(), with_people=False)
     graph, evidence, name = build_graph(loaded), loaded.evidence, "{} -> {}".format

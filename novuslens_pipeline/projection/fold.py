@@ -133,7 +133,8 @@ def _fold_telemetry(folded: LogState, changed: Sequence[Batch]) -> None:
             GROUP BY id_high HAVING count(*) > 1"""
     )
     versions = db.frame(
-        f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN {folded.live_batches} USING (batch)
+        f"""SELECT canonical_log.*, as_of
+            FROM canonical_log JOIN {folded.live_batches} USING (batch)
             WHERE {among(feed)} AND {IS_TELEMETRY} AND id_high IN (FROM {contested})"""
     )
     if versions.height:
@@ -156,7 +157,8 @@ def _fold_claim_corrections(folded: LogState, changed: Sequence[Batch]) -> list[
         f"""SELECT canonical_log.* REPLACE (targets.id_high AS id_high, targets.id_low AS id_low),
                    as_of
             FROM canonical_log JOIN {folded.live_batches} USING (batch)
-            JOIN {db.table_of(targets)} AS targets ON targets.id_high = batch AND targets.id_low = seq
+            JOIN {db.table_of(targets)} AS targets
+              ON targets.id_high = batch AND targets.id_low = seq
             WHERE {among(corrected)}"""
     )
     _set_aside(db, versions, corrections(folded, of_claims=True))
@@ -179,13 +181,17 @@ def _fold_claims(folded: LogState, changed: Sequence[Batch], corrected: Sequence
     db.run(
         f"""INSERT INTO source_claims
         WITH stated AS (
-            SELECT origin, cell, attribute, other, value, number, detail, batch, seq, as_of
+            SELECT origin, cell, attribute, other, value, number, key, detail, batch, seq, as_of
             FROM {folded.counted} WHERE {among(sent)} AND kind = '{CLAIM}' AND {touched}),
         said AS (
-            SELECT * EXCLUDE (number) FROM stated
+            SELECT * EXCLUDE (number, key) FROM stated
             UNION ALL SELECT origin, cell, '{WEIGHT}', other, number::VARCHAR, detail,
                              batch, seq, as_of
-            FROM stated WHERE number IS NOT NULL),
+            FROM stated WHERE number IS NOT NULL
+            -- The attributes that a correction added to a link.
+            UNION ALL SELECT origin, cell, unnest(json_keys(key)), other,
+                             unnest(json_extract_string(key, '$.*')), detail, batch, seq, as_of
+            FROM stated WHERE key IS NOT NULL),
         -- Putting a fact's claims in order is the slow part, and one that was said once needs none.
         repeated AS (
             SELECT {_FACT_HASH} FROM said GROUP BY ALL HAVING count(*) > 1),

@@ -28,7 +28,8 @@ WITH kinds AS (
         WHERE {_LISTS} AND batch IN (SELECT batch FROM files)),
     sent AS (
         SELECT batch, list, turn, cell, attribute, other, {_SORT} AS sort
-        FROM canonical_log JOIN files USING (batch) LEFT JOIN kinds ON id = if(other = '', cell, other)
+        FROM canonical_log JOIN files USING (batch)
+             LEFT JOIN kinds ON id = if(other = '', cell, other)
         WHERE {{earlier}} AND canonical_log.kind = '{CLAIM}' AND {_LISTS}),
     sizes AS (SELECT batch, sort, count(*) AS listed FROM sent GROUP BY ALL),
     again AS (
@@ -41,8 +42,9 @@ WITH kinds AS (
         -- The only one of its sort goes by the rest of its file.
         UNION SELECT batch, sort FROM sizes JOIN files USING (batch)
         WHERE listed = 1 AND is_whole AND batch IN (
-            SELECT batch FROM again GROUP BY batch, later HAVING 2 * sum(kept) >= (
-                SELECT sum(listed) - 1 FROM sizes WHERE sizes.batch = again.batch)))
+            SELECT batch FROM again GROUP BY batch, later HAVING 2 * sum(kept) >= greatest(
+                (SELECT sum(listed) - 1 FROM sizes WHERE sizes.batch = again.batch),
+                (SELECT count(*) FROM newest WHERE newest.batch = again.later))))
 SELECT batch, cell, attribute, other FROM newest SEMI JOIN outdated USING (batch, sort)"""
 _FILES = pl.Schema(
     {"batch": pl.Int32(), "list": pl.String(), "turn": pl.Int32(), "is_whole": pl.Boolean()}

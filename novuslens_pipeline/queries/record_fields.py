@@ -34,6 +34,8 @@ def _claim(row: Fields) -> Fields:
         return fields | {"value": row["value"], v.DEPENDS_ON: row["other"]}
     if row["other"]:
         holds = row["value"] == v.HOLDS
+        added = msgspec.json.decode(row.get("key") or "{}")
+        fields |= {LINK_CLAIMS[name]: typed(name, value) for name, value in added.items()}
         return fields | {"value": row["other"], "holds": holds, "weight": row["number"]}
     return fields | {"value": typed(attribute, row["value"]) if row["value"] else None}
 
@@ -86,6 +88,9 @@ def record_summary(fields: Fields) -> str:
     if kind == kinds.CLAIM:
         if fields["attribute"] == v.LISTED.lstrip(":"):
             return f"{fields['cell']} is listed"
+        if fields["attribute"] == v.SAME_AS.lstrip(":"):
+            means = "means" if fields["holds"] else "does not mean"
+            return f"'{fields['cell']}' {means} {fields['value']}"
         value = "cleared" if fields["value"] is None else fields["value"]
         text = f"{fields['cell']} {fields['attribute']}: {value}"
         text += f", on its link to {fields[v.DEPENDS_ON]}" if v.DEPENDS_ON in fields else ""

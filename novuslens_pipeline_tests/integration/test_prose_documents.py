@@ -11,7 +11,16 @@ from docx.oxml.ns import nsdecls
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.log.store import open_log
 from novuslens_pipeline_tests.support.bench import by_id, links
-from novuslens_pipeline_tests.support.plans import LINES, PLAN, TARGET, found, pdf_of
+from novuslens_pipeline_tests.support.plans import (
+    LINES,
+    PLAN,
+    POINT,
+    TARGET,
+    TESTED,
+    TOLERANCE,
+    found,
+    pdf_of,
+)
 
 MARKDOWN = """# Gateway recovery plan
 
@@ -66,7 +75,7 @@ def test_each_format_gives_the_same_claims(bench, name):
         ("Recovery Time Objective (RTO): 90 minutes", [(TARGET, "1.5")]),
         ("RTO (hours): 6", [(TARGET, "6")]),
         ("RTO: < 2 days", [(TARGET, "48")]),
-        ("The RTO is four hours and the RPO is one hour.", [(TARGET, "4")]),
+        ("The RTO is four hours and the RPO is one hour.", [(TARGET, "4"), (POINT, "1")]),
         ("This service has an RTO of 8 hours.", [(TARGET, "8")]),
         ("## Recovery objective\n\nWe restore filing within 3 hours.", [(TARGET, "3")]),
         (
@@ -85,7 +94,20 @@ def test_each_format_gives_the_same_claims(bench, name):
         ("RTO: 1,000 hours", []),
         ("RTO: 4", []),
         ("RTO: 4 hours\nRTO: 8 hours", []),
-        ("RPO: 1 hour", []),
+        ("RPO: 1 hour", [(POINT, "1")]),
+        ("RPO: 15 minutes (proposed)", []),
+        ("## Recovery Point Objective (RPO)\n\n30 minutes", [(POINT, "0.5")]),
+        ("The RTO for the ledger is 2 hours and the RPO is 1 hour.", []),
+        ("Maximum Tolerable Period of Disruption (MTPD): 2 days", [(TOLERANCE, "48")]),
+        ("The impact tolerance is 6 hours.", [(TOLERANCE, "6")]),
+        ("Actual recovery time: 3h 30m", [(TESTED, "3.5")]),
+        ("The tested recovery time was 5 hours.", [(TESTED, "5")]),
+        ("## Last DR test\n\nRecovery time: 6 hours", [(TESTED, "6")]),
+        ("## Overview\n\nRecovery time: 6 hours", []),
+        (
+            "| Metric | Target | Last test |\n|-|-|-|\n| RTO | 4 hours | 6 hours |",
+            [(TARGET, "4"), (TESTED, "6")],
+        ),
         ("The RTO for the ledger is 2 hours.", []),
         ("The previous RTO was 8 hours.", []),
         ("Owner: TBD", []),
@@ -96,16 +118,16 @@ def test_each_format_gives_the_same_claims(bench, name):
         ("The ledger depends on yard.", []),
         ("The gateway no longer depends on ledger.", []),
         ("```\nRTO: 4 hours\n```\n<!-- Owner: customs -->", []),
-        ("RTO: 1 hour 30 minutes | RPO: 5m", [(TARGET, "1.5")]),
+        ("RTO: 1 hour 30 minutes | RPO: 6m", [(TARGET, "1.5"), (POINT, "0.1")]),
         ("RTO: 4 hours\n(proposed)", []),
         ("RTO 30m", [(TARGET, "0.5")]),
         ("## Recovery Time Objective\n\nTarget: 4 hours", [(TARGET, "4")]),
-        ("| RTO | RPO |\n|-|-|\n| 4 hours | 1 hour |", [(TARGET, "4")]),
+        ("| RTO | RPO |\n|-|-|\n| 4 hours | 1 hour |", [(TARGET, "4"), (POINT, "1")]),
         ("| Metric | Current | Target |\n|-|-|-|\n| RTO | 8 hours | 4 hours |", [(TARGET, "4")]),
         ("| Metric | Meaning | Target |\n|-|-|-|\n| RTO | If down | 4 hours |", [(TARGET, "4")]),
         ("| Metric | Target | State |\n|-|-|-|\n| RTO | 4 hours | proposed |", []),
         ("| Metric | Tier 1 | Tier 2 |\n|-|-|-|\n| RTO | 1 hour | 4 hours |", []),
-        ("| Metric | Achieved |\n|-|-|\n| RTO | 1 hour |", []),
+        ("| Metric | Achieved |\n|-|-|\n| RTO | 1 hour |", [(TESTED, "1")]),
         ("| Status | Current |\n|-|-|\n| RTO | 1 hour |", [(TARGET, "1")]),
         (
             "| Owner | Yard | RTO | 2 h |\n|-|-|-|-|\n| Version | 2 | Pages | 9 |",
@@ -250,5 +272,6 @@ def test_the_public_plans(samples):
     }
     assert found(samples / "documents" / "three-horizons-disaster-recovery.md") == {
         ("gateway", TARGET, "4"),
+        ("gateway", POINT, "1"),
         ("gateway", "maintainer", "Platform Engineering Team"),
     }

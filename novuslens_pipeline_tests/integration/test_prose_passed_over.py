@@ -144,7 +144,7 @@ def test_front_matter_dates_a_document(bench, front):
     [
         ("Business owner: Zeta Canary", "nothing was taken: business owner"),
         ("Zeta Canary (owner): 555 0100", "nothing was taken: owner"),
-        ("| Measure | Target |\n|-|-|\n| RPO | 1 hour |", "nothing was taken: rpo"),
+        ("| Measure | Target |\n|-|-|\n| Criticality | High |", "taken: criticality"),
         ("## Staff dependencies\n- Zeta Canary", "nothing was taken: dependencies"),
         ("## Dependencies\n| # | Name | Phone |\n|-|-|-|\n| 1 | Zeta Canary | 5 |", "depends_on"),
         ("The RTO for the ledger is 2 hours.", "1 sentence on a target"),

@@ -11,7 +11,9 @@ from novuslens_pipeline.importers.prose.document import prose_content
 TARGET = "recovery_target_hours"
 
 
+POINT, TOLERANCE, TESTED = "recovery_point_hours", "tolerance_hours", "recovery_tested_hours"
 PLAN = {
+    ("gateway", POINT, "1"),
     ("gateway", "owner", "Trade Systems"),
     ("gateway", TARGET, "4"),
     ("gateway", "depends_on", "Broker Link"),
@@ -51,4 +53,5 @@ def pdf_of(lines):
 def found(path):
     content, _ = prose_content(path, Options({"cell": "gateway"}))
     frame = content.tables["claims"].frame
-    return set(frame.select("cell", "attribute", "value").rows()) if frame.height else set()
+    rows = frame.select("cell", "attribute", "value").rows() if frame.height else []
+    return {(cell, attribute.lstrip(":"), value) for cell, attribute, value in rows}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from novuslens_pipeline.drafts.statements import UNDIGESTED
 from novuslens_pipeline.formats.prose import Block, Grid, Heading, Paragraph, runs_on
 from novuslens_pipeline.importers.prose.mention import Mention, labelled_mentions
 from novuslens_pipeline.importers.prose.tables import table_mentions
@@ -11,6 +12,7 @@ from novuslens_pipeline.importers.prose.values import (
     DURATION,
     LABELLED,
     RPO,
+    TIMES,
     attribute_of,
     is_category,
     is_reversed,
@@ -21,16 +23,29 @@ from novuslens_pipeline.model import vocabulary as v
 
 _KINDS = ("database", "cache", "queue", "storage", "hosting", "vendor", "supplier", "provider")
 _BARE_RTO = re.compile(
-    rf"(rto|recovery time objective(?: \(rto\))?) ([<\u2264]? ?{DURATION}\.?)", re.I
+    r"(rto|recovery time objective(?: \(rto\))?|rpo|recovery point objective(?: \(rpo\))?|mtpd|mtd)"
+    rf" ([<\u2264]? ?{DURATION}\.?)",
+    re.IGNORECASE,
 )
 # Where one line has several labels, as in `RTO: 4 hours | RPO: 1 hour`.
 _NEXT_LABEL = re.compile(r"\s*[|,;\u00b7\u2022]\s+(?=([\w ()]{3,40}):)")
-_RTO_SENTENCE = re.compile(
-    r"(?:\b(?:the|our|its|has an?|with an?)\s+|^)(?:rto|recovery time objective)(?: \([^()]*\))?"
-    r"(?: for (?P<about>.{1,60}?))? (?:is(?: set (?:at|to))?|of) (?P<value>.+?)"
-    r"(?=,? and (?:the|our|its|an?) |[,;] |\.?$)",
-    re.IGNORECASE,
+_TIME_SENTENCES = {
+    attribute: re.compile(
+        rf"(?:\b(?:the|our|its|has an?|with an?)\s+|^){called}(?: \([^()]*\))?"
+        r"(?: for (?P<about>.{1,60}?))? "
+        rf"(?:is(?: set (?:at|to))?|of{'|was' * (attribute == v.TESTED)}) (?P<value>.+?)"
+        r"(?=,? and (?:the|our|its|an?) |[,;] |\.?$)",
+        re.IGNORECASE,
+    )
+    for attribute, called in (TIMES | {v.TARGET: "(?:rto|recovery time objective)"}).items()
+}
+_OF_A_TEST = re.compile(
+    r"\b(?:last|latest) (?:\w+ )?(?:test|exercise)|(?:test|exercise) results?\b"
 )
+# What labels the value, under a heading that names the attribute.
+_VALUE_LABELS = dict.fromkeys(TIMES, ("target", "value")) | {
+    v.TESTED: ("recovery time", "time to recover", "recovered in", "restored in")
+}
 _VERB_SENTENCE = re.compile(
     r"(?P<about>.{1,60}?) (?:is )?(?P<label>owned by|depends on|relies on) (?P<value>.+?)"
     r"(?=,? and (?:is|it|has|depends|relies) |\.?$)",
@@ -46,12 +61,14 @@ def _is_subject(about: str | None, cell: str | None) -> bool:
 
 def _from_sentences(text: str, cell: str | None) -> Iterator[Mention]:
     for sentence in re.split(r"(?<=[.!?])\s+", text):
-        found = _RTO_SENTENCE.search(sentence)
-        if found:
-            before = sentence[: found.start()].strip()
-            about = found["about"] or (before if found[0].lower().startswith("has") else None)
+        # In `The RTO for Billing is 4 hours and the RPO is 1 hour`, one subject has both.
+        about = None
+        stated = ((a, form.search(sentence)) for a, form in _TIME_SENTENCES.items())
+        for attribute, time in ((a, time) for a, time in stated if time):
+            before = sentence[: time.start()].strip()
+            about = time["about"] or (before if time[0].lower().startswith("has") else about)
             if _is_subject(about, cell):
-                yield Mention(v.TARGET, "", found["value"], sentence)
+                yield Mention(attribute, "", time["value"], sentence)
         found = _VERB_SENTENCE.match(sentence)
         if found and _is_subject(found["about"], cell):
             yield from labelled_mentions(found["label"], found["value"], sentence)
@@ -100,14 +117,14 @@ def _from_paragraph(block: Paragraph, section: str | None, cell: str | None) -> 
         if labelled and attribute_of(labelled[1]):
             if labelled[2] or attribute_of(labelled[1]) != v.DEPENDS_ON:
                 yield from labelled_mentions(labelled[1], labelled[2], line)
-        elif labelled and section == v.TARGET and plain_words(labelled[1]) in ("target", "value"):
-            yield Mention(v.TARGET, "", labelled[2], line)
+        elif labelled and section in TIMES and plain_words(labelled[1]) in _VALUE_LABELS[section]:
+            yield Mention(section, "", labelled[2], line)
         else:
             running.append(line)
     text = " ".join(running)
     found = list(_from_sentences(text, cell))
     yield from found
-    if found or not text:
+    if not text or any(mention.attribute not in UNDIGESTED for mention in found):
         return
     durations = [duration[0] for duration in re.finditer(DURATION, text, re.IGNORECASE)]
     if section == v.DEPENDS_ON and block.depth == 1:
@@ -118,6 +135,9 @@ def _from_paragraph(block: Paragraph, section: str | None, cell: str | None) -> 
         qualified = re.search(rf"(?i)(?:\bto|\bor|\band|[-\u2013]) {re.escape(durations[0])}", text)
         if not qualified and (promises or text.strip(" .") == durations[0]):
             yield Mention(v.TARGET, "", durations[0], text)
+    elif section in TIMES and durations == [text.strip(" .")]:
+        if section != v.TESTED:
+            yield Mention(section, "", durations[0], text)
     elif section == v.OWNER and len(text.split()) <= 4:
         yield Mention(v.OWNER, "", text, text)
 
@@ -136,7 +156,8 @@ def _section(above: list[Heading], lead_in: str) -> str | None:
     """The attribute whose values are listed here."""
     nearest = lead_in or (above[-1].text if above else "")
     is_a_kind = is_category(nearest) and _under_dependencies(above) == []
-    return v.DEPENDS_ON if is_a_kind else attribute_of(nearest)
+    of_a_test = v.TESTED if _OF_A_TEST.search(plain_words(nearest)) else None
+    return v.DEPENDS_ON if is_a_kind else attribute_of(nearest) or of_a_test
 
 
 def _from_heading(above: list[Heading]) -> Iterator[Mention]:
@@ -185,7 +206,7 @@ def find_mentions(blocks: list[Block], cell: str | None) -> Iterator[Mention]:
             elif block.lines:
                 within = Paragraph(block.lines, block.depth - lead_depth)
                 found = list(_from_paragraph(within, section, cell))
-                if _leads_in(block, section, lead_in):
+                if _leads_in(block, None if section in UNDIGESTED else section, lead_in):
                     lead_in, lead_depth = block.lines[-1], block.depth
         if not (subject and is_reversed(subject)):
             under = " / ".join([*(heading.text for heading in above), lead_in])

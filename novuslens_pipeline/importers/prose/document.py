@@ -11,6 +11,7 @@ import polars as pl
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import EMAIL_MARK, fold, listing, number_text, scrub
 from novuslens_pipeline.drafts.contract import Note
+from novuslens_pipeline.drafts.statements import UNDIGESTED
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.prose import Block, Grid, Heading, Paragraph, Prose
 from novuslens_pipeline.formats.prose_files import read_prose
@@ -20,6 +21,7 @@ from novuslens_pipeline.importers.prose.claims import find_mentions
 from novuslens_pipeline.importers.prose.mention import Mention, labelled_mentions
 from novuslens_pipeline.importers.prose.unread import account_for
 from novuslens_pipeline.importers.prose.values import (
+    TIMES,
     attribute_of,
     hours_of,
     is_about_something_else,
@@ -119,9 +121,13 @@ def _value(mention: Mention) -> str | None:
     # A name beside an address is a person's, as is a handle. The input reports the mark.
     if EMAIL_MARK in scrub(mention.value) or re.fullmatch(r"@[\w.-]+", mention.value):
         return EMAIL_MARK if mention.attribute == v.OWNER else None
-    if is_hedged(mention.under) or is_hedged(mention.quote):
+    # A test is in the past, and is no less true for that.
+    quote = (
+        re.sub(r"\bwas\b", "", mention.quote) if mention.attribute == v.TESTED else mention.quote
+    )
+    if is_hedged(mention.under) or is_hedged(quote):
         return None
-    if mention.attribute == v.TARGET:
+    if mention.attribute in TIMES:
         hours = hours_of(mention.value, mention.label)
         return None if hours is None else number_text(hours)
     return name_of(mention.value)
@@ -129,11 +135,14 @@ def _value(mention: Mention) -> str | None:
 
 def _claims(mentions: list[Mention], cell: str | None) -> tuple[list[Row], list[Note]]:
     found: dict[tuple[str, str], dict[str, Row]] = {}
-    unplain = set()
+    unplain, homeless = set(), set()
     quotes = {quote: scrub(quote)[:LONGEST_QUOTE] for quote in {m.quote for m in mentions}}
     for mention in mentions:
         value, subject = _value(mention), name_of(mention.subject) if mention.subject else cell
         if value and not (mention.subject or cell):
+            if mention.attribute in UNDIGESTED:
+                homeless.add(mention.attribute)
+                continue
             raise Refusal(
                 "it states values, but not what they are about",
                 "Name its subject with --cell, or with `cell:` in its front matter",
@@ -141,13 +150,16 @@ def _claims(mentions: list[Mention], cell: str | None) -> tuple[list[Row], list[
         if not (value and subject):
             unplain.add(mention.attribute)
             continue
-        row = {"cell": subject, "attribute": mention.attribute, "value": value}
+        attribute = UNDIGESTED.get(mention.attribute, mention.attribute)
+        row = {"cell": subject, "attribute": attribute, "value": value}
         quoted = row | {"quote": quotes[mention.quote]}
         found.setdefault((fold(subject), mention.attribute), {}).setdefault(fold(value), quoted)
     torn = [key for key, rows in found.items() if len(rows) > 1 and key[1] != v.DEPENDS_ON]
     texts = [f"not taken, as it gives several values: {a} of {subject}" for subject, a in torn]
     if unplain:
         texts.append(f"not taken where hedged, empty or not plain: {listing(sorted(unplain))}")
+    if homeless:
+        texts.append(f"not taken, as it has no subject (see --cell): {listing(sorted(homeless))}")
     rows = [row for key, rows in found.items() if key not in torn for row in rows.values()]
     return rows, [Note.open(text) for text in texts]
 

@@ -53,6 +53,9 @@ def _pairs(rows: list[list[str]], head: list[str]) -> Iterator[Mention]:
         filled = [n for n, text in enumerate(row) if n and text and n not in observed]
         if filled and attribute_of(row[filled[0]]):
             continue
+        for column in (n for n in sorted(observed) if 0 < n < len(row) and head[n] != "current"):
+            if attribute_of(row[0]) == v.TARGET and _is_duration(row[column]):
+                yield Mention(v.TESTED, row[0], row[column], _quote(row, head))
         # With no header to choose by, a second duration is a second value, and neither is taken.
         others = [n for n in filled[1:] if _is_duration(row[n])]
         for column in [n for n in stated if n < len(row)] or filled[:1] + others:
@@ -111,7 +114,11 @@ def table_mentions(rows: list[list[str]], section: str | None) -> Iterator[Menti
                 yield Mention(v.DEPENDS_ON, "", row[named], _quote(row, head))
         # Its other columns are about each dependency, and not about the document's subject.
         yield from _by_subject(rows, named, [n for n in labelled if n != named])
-    elif is_one_row and labelled and len(labelled) + sum(bool(re.search(RPO, h)) for h in head) > 1:
+    elif (
+        is_one_row
+        and labelled
+        and len({*labelled, *(n for n, h in enumerate(head) if re.search(RPO, h))}) > 1
+    ):
         for column in labelled:
             label, value = rows[0][column], rows[1][column]
             yield from labelled_mentions(label, value, f"{label}: {value}")

@@ -9,6 +9,19 @@ MAINTAINER = "maintainer"
 _UNIT = "(?:hours|hrs|h|minutes|mins|days)"
 _RTO = r"(?:rto|recovery time objective|recovery objective|recovery time target|recovery target)s?"
 RPO = r"\b(?:rpo|recovery point objective)\b"
+_POINT = r"(?:rpo|recovery point(?: objective)?|max(?:imum)? (?:tolerable |acceptable )?data loss)"
+_TOLERANCE = (
+    r"(?:mtpd|mtpod|mtd|mao|mto|impact tolerance|max(?:imum)? (?:tolerable|acceptable|allowable) "
+    r"(?:downtime|outage|period of disruption|disruption))"
+)
+_TESTED = (
+    r"(?:rta|(?:last )?(?:tested|actual|achieved|demonstrated|measured) (?:recovery time|rto)"
+    r"|(?:recovery time|rto) (?:tested|actual|achieved|demonstrated)"
+    r"(?: (?:in|at) (?:the )?last test)?"
+    r"|(?:last )?(?:dr |recovery )?test recovery time|recovery time (?:in|at) (?:the )?last test)"
+)
+# The attributes whose value is a length of time, and what each is called.
+TIMES = {v.TARGET: _RTO, v.RECOVERY_POINT: _POINT, v.TOLERANCE: _TOLERANCE, v.TESTED: _TESTED}
 LABELLED = re.compile(r"(.{2,60}?)\s*(?::|=|\s[-\u2013\u2014]\s)\s*(.*)")
 # What a dependency may be. People are left out, so that a list of key staff is never read.
 THINGS = (
@@ -21,7 +34,10 @@ _SORTS = (
     r"|operational|business|recovery|direct|main|major|known|required|essential|other|our|and)"
 )
 _LABELS = {
-    v.TARGET: rf"(?:target |agreed )?{_RTO}(?: {_RTO})?(?: target)?(?: in)?(?: {_UNIT})?",
+    **{
+        name: rf"(?:target |agreed )?{called}(?: {called})?(?: target)?(?: in)?(?: {_UNIT})?"
+        for name, called in TIMES.items()
+    },
     v.OWNER: r"(?:(?:service|system|application|product) )?owner(?: team)?|owning team|owned by",
     # Whoever keeps the document need not own its subject, so this is a fact of its own.
     MAINTAINER: r"maintainer|maintained by",
@@ -53,7 +69,10 @@ _REVERSED = re.compile(
 )
 # Sections whose values are of one test, case or task, and not the subject's own.
 _ELSEWHERE = {
-    v.TARGET: re.compile(r"\b(?:results?|last test|actuals?|achieved|history|scenario)\b", re.I),
+    **dict.fromkeys(
+        (v.TARGET, v.RECOVERY_POINT, v.TOLERANCE),
+        re.compile(r"\b(?:results?|last test|actuals?|achieved|history|scenario)\b", re.I),
+    ),
     v.OWNER: re.compile(r"\b(?:action items?|step \d+|history|follow-ups?)\b", re.I),
 }
 _WORDS = "one two three four five six seven eight nine ten eleven twelve"

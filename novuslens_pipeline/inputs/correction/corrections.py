@@ -27,7 +27,7 @@ from novuslens_pipeline.log.records import (
     fields_schema,
 )
 from novuslens_pipeline.model.records import CLAIM, CORRECTION, TELEMETRY_KINDS
-from novuslens_pipeline.model.vocabulary import DEPENDS_ON, OWNER
+from novuslens_pipeline.model.vocabulary import DEPENDS_ON, DOMAIN_OWNER, OWNER
 from novuslens_pipeline.projection.fold import LogState, among, corrections
 from novuslens_pipeline.twin.evidence import FACT
 from novuslens_pipeline.twin.versions import Amendment, settle
@@ -177,7 +177,8 @@ class _Draft:
         if records[0]["kind"] != CLAIM:
             return [telemetry_changes(records[0], replacement, self.source, self.ingest)]
         changes = claim_changes(records[0], records[1:], replacement, self.ingest)
-        for owner in (each["value"] for each in changes if each and each["attribute"] == OWNER):
+        owned = (each for each in changes if each and each["attribute"] in (OWNER, DOMAIN_OWNER))
+        for owner in (each["value"] for each in owned):
             ids = set() if owner in log.known else possible_ids(owner)
             if known_employees(ids, self.ingest.org, log):
                 raise Refusal("the owner is a person", "Name their team")

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+import msgspec
+
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.drafts.claimed_people import refers_to_a_user
 from novuslens_pipeline.drafts.contract import IngestContext
@@ -10,6 +12,7 @@ from novuslens_pipeline.drafts.statements import LINKS, statement_claims, statem
 from novuslens_pipeline.formats.table import ROW, table_of
 from novuslens_pipeline.formats.values import scrubbed
 from novuslens_pipeline.inputs.telemetry import RECORDS, log_columns
+from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.records import CODECS
 from novuslens_pipeline.model.vocabulary import DEPENDS_ON, HOLDS, OWNER
 from novuslens_pipeline.validation.checks import check_table
@@ -18,6 +21,7 @@ from novuslens_pipeline.validation.fields import LINK_FIELDS, TableSpec
 
 Record = dict[str, Any]
 _CLAIM = statements_table("claims", required=True)
+_OF_A_DOMAIN = {stored: name for name, stored in v.OF_A_DOMAIN.items()}
 
 
 def _checked(spec: TableSpec, held: Record, replacement: Record, ingest: IngestContext) -> Any:
@@ -56,6 +60,10 @@ def telemetry_changes(
     return {column: made[column].item() for column in changed}
 
 
+def _as(attribute: str, changes: Record | None) -> list[Record | None]:
+    return [changes and changes | {"attribute": attribute}]
+
+
 def claim_changes(
     record: Record, attributes: list[Record], replacement: Record, ingest: IngestContext
 ) -> list[Record | None]:
@@ -68,6 +76,14 @@ def claim_changes(
         link = record | {"attribute": DEPENDS_ON, "value": HOLDS}
         [value] = replacement.values()
         return claim_changes(link, [record], {name: value}, ingest)[1:]
+    if attribute == v.SERVES_ESSENTIALLY:
+        link = record | {"attribute": ":essential"}
+        return _as(attribute, claim_changes(link, [], replacement, ingest)[0])
+    if name := _OF_A_DOMAIN.get(attribute, ""):
+        if replacement.keys() not in ({name}, {"value"}):
+            raise Refusal(f"only its {name} can change", "Send its export again")
+        stated = record | {"attribute": name}
+        return _as(attribute, claim_changes(stated, [], replacement, ingest)[0])
     if attribute.startswith(":"):
         raise Refusal("this record can be withdrawn, but not changed", "Send its export again")
     is_link = attribute in LINKS
@@ -78,7 +94,11 @@ def claim_changes(
         "quote": record["detail"],
         "weight": record["number"],
         "holds": record["value"] if is_link else None,
-    } | {LINK_FIELDS[each["attribute"]].name: each["value"] for each in attributes}
+    }
+    if attribute == DEPENDS_ON:
+        added = msgspec.json.decode(record["key"] or "{}")
+        stated = added | {each["attribute"]: each["value"] for each in attributes}
+        held |= {f.name: stated.get(name) for name, f in LINK_FIELDS.items() if name != v.WEIGHT}
     replacement = {"value" if k == attribute else k: value for k, value in replacement.items()}
     made = statement_claims(_checked(_CLAIM, held, replacement, ingest))
     if made["attribute"][0] == OWNER and names_a_person(made["value"])[0]:
@@ -88,4 +108,9 @@ def claim_changes(
     # Every column, so that a withdrawn claim comes back exactly as it was checked here.
     own, *others = made.drop(ROW).to_dicts()
     by_attribute = {each["attribute"]: each for each in others}
-    return [own, *(by_attribute.get(each["attribute"]) for each in attributes)]
+    changed = [by_attribute.pop(each["attribute"], None) for each in attributes]
+    # What the link was sent without has no record to amend, so the link's own record carries it.
+    if by_attribute or record["key"]:
+        carried = {name: each["value"] for name, each in by_attribute.items()}
+        own["key"] = msgspec.json.encode(carried).decode() if carried else None
+    return [own, *changed]
