@@ -34,6 +34,7 @@ READS = {
     **dict.fromkeys(("impact", "history", "batch_of"), ("b",)),
     "busiest": (),
     "agents": (),
+    "checklist": (),
     "names": (),
     "agent_versions": (["b"],),
 }
@@ -41,6 +42,7 @@ WRITES = {
     **dict.fromkeys(("register_agents", "amend_agent", "retire_agent"), ("absent",)),
     **dict.fromkeys(("project", "rebuild", "acquire"), ()),
     "send": ("estate", "absent.json"),
+    **dict.fromkeys(("review_upload", "send_upload"), ([], "estate")),
     "accept_names": ("certain",),
     "join_name": ("absent", "a"),
     "reject_name": ("absent", "a"),
