@@ -8,6 +8,7 @@ import polars as pl
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import counted, listing
+from novuslens_pipeline.drafts.alternatives import refuse_impossible_groups
 from novuslens_pipeline.drafts.claims import ClaimsDraft, claims, link_attribute_claims
 from novuslens_pipeline.drafts.contract import LogContext, Plan
 from novuslens_pipeline.formats.durations import hours_of
@@ -252,6 +253,7 @@ class StatedDraft:
         return replace(self, claims=self.claims.without_people(log))._plan(log, replaces)
 
     def _plan(self, log: LogContext, replaces: str | None) -> Plan:
+        refuse_impossible_groups(self.claims.stated, log)
         domains = log.state.db.column(
             f"""SELECT DISTINCT if(attribute = '{v.DOMAIN}', other, cell) FROM source_claims
                 WHERE attribute IN ('{v.DOMAIN}', '{v.DOMAIN_NAME}')"""
