@@ -8,6 +8,7 @@ from starlette.responses import Response
 from novuslens_pipeline.access.policy import Need
 from novuslens_pipeline.web import api, pages, signing_in
 from novuslens_pipeline.web.agents_page import agents_page, change_agents
+from novuslens_pipeline.web.closing_page import close_cells, close_page
 from novuslens_pipeline.web.domain_pages import domain_page, domains_page, suppliers_page
 from novuslens_pipeline.web.findings_page import findings_page, resolve_finding
 from novuslens_pipeline.web.map_page import map_page
@@ -57,6 +58,8 @@ ENDPOINTS = (
     _page("/domains", domains_page),
     _page("/domains/{domain:path}", domain_page),
     _page("/suppliers", suppliers_page),
+    _page("/close", close_page),
+    _form("/close", close_cells, on="/close"),
     _page("/agents", agents_page),
     _form("/agents", change_agents, on="/agents"),
     _page("/send", send_page, Need.OPERATOR),

@@ -126,6 +126,7 @@ def served(address, org, *, past):
             dict.fromkeys(("q", "cell", "from", "to", "lose", "scope", "kind", "view"), sought),
         ],
         "history": [{"id": name} for name in (*cells, sought)],
+        "close": [{"cell": cells[-1]}, {"cell": sought}, {"from": sought, "to": sought}],
         "impact": [{"cell": cells[-1]}, {"cell": sought}],
         "findings": [{"kind": sought}],
         "names": [{"show": name} for name in ("sure", "rest", "joined", sought)],
