@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import chain
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from novuslens_pipeline.model.cell import Activity, Alias, Cell, OpenIncident, StoredScore
@@ -43,10 +45,25 @@ def schema(entity: type[Entity]) -> "pl.Schema":
     return pl.Schema({c.name: pl.DataType.from_python(c.type) for c in columns(entity)})
 
 
+def _lists(values: list[list[str]]) -> "pl.Series":
+    """Given lists, polars makes a series of each, which takes ten times as long as this."""
+    import polars as pl
+
+    rows = pl.DataFrame({"size": pl.Series(list(map(len, values)), dtype=pl.UInt32)})
+    owners = rows.with_row_index().filter(pl.col("size") > 0)
+    items = owners.select(pl.col("index").repeat_by("size")).explode("index")
+    items = items.with_columns(item=pl.Series(list(chain.from_iterable(values)), dtype=pl.String))
+    lists = items.group_by("index").agg("item")
+    whole = rows.with_row_index().join(lists, on="index", how="left", maintain_order="left")
+    return whole.select(pl.col("item").fill_null([])).to_series()
+
+
 def frame_of(entity: type[Entity], rows: Iterable[object]) -> "pl.DataFrame":
     """A table from objects that have the entity's columns as attributes."""
     import polars as pl
 
-    types = schema(entity)
-    values = [[getattr(row, name) for name in types] for row in rows]
-    return pl.DataFrame(values, schema=types, orient="row")
+    listed, made = list(rows), dict[str, pl.Series]()
+    for name, kind in schema(entity).items():
+        values = list(map(attrgetter(name), listed))
+        made[name] = _lists(values) if kind == pl.List else pl.Series(values, dtype=kind)
+    return pl.DataFrame(made)
