@@ -85,7 +85,10 @@ def _refuse_misfit(delivery: Delivery, layout: Layout, suggestion: Suggestion) -
         raise Refusal("its first row holds values, and not the names of its columns", mend)
     if PEOPLE in reader.becomes:
         return
-    if layout.lists_people and suggestion.readers[:1] in ([], [PEOPLE.name]):
+    likeliest = [READERS[name] for name in suggestion.readers[:1]]
+    if any(
+        each.becomes == (PEOPLE,) and (each.is_import or layout.lists_people) for each in likeliest
+    ):
         mend = "Send it as people; if it is not one, remove its employee id and email columns"
         raise Refusal("it looks like a people export", mend)
     for name, header in delivery.options.columns.items():

@@ -29,20 +29,40 @@ class Suggestion:
     seen: Seen
 
 
+def _reach(reader: Reader, path: Path, parsing: ParseContext) -> int:
+    """2 if the reader takes the file, 1 if it knows it but wants more, and otherwise 0."""
+    try:
+        parts = reader.load(path, parsing.options).parts
+    except Refusal as refusal:
+        return int(any(own.flag in fault.mend for own in reader.fields for fault in refusal.faults))
+    if reader.is_import:
+        return 2 * bool(parts)
+    target, content = parts[0]
+    main = content.tables.get(target.tables[0].name)
+    if main is None or not main.frame.height:
+        return 0
+    try:
+        target.check(target.arranged(content, parsing)[0], parsing, {})
+    except Refusal:
+        return int(not main.has_own_headers)
+    return 2
+
+
 def _tried(reader: Reader, path: Path, parsing: ParseContext) -> tuple[int, Seen]:
-    """How far the reader gets: 0 if it cannot open the file, 1 to its rows, 2 past the checks."""
-    reached = 0
     # A reader that trips over another's format has only shown that the file is not its own.
     with matches_seen() as seen, suppress(Exception):
-        parts = reader.load(path, parsing.options).parts
-        if reader.is_import:
-            return 2 * bool(parts), seen
-        target, content = parts[0]
-        main = content.tables.get(target.tables[0].name)
-        reached = int(main is not None and not main.has_own_headers)
-        target.check(target.arranged(content, parsing)[0], parsing, {})
-        reached = 2 if main is not None and main.frame.height else 0
-    return reached, seen
+        return _reach(reader, path, parsing), seen
+    return 0, seen
+
+
+def _score(reader: Reader, reach: int, known: int, of: int) -> float:
+    """An importer is more particular than an input, so it means more that it takes a file."""
+    if reach and not known:
+        # It knows the file by its shape, which says more than any header.
+        return 2 * of + reach + 2 * reader.is_import + (not reader.columns)
+    if reach == 2 and reader.is_import:
+        return 1.5 * known + 2
+    return known + 0.75 * reach if reach or known > 1 else 0
 
 
 @contextmanager
@@ -58,6 +78,8 @@ def _sample(path: Path, tables: list[Table]) -> Iterator[Path]:
 
 def suggest(path: Path, parsing: ParseContext) -> Suggestion:
     """Readers are ranked by how many of the file's columns they know, and whether they take it."""
+    if path.is_file() and is_prose(path) and path.suffix.lower() != ".txt":
+        return Suggestion([DOCUMENT.name], [])
     tables = first_rows(path, Options())
     headers = {header for table in tables for header in table.headers}
     scores: dict[str, float] = {}
@@ -66,23 +88,12 @@ def suggest(path: Path, parsing: ParseContext) -> Suggestion:
         for name, reader in READERS.items():
             if path.is_dir() and not reader.takes_folders:
                 continue
-            reached, seen = _tried(reader, sample if reader.columns else path, parsing)
+            reach, seen = _tried(reader, sample if reader.columns else path, parsing)
             every += seen
             known = len(headers.intersection(h for _, found in seen for h in found))
-            if reached and not seen:
-                # It knows the file by its shape, which says more than any header.
-                scores[name] = len(headers) + reached + reader.is_import + (not reader.columns)
-            elif reached or known > 1:
-                scores[name] = known + 0.75 * reached - 0.1 * reader.is_import
+            scores[name] = _score(reader, reach, known, len(headers))
     # A people export is refused until it is told where its teams go, and must not go elsewhere.
-    if layout_of(tables, every).lists_people and PEOPLE.name in scores:
-        scores[PEOPLE.name] += 1.5
-    with suppress(Refusal):
-        if (
-            not scores
-            and path.is_file()
-            and is_prose(path)
-            and not any(t.headers[1:] for t in tables)
-        ):
-            scores[DOCUMENT.name] = 1
-    return Suggestion(sorted(scores, key=lambda name: -scores[name]), every)
+    if PEOPLE.name in scores and layout_of(tables, every).lists_people:
+        scores[PEOPLE.name] += 3
+    likely = [name for name, score in scores.items() if score]
+    return Suggestion(sorted(likely, key=lambda name: -scores[name]), every)

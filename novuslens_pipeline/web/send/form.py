@@ -91,7 +91,7 @@ def _value(field: Field, checked: Checked) -> Any:
 
 
 def controls(reader: Reader, checked: Checked) -> list[Control]:
-    """A control for each flag. The reader's own lead, with any that is set or that a fault names."""
+    """One for each flag. The reader's own lead, with any that is set or that a fault names."""
     faults = " ".join(checked.review.faults)
     own = {field.name for field in reader.fields} - _SELDOM
     return [
