@@ -61,6 +61,8 @@ class Neighbour(Related):
     to_cell: str
     weight: float
     evidence: str
+    role: str
+    group: str | None
 
 
 class CellDetails(NamedCell, kw_only=True):
@@ -73,6 +75,8 @@ class CellDetails(NamedCell, kw_only=True):
     on_the_map: list[str]
     owns: list[Related]
     units: list[Related]
+    # The domains that its loss alone would stop.
+    stops: list[Related]
 
 
 class LinkDetails(StoredDependency, kw_only=True):
@@ -83,6 +87,8 @@ class LinkDetails(StoredDependency, kw_only=True):
     # Each link attribute that has a value, but for the weight, which is set out in its parts.
     attributes: dict[str, object]
     claims: list[CitedClaim]
+    # The other links of its group.
+    alternatives: list[Related]
     measured: list[MeasuredLink]
     findings: list[Finding]
 
@@ -90,7 +96,8 @@ class LinkDetails(StoredDependency, kw_only=True):
 def _neighbours(model: ReadModel, cell: str, own_end: str, other_end: str) -> list[Neighbour]:
     return model.query(
         Neighbour,
-        f"""SELECT id, name, from_cell, to_cell, weight, evidence, count(*) OVER () AS total
+        f"""SELECT id, name, from_cell, to_cell, weight, evidence, role, "group",
+                   count(*) OVER () AS total
             FROM dependencies JOIN cells ON id = {other_end} WHERE {own_end} = $cell
             ORDER BY weight DESC, id LIMIT {LISTED_AT_MOST}""",
         cell=cell,
@@ -115,7 +122,7 @@ def _claims_by_attribute(model: ReadModel, cell: str) -> dict[str, list[CitedCla
             ORDER BY attribute NOT IN ('{v.LISTED}', '{v.SEEN}'), ltrim(attribute, ':'), other,
                      NOT stands, source""",
         cell=cell,
-        elsewhere=[*LINK_CLAIMS, v.KIND, *v.ABOUT_A_DOMAIN],
+        elsewhere=[*LINK_CLAIMS, v.KIND, v.SAME_AS, *v.ABOUT_A_DOMAIN],
     ):
         attribute, other = claim.attribute, claim.other
         if attribute in (v.LISTED, v.SEEN):
@@ -150,6 +157,13 @@ def cell_details(model: ReadModel, cell: str) -> CellDetails:
         ),
         owns=_held(model, cell, v.OWNER),
         units=_held(model, cell, v.PARENT),
+        stops=model.query(
+            Related,
+            f"""SELECT id, name, count(*) OVER () AS total FROM domains
+                WHERE list_contains(single_points, $cell)
+                ORDER BY NOT critical, lower(name), id LIMIT {HELD_LISTED}""",
+            cell=cell,
+        ),
     )
 
 
@@ -185,6 +199,15 @@ def link_details(model: ReadModel, start: str, end: str) -> LinkDetails | None:
             if attribute.claim != v.WEIGHT and (value := getattr(link, column.name)) is not None
         },
         claims=claims,
+        alternatives=model.query(
+            Related,
+            f"""SELECT id, name, count(*) OVER () AS total FROM dependencies JOIN cells
+                ON id = to_cell AND from_cell = $start AND to_cell != $end
+                WHERE lower("group") = lower($group::VARCHAR) AND status = '{v.ACTIVE}'
+                ORDER BY lower(name), id LIMIT {HELD_LISTED}""",
+            group=link.group,
+            **ends,
+        ),
         measured=model.select(MeasuredLink, f"{this_link} ORDER BY source", **ends),
         findings=[each for each in findings(model, cell=start) if each.cells == [start, end]],
     )

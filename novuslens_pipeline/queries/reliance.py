@@ -24,7 +24,10 @@ class Relied:
     # A single point that comes back too late, or has no time though it needs one.
     is_slow: bool
     is_untimed: bool
+    # It is a small team, or is owned by one.
     is_small_team: bool
+    # Why the verdict names it, where its own recovery time does not say.
+    blame: str | None
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,11 @@ class Reliance:
         """Those that come back too late first, then those with no time, then the slowest."""
         return sorted(
             (cell for cell in self.cells.values() if cell.bearing == SINGLE),
-            key=lambda c: (not c.is_slow, not c.is_untimed, -c.time.hours if c.time else 1),
+            key=lambda c: (
+                not (c.is_slow or c.blame),
+                not c.is_untimed,
+                -c.time.hours if c.time else 1,
+            ),
         )
 
     def route(self, cell: str) -> list[str]:
@@ -118,15 +125,23 @@ def reliance(model: ReadModel, domain: DomainAnswer) -> Reliance:
     times, described = {time.cell: time for time in timed}, {row[0]: row for row in rows}
     above = _above([cell for cell in domain.cells if cell in described], links)
     alternatives, bearing = _alternatives(model, domain.id)
-    single, small = {*domain.single_points}, {flag.cell for flag in domain.key_person}
-    tolerance = domain.tolerance_hours
+    single, tolerance = {*domain.single_points}, domain.tolerance_hours
+    small = {cell for flag in domain.key_person for cell in (flag.cell, *flag.owns)}
+    blames = {
+        group.cell: "fails over too slowly"
+        for group in alternatives
+        if group.cell in single and tolerance is not None and group.failover_hours > tolerance
+    }
+    for reason in (reason for reason in domain.reasons if reason.verdict == v.BREACHED):
+        blames |= dict.fromkeys(reason.cells, "caused the breach")
 
     def relied(cell: str) -> Relied:
         (_, name, kind, owner), time, alone = described[cell], times.get(cell), cell in single
         bears = SINGLE if alone else COVERED if cell in bearing else SUPPORTS
         slow = bool(alone and time and tolerance is not None and time.hours > tolerance)
         untimed = alone and not time and kind not in v.UNTIMED_KINDS
-        return Relied(cell, name, kind, owner, time, bears, slow, untimed, cell in small)
+        marks = slow, untimed, cell in small, blames.get(cell)
+        return Relied(cell, name, kind, owner, time, bears, *marks)
 
     outages = model.select(
         Outage,

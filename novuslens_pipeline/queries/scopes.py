@@ -13,6 +13,7 @@ from novuslens_pipeline.model.entity import Omit
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries.impact import find_cell
 from novuslens_pipeline.queries.names import all_names
+from novuslens_pipeline.queries.shown_path import ShownPath
 from novuslens_pipeline.queries.views import names
 
 WHOLE_MAP_UP_TO = 60
@@ -35,7 +36,8 @@ _MEMBERS = {
                     SELECT $subject UNION SELECT held.id FROM held JOIN under ON holder = under.id)
                 SELECT id, weight FROM under LEFT JOIN ({_LINKED}) USING (id)""",
     "domain": f"""SELECT id, weight FROM cells LEFT JOIN ({_LINKED}) USING (id)
-                  WHERE list_contains(domains, $subject)""",
+                  WHERE list_contains(domains, $subject)
+                     OR id IN (SELECT unnest(relies_on) FROM domains WHERE id = $subject)""",
     "lost": "SELECT id, 0 AS weight FROM first",
 }
 
@@ -78,9 +80,15 @@ class Part:
     grouped: bool = False
     # A cell and its owner, where a what-if passes from the one to the other.
     ownership: list[tuple[str, str]] = field(default_factory=list)
+    # The path that it was chosen around. None is the critical path.
+    shown_path: ShownPath | None = None
+    # Those that a what-if stops. The rest of what it reaches is only touched.
+    stopped: frozenset[str] = frozenset()
 
     @property
     def title(self) -> str:
+        if self.scope == PATH and self.shown_path:
+            return f"The {self.shown_path.name} and its heaviest neighbours"
         unsaid = self.grouped and self.scope != UNITS
         return self.scope.title + ", unit by unit" * unsaid
 
@@ -96,7 +104,11 @@ def find_scope(model: ReadModel, key: str) -> Scope | None:
     kind, _, subject = key.partition(":")
     if kind == "domain":
         name = model.db.value("SELECT name FROM domains WHERE id = $id", id=fold(subject))
-        return Scope(kind, f"The domain {name}", fold(subject)) if name else None
+        return (
+            Scope(kind, f"The domain {name}, and what it relies on", fold(subject))
+            if name
+            else None
+        )
     if kind in ("unit", "near") and (cell := find_cell(model, subject)):
         name = model.db.value("SELECT name FROM cells WHERE id = $id", id=cell)
         title = f"{name}, and all under it" if kind == "unit" else f"{name}, and its neighbours"

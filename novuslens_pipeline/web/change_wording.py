@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from novuslens_pipeline.base.text import hours, listing
+from novuslens_pipeline.base.text import counted, hours, in_words, listing
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.cell import Cell
 from novuslens_pipeline.model.change import Change
@@ -23,17 +23,29 @@ Side = Mapping[str, Any]
 CHANGES_READ = 20_000
 LONGEST_SPELT_PATH = 12
 _ATTRIBUTES = {v.TARGET: "recovery target", v.ACHIEVED: "longest recovery", "allowed": "remit"}
+_ATTRIBUTES |= {"needed": "number needed", "longest_outage_hours": "longest outage"}
+_VERDICTS = {v.AT_RISK: "at risk", v.WITHIN: "within tolerance"}
+# What a change to true, and a change to false, means.
+_SWITCHES = {
+    "no_longer_listed": ("it is no longer listed by its source", "it is listed again"),
+    "longest_outage_is_open": ("its longest outage is still open", "its longest outage has ended"),
+    "tolerance_is_recovery_target": (
+        "its recovery target now stands in for a tolerance",
+        "its recovery target no longer stands in for a tolerance",
+    ),
+}
 _LABELS = {"added": "New", "changed": "Changed", "removed": "Gone"}
 
 
 def attribute_words(attribute: str) -> str:
     """What a reader calls an attribute."""
-    return _ATTRIBUTES.get(attribute, attribute.replace("_", " "))
+    return _ATTRIBUTES.get(attribute, attribute.removesuffix("_hours").replace("_", " "))
 
 
 def value_words(attribute: str, value: Any) -> str:
     """An attribute's value, as it goes in a sentence."""
-    if attribute in (v.TARGET, v.ACHIEVED) and value is not None:
+    is_hours = attribute.endswith("_hours") and type(value) in (int, float)
+    if is_hours or (attribute in (v.TARGET, v.ACHIEVED) and value is not None):
         return hours(float(value))
     if isinstance(value, list):
         return ", ".join(map(str, value)) or "none"
@@ -65,8 +77,12 @@ def _latest(change: Change) -> Side:
 class _Words:
     """A method for each kind of change. It takes the id, and what there was and is."""
 
-    def __init__(self, model: ReadModel, changes: list[Change]) -> None:
-        self._names = {"cell": all_names(model, Cell), "domain": all_names(model, Domain)}
+    def __init__(self, model: ReadModel | Mapping[str, str], changes: list[Change]) -> None:
+        self._names = (
+            {"cell": dict(model), "domain": dict(model)}
+            if isinstance(model, Mapping)
+            else {"cell": all_names(model, Cell), "domain": all_names(model, Domain)}
+        )
         for change in changes:
             if change.kind in self._names:
                 self._names[change.kind][change.id] = _latest(change)["name"]
@@ -79,12 +95,14 @@ class _Words:
             value = [self._names["domain"].get(domain, domain) for domain in value]
         elif attribute in (v.OWNER, v.PARENT) and value:
             value = self.name(value)
-        elif isinstance(value, float) and attribute != v.TARGET:
+        elif isinstance(value, float) and not attribute.endswith("_hours"):
             value = f"{value:,.10g}"
         return value_words(attribute, value)
 
     def _move(self, key: str, old: Any, new: Any) -> str:
         """Any field is worded from its name and its type, so a new one needs no entry here."""
+        if key in _SWITCHES:
+            return _SWITCHES[key][not new]
         if isinstance(new, bool):
             return f"it is {'now' if new else 'no longer'} {attribute_words(key)}"
         old, new = self._value(key, old), self._value(key, new)
@@ -105,6 +123,9 @@ class _Words:
             return f"{self._chain(was or now)}."
         if was["cells"] == now["cells"]:
             old, new = (msgspec.convert(side, CriticalPath).describe() for side in (was, now))
+            if old == new:
+                chance = now.get("incidental_links", 0)
+                return f"It is the same chain, now with {counted(chance, 'incidental link')}."
             return f"It is the same chain, now with {new}.\nIt had {old}."
         moves = []
         for words, has, lacks in (("Now on it", now, was), ("No longer on it", was, now)):
@@ -142,14 +163,33 @@ class _Words:
             about += [f"{words} {self.name(item[key])}"] if item[key] else []
         return f"{about[0]} ({', '.join(about[1:])})."
 
+    def _points(self, was: Side, now: Side) -> list[str]:
+        lines = []
+        for words, has, lacks in (("Now", now, was), ("No longer", was, now)):
+            others = set(lacks.get("single_points", ()))
+            if cells := [self.name(c) for c in has.get("single_points", ()) if c not in others]:
+                lines.append(f"{words} a single point: {in_words(cells)}.")
+        return lines
+
     def domain(self, _: str, was: Side, now: Side) -> str:
-        if was and now:
-            return f"{now['name']}: {self._moves(was, now)}."
         item = now or was
-        target = (
-            item[v.TARGET] is not None and f", with a recovery target of {hours(item[v.TARGET])}"
-        )
-        return f"{item['name']}{target or ''}."
+        old, new = (_VERDICTS.get(s.get("verdict", ""), s.get("verdict")) for s in (was, now))
+        if was and now:
+            said = ["verdict", "single_points"]
+            # An open outage's length is not compared.
+            said += ["longest_outage_hours"] * any(
+                side.get("longest_outage_hours") is None for side in (was, now)
+            )
+            moves = self._moves(was, {key: now[key] for key in now if key not in said})
+            lines = [f"It is now {new}. It was {old}."] * (old != new) + self._points(was, now)
+            lines += [f"{moves[0].upper() if lines else moves[0]}{moves[1:]}."] if moves else []
+            return f"{item['name']}: " + "\n".join(lines)
+        times = {"tolerance": item.get("tolerance_hours"), "recovery target": item[v.TARGET]}
+        if item.get("tolerance_is_recovery_target"):
+            del times["tolerance"]
+        stated = [f"a {name} of {hours(time)}" for name, time in times.items() if time is not None]
+        about = f", with {in_words(stated)}" if stated else ""
+        return f"{item['name']}{about}." + (f"\nIts verdict: {new}." if new else "")
 
     def dependency(self, _: str, was: Side, now: Side) -> str:
         def rounded(side: Side) -> Side:
@@ -205,27 +245,40 @@ def _weightiest_first(change: Change) -> float:
     was, now = change.before or {}, change.after or {}
     if change.kind == "finding":
         return FINDING_KINDS.index(_latest(change)["kind"])
+    if change.kind == "domain":
+        moved = "verdict" in now and was.get("verdict") != now["verdict"]
+        return v.VERDICTS.index(now["verdict"]) if moved else len(v.VERDICTS)
     return -abs(float(now.get("weight", 0) - was.get("weight", 0)))
 
 
-def change_sections(model: ReadModel, changes: list[Change], most: int) -> list[Section]:
-    """Up to `most` each of the new, changed and gone, so that none crowds out another."""
+def _section(change: Change) -> str:
+    return change.id if (change.kind, change.id) == ("path", "established path") else change.kind
+
+
+def change_sections(
+    model: ReadModel | Mapping[str, str], changes: list[Change], most: int
+) -> list[Section]:
+    """Up to `most` each of the new, changed and gone, so that none crowds out another.
+
+    Names come from a map, or from a mapping of ids to names.
+    """
     words = _Words(model, changes)
     kinds: dict[str, tuple[str, Callable[[str, Side, Side], str]]] = {
+        "domain": ("Domains", words.domain),
+        "established path": ("The established path", words.path),
         "path": ("The critical path", words.path),
-        "flag": ("Small teams on it", words.flag),
+        "flag": ("Small teams", words.flag),
         "finding": ("Findings", words.finding),
         "document": ("Documents", words.document),
         "cell": ("Teams, services, suppliers and agents", words.cell),
         "dependency": ("Dependencies", words.dependency),
         "fact": ("Targets and other facts", words.fact),
         "score": ("Scores", words.score),
-        "domain": ("Domains", words.domain),
         "feed": ("Sources", words.feed),
     }
     sections = []
     for kind, (title, sentence) in kinds.items():
-        own = sorted((each for each in changes if each.kind == kind), key=_weightiest_first)
+        own = sorted((each for each in changes if _section(each) == kind), key=_weightiest_first)
         shown = [c for how in _LABELS for c in [c for c in own if c.change == how][:most]]
         rows = [(c.change, _label(c), sentence(c.id, c.before or {}, c.after or {})) for c in shown]
         sections += [Section(title, rows, len(own) - len(rows))] * bool(own)

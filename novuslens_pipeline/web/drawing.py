@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from novuslens_pipeline.model.summary import Summary
+from novuslens_pipeline.model.vocabulary import ESSENTIAL
 from novuslens_pipeline.queries.groups import GROUP, Group
 from novuslens_pipeline.queries.scopes import NamedCell, Part, ShownLink
 from novuslens_pipeline.web.layout import (
@@ -53,6 +54,8 @@ class Arrow:
     curve: str
     head: str
     classes: list[str]
+    # Where a word may stand on the line.
+    middle: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,9 @@ def outline(kind: str, width: float, height: float) -> str:
         return f"M{-x:g},{-y:g}h{width / 3:g}l4,4H{x:g}V{y:g}H{-x:g}z"
     corners = {
         "supplier": [(cut - x, -y), (x - cut, -y), (x, 0), (x - cut, y), (cut - x, y), (-x, 0)],
+        "process": [(-x, -y), (x - cut, -y), (x, 0), (x - cut, y), (-x, y)],
+        "site": [(-x, cut / 2 - y), (0, -y - cut / 3), (x, cut / 2 - y), (x, y), (-x, y)],
+        "contract": [(-x, -y), (x - cut, -y), (x, cut - y), (x, y), (-x, y)],
         "agent": [(cut - x, -y), (x, -y), (x - cut, y), (-x, y)],
         "unknown": [(-x, -y), (x, -y), (x - cut, 0), (x, y), (-x, y), (cut - x, 0)],
     }.get(kind, [(-x, -y), (x, -y), (x, y), (-x, y)])
@@ -115,11 +121,14 @@ def _curve(line: Line) -> str:
     return f"M{first}C{' '.join(rest)}"
 
 
-def _tie(cell: str, owner: str, line: Line) -> Tie:
+def _middle(line: Line) -> tuple[float, float]:
     last = len(line.points) - 1
     (x, y), (next_x, next_y) = line.points[last // 2], line.points[(last + 1) // 2]
-    middle = round((x + next_x) / 2, 1), round((y + next_y) / 2, 1)
-    return Tie(cell, owner, f"{_curve(line)}L{line.tip[0]:g},{line.tip[1]:g}", middle)
+    return round((x + next_x) / 2, 1), round((y + next_y) / 2, 1)
+
+
+def _tie(cell: str, owner: str, line: Line) -> Tie:
+    return Tie(cell, owner, f"{_curve(line)}L{line.tip[0]:g},{line.tip[1]:g}", _middle(line))
 
 
 def _arrow(link: ShownLink, line: Line, classes: list[str]) -> Arrow:
@@ -127,7 +136,9 @@ def _arrow(link: ShownLink, line: Line, classes: list[str]) -> Arrow:
     angle, spread = math.atan2(tip_y - y, tip_x - x), 5.5 if "on-path" in classes else 3.8
     side_x, side_y = spread * math.sin(angle), -spread * math.cos(angle)
     head = f"M{tip_x},{tip_y}L{x + side_x:.1f},{y + side_y:.1f}L{x - side_x:.1f},{y - side_y:.1f}z"
-    return Arrow(link, _curve(line), head, classes)
+    return Arrow(
+        link, _curve(line), head, classes + [link.role] * (link.role != ESSENTIAL), _middle(line)
+    )
 
 
 def _tags(cell: NamedCell, marked: dict[str, Collection[str]]) -> list[str]:
@@ -153,7 +164,7 @@ def _unplaced(cell: NamedCell, tags: list[str], step: int | None, classes: list[
     bold = BOLD_WIDTH if "on-path" in classes else 1
     widths = [_text_width(text) * bold for text in (*lines, tag or "")]
     # The note sits low, where a slanted or pointed outline is narrowest.
-    corners = 12 * (cell.kind in ("agent", "supplier"))
+    corners = 12 * (cell.kind in ("agent", "supplier", "process"))
     width = round(max(50, *widths, _text_width(note or "") * NOTE_WIDTH + corners) + 26)
     height = LINE_HEIGHT * (len(lines) + bool(note) + bool(tag)) + 16
     classes = [cell.kind, *(name.replace(" ", "-") for name in tags), *classes]
@@ -169,7 +180,8 @@ def draw(
     printed: bool = False,
 ) -> Drawing:
     """Lays the part out, for a screen or, if `printed`, for a sheet of paper."""
-    path = summary.critical_path.cells
+    shown = part.shown_path
+    path = (shown.path if shown else summary.critical_path).cells
     groups = {cell.id: cell for cell in part.cells if isinstance(cell, Group)}
     steps = {cell: n for n, cell in enumerate(path, 1) if cell not in groups}
     steps |= {own: cell.entered_at_step for own, cell in groups.items() if cell.entered_at_step}
@@ -190,11 +202,17 @@ def draw(
         faintness = [] if on_path else ["behind"] if folded else ["aside"] * (crowded and not lost)
         return ["on-path"] * on_path + ["spared"] * spared + faintness
 
-    marked = {"lost": lost, "reached": reached, "small team": {f.cell for f in summary.key_person}}
+    marked = {
+        "lost": lost,
+        "stops": part.stopped,
+        "touched": {*reached} - part.stopped,
+        "small team": {flag.cell for flag in (shown.flags if shown else summary.key_person)},
+    }
     boxes = []
     for cell in cells:
         own = cell.id
         styled = classes(own, on_path=own in steps) + ["subject"] * (own == subject)
+        styled += ["reached"] * (own in reached)
         step = None if part.grouped else steps.get(own)
         boxes.append(_unplaced(cell, _tags(cell, marked), step, styled))
     number = {cell.id: index for index, cell in enumerate(cells)}

@@ -3,11 +3,14 @@
 from starlette.responses import Response
 
 from novuslens_pipeline.queries import details, scopes
+from novuslens_pipeline.queries.busiest import busiest
+from novuslens_pipeline.queries.domains import critical_domains
 from novuslens_pipeline.queries.headline import count_findings, path_steps, varied_findings
 from novuslens_pipeline.queries.impact import find_cell
 from novuslens_pipeline.queries.map_view import KINDS, MOST_LOST, MapView
 from novuslens_pipeline.queries.open_incidents import open_incidents
 from novuslens_pipeline.queries.search import search
+from novuslens_pipeline.queries.shown_path import along, paths_differ
 from novuslens_pipeline.web.drawing import draw
 from novuslens_pipeline.web.request_context import RequestContext
 
@@ -27,7 +30,9 @@ def map_page(context: RequestContext) -> Response:
         asked_scope = scopes.find_scope(model, context.asked("scope") or "")
         kind = context.asked("kind") if context.asked("kind") in KINDS else None
         as_table = context.asked("view") == "table"
-        view = MapView(model, kind, lost, as_table=as_table)
+        differ = paths_differ(model)
+        critical = differ and context.asked("path") == "critical"
+        view = MapView(model, kind, lost, as_table=as_table, critical=critical)
         opening = view.opening_scope()
         part = view.part(asked_scope or opening)
         chosen = cell or (link and link.from_cell)
@@ -47,8 +52,10 @@ def map_page(context: RequestContext) -> Response:
             "kind": kind,
             "view": "table" if as_table else None,
             "lose": lost,
+            "path": "critical" if critical else None,
         }
         selection = {"from": start, "to": end} if link and not cell else {"cell": cell}
+        shown = part.shown_path or view.leading
         sought = context.asked("q")
         return context.org_page(
             "map.html",
@@ -57,7 +64,11 @@ def map_page(context: RequestContext) -> Response:
             state=state,
             selection=selection,
             summary=model.summary,
-            steps=path_steps(model),
+            shown=shown,
+            steps=path_steps(along(model, shown)),
+            paths_differ=differ,
+            busiest=busiest(model) if differ else None,
+            critical_domains=critical_domains(model),
             part=part,
             reached=set(view.reached),
             names={each.id: each.name for each in part.cells},
@@ -69,6 +80,9 @@ def map_page(context: RequestContext) -> Response:
             cell=details.cell_details(model, cell) if cell else None,
             edge=link,
             loss=view.loss,
+            stopped=view.stopped,
+            touched=view.touched,
+            ways=view.way_to_the_loss(REACHED_LISTED),
             most_reached=REACHED_LISTED,
             route_names=view.names_on_routes(REACHED_LISTED) if lost else {},
             matches=search(model, sought) if sought else None,

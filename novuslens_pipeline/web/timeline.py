@@ -48,7 +48,9 @@ def outage_timeline(
     now: datetime,
 ) -> Timeline:
     """When a domain was stopped, over the outages of the cells that were down longest."""
-    first = min([now - 24 * _HOUR, *(s.began_at for s in stoppages), *(o.began_at for o in outages)])
+    first = min(
+        [now - 24 * _HOUR, *(s.began_at for s in stoppages), *(o.began_at for o in outages)]
+    )
     start = first - (now - first) / 25
 
     def span(began: datetime, ended: datetime | None) -> Span:

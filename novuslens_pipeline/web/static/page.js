@@ -149,7 +149,7 @@ async function go(address, { push = true, refresh = false, toward, enter } = {})
     const next = new URL(found.address);
     const samePage = next.pathname === shown.pathname;
     const now = new URL(location).searchParams;
-    const sameView = ["scope", "kind"].every((name) => now.get(name) === next.searchParams.get(name));
+    const sameView = ["scope", "kind", "path"].every((name) => now.get(name) === next.searchParams.get(name));
     if (push && samePage && sameView && now.has("zoom")) next.searchParams.set("zoom", now.get("zoom"));
     if (push && next.href !== location.href) history.pushState(null, "", next);
     else if (next.pathname !== location.pathname) history.replaceState(null, "", next);

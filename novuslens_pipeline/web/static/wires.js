@@ -2,25 +2,54 @@
 
 const SVG = "http://www.w3.org/2000/svg";
 const box = (number) => document.getElementById(`node-${number}`);
+const CLEARANCE = 7;
+const middle = (place) => (place.left + place.right) / 2;
 
-function curve(start, end, frame) {
-  const middle = (each) => each.left + each.width / 2 - frame.left;
-  const [x, toX] = [middle(start), middle(end)];
-  const [isDown, isUp] = [end.top >= start.bottom, end.bottom <= start.top];
-  const y = (isUp ? start.top : start.bottom) - frame.top;
-  const toY = (isDown ? end.top : end.bottom) - frame.top;
+// Each line of boxes as the browser has wrapped them, from the top down.
+function bands(layers, place) {
+  const found = new Map();
+  for (const each of [...layers.querySelectorAll(".tier > *")].map(place)) {
+    const band = found.get(each.top) ?? { top: each.top, bottom: 0, boxes: [] };
+    found.set(each.top, { ...band, bottom: Math.max(band.bottom, each.bottom), boxes: [...band.boxes, each] });
+  }
+  return [...found.values()];
+}
+
+// A line that passed behind a box would seem to join it, so it takes the nearest gap.
+function gap(band, x) {
+  const hit = band.boxes.find((each) => x > each.left - CLEARANCE && x < each.right + CLEARANCE);
+  return !hit ? x : x < middle(hit) ? hit.left - CLEARANCE : hit.right + CLEARANCE;
+}
+
+function curve(start, end, all) {
+  const [upper, lower] = start.top <= end.top ? [start, end] : [end, start];
+  let { x, bottom: y } = upper;
+  let line = `M${x},${y}`;
   // Between boxes side by side, the line dips under both.
-  const bends = isDown || isUp ? [(y + toY) / 2, (y + toY) / 2] : [y + 18, toY + 18];
-  return `M${x},${y}C${x},${bends[0]} ${toX},${bends[1]} ${toX},${toY}`;
+  if (lower.top < y) return `${line}C${x},${y + 20} ${lower.x},${lower.bottom + 20} ${lower.x},${lower.bottom}`;
+  const bend = (toX, toY) => `C${x},${(y + toY) / 2} ${toX},${(y + toY) / 2} ${toX},${toY}`;
+  for (const band of all.filter((each) => each.top > upper.top && each.top < lower.top)) {
+    const through = gap(band, x + (lower.x - x) * (band.bottom - y) / (lower.top - y));
+    line += `${bend(through, band.top)}V${band.bottom}`;
+    [x, y] = [through, band.bottom];
+  }
+  return line + bend(lower.x, lower.top);
 }
 
 function draw() {
   const layers = document.getElementById("layers");
   if (!layers) return;
   const frame = layers.getBoundingClientRect();
+  const place = (element) => {
+    const { left, right, top, bottom } = element.getBoundingClientRect();
+    return { left: left - frame.left, right: right - frame.left, top: Math.round(top - frame.top), bottom: bottom - frame.top };
+  };
+  // A line stops at the edge of a set of alternatives, over or under the one that it means.
+  const port = (number) => ({ ...place(box(number).closest(".tier > *")), x: middle(place(box(number))) });
+  const all = bands(layers, place);
   const paths = JSON.parse(layers.dataset.wires).map(([start, end, classes]) => {
     const path = document.createElementNS(SVG, "path");
-    path.setAttribute("d", curve(box(start).getBoundingClientRect(), box(end).getBoundingClientRect(), frame));
+    path.setAttribute("d", curve(port(start), port(end), all));
     path.setAttribute("class", classes);
     path.dataset.ends = `node-${start} node-${end}`;
     return path;
