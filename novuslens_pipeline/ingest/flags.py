@@ -33,7 +33,7 @@ FOR_INPUT = {
     "document": (CLAIMS,),
     "interview": (CLAIMS,),
 }
-METAVARS = {"where": "HEADER=VALUE", "teams": "FILE", "claims": "FILE"}
+METAVARS = {"where": "HEADER=VALUE", "fact": "NAME=HEADER", "teams": "FILE", "claims": "FILE"}
 _MARKS = {"separator": SEPARATORS, "decimal": DECIMALS}
 
 

@@ -17,7 +17,7 @@ ODD += ["#REF!", "1.2E+11", True, [], [None], [[1]], {"a": 1}, [{"weight": -1}],
 
 def sure_faults(described):
     """Values that the field can never hold."""
-    if described.kind in (Kind.NUMBER, Kind.TIME, Kind.SWITCH, Kind.CHOICE):
+    if described.kind in (Kind.NUMBER, Kind.HOURS, Kind.TIME, Kind.SWITCH, Kind.CHOICE):
         return ["canary", {"a": 1}, *[None] * described.required]
     return [] if described.kind in (Kind.ANY, Kind.LIST) else [{"a": 1}, *[""] * described.required]
 

@@ -20,6 +20,7 @@ _TYPES = {
     Kind.OWNER: "id",
     Kind.LABEL: "id",
     Kind.ANY: "JSON value",
+    Kind.HOURS: "[duration](../files.md#durations)",
 }
 
 

@@ -14,9 +14,9 @@ MINUTES = {
     1560: ["1 day, 2:00:00", "P1DT2H", "26:00:00", "1904-01-02 02:00:00"],
     70 * 1440: ["10 weeks", "P10W", "1900-03-10 00:00:00"],
 }
-IN_DOUBT = """4-8 hours; 4 to 8 h; 4h 8h; 4h/8h; 2 business days; 8 working hours; 4:30; 1 month; 1M;
-P1M; P; PT; > 4 hours; 4+ hours; -4 h; 1,440 min; ASAP; hours; 4 hours approx; 2026-01-02 00:00:00;
-4 h 30 h; 1.2.3 h; 9e999; 30 ms"""
+IN_DOUBT = """4-8 hours; 4 to 8 h; 4h 8h; 4h/8h; 2 business days; 8 working hours; 4:30; 1 month;
+1M; P1M; P; PT; > 4 hours; 4+ hours; -4 h; 1,440 min; ASAP; hours; 4 hours approx;
+2026-01-02 00:00:00; 4 h 30 h; 1.2.3 h; 9e999; 30 ms"""
 
 
 def both_ways(text, header=""):

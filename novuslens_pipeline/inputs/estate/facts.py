@@ -12,6 +12,7 @@ from novuslens_pipeline.drafts.claimed_people import known_employees
 from novuslens_pipeline.drafts.claims import claims
 from novuslens_pipeline.drafts.contract import LogContext
 from novuslens_pipeline.drafts.personal_names import reads_as_person
+from novuslens_pipeline.formats.options import NO_COLUMN
 from novuslens_pipeline.formats.table import EXPLICIT_NULL, NESTED, ROW, Table, header_key
 from novuslens_pipeline.formats.values import has_email, scrubbed
 from novuslens_pipeline.model import vocabulary as v
@@ -37,6 +38,8 @@ _NOT_PEOPLE = re.compile(
     "|critical|status|product|service$|company|entity|sector|model|plan|frequency|substitut"
 )
 _SHORTEST_ID = 4
+# Stands in for a column that is not stored.
+_EMPTY = "\x02"
 
 
 def _left_out(name: str) -> Note:
@@ -79,15 +82,21 @@ def with_facts(table: Table, flag: str | None) -> tuple[Table, list[Note]]:
     """The table with the columns that `--fact` names kept."""
     if not flag:
         return table, []
-    wanted, frame, chosen = _wanted(flag, table), table.frame, dict(table.chosen or {})
+    wanted, frame = _wanted(flag, table), table.frame
     personal = [name for name, header in wanted.items() if _holds_people(frame[header])]
-    kept = {name: header for name, header in wanted.items() if name not in personal}
-    chosen |= {name: kept.pop(name) for name in USUAL if name in kept}
-    return replace(table, chosen=chosen, kept=kept), [*map(_left_out, personal)]
+    arranged = replace(
+        table,
+        frame=frame.with_columns(pl.lit(None, pl.String).alias(_EMPTY)),
+        chosen=(table.chosen or {}) | {name: NO_COLUMN for name in USUAL if name in wanted},
+        kept=wanted | dict.fromkeys(personal, _EMPTY),
+    )
+    return arranged, [*map(_left_out, personal)]
 
 
-def fact_claims(resources: Checked) -> list[pl.DataFrame]:
+def fact_claims(resources: Checked, flag: str | None) -> list[pl.DataFrame]:
     """A claim for each value in the columns that were kept."""
+    if flag and not resources.kept:
+        raise Refusal("--fact is for a table that is sent as `estate`", "Leave it out")
     made, rows = [], resources.rows.select(ROW, "id")
     for column in resources.kept:
         text = scrubbed(column.str.strip_chars().str.strip_prefix(NESTED))

@@ -140,7 +140,7 @@ def _draft(submission: Submission, ingest: IngestContext) -> ClaimsDraft:
         *(claims(rows, "id", name, number_as_text(name)) for name in (v.TARGET, v.RECOVERY_POINT)),
         claims(rows, "id", v.KIND, kind),
         *retired_claims(said, close=bool(submission.top[CLOSE_RETIRED.name])),
-        *fact_claims(resources),
+        *fact_claims(resources, submission.top[FACT_FLAG.name]),
         unlisted_subcontractors(resources),
     ]
     draft = _Draft.of(parts, "supplier" if of_suppliers else "resource", org=ingest.org)
