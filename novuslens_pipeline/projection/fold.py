@@ -133,7 +133,8 @@ def _fold_telemetry(folded: LogState, changed: Sequence[Batch]) -> None:
             GROUP BY id_high HAVING count(*) > 1"""
     )
     versions = db.frame(
-        f"""SELECT canonical_log.*, as_of FROM canonical_log JOIN {folded.live_batches} USING (batch)
+        f"""SELECT canonical_log.*, as_of
+            FROM canonical_log JOIN {folded.live_batches} USING (batch)
             WHERE {among(feed)} AND {IS_TELEMETRY} AND id_high IN (FROM {contested})"""
     )
     if versions.height:
@@ -156,7 +157,8 @@ def _fold_claim_corrections(folded: LogState, changed: Sequence[Batch]) -> list[
         f"""SELECT canonical_log.* REPLACE (targets.id_high AS id_high, targets.id_low AS id_low),
                    as_of
             FROM canonical_log JOIN {folded.live_batches} USING (batch)
-            JOIN {db.table_of(targets)} AS targets ON targets.id_high = batch AND targets.id_low = seq
+            JOIN {db.table_of(targets)} AS targets
+              ON targets.id_high = batch AND targets.id_low = seq
             WHERE {among(corrected)}"""
     )
     _set_aside(db, versions, corrections(folded, of_claims=True))

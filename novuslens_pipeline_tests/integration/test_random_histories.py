@@ -145,11 +145,13 @@ class Organisation(RuleBasedStateMachine):
             for name, held in each["facts"].items()
             if held["evidence"] == "told"
         }
+        ended = {each["id"] for each in shown["cells"] if each["status"] != "active"}
         for reader, content in self.files.values():
             if reader == "document":
                 assert not told & {(c["cell"], c["attribute"]) for c in content["claims"]}
             if reader == "estate":
-                assert not told & {(row["id"], "status") for row in content["resources"]}
+                listed = {row["id"] for row in content["resources"]}
+                assert not told & {(name, "status") for name in listed & ended}
         return shown
 
     def teardown(self):

@@ -125,7 +125,8 @@ def test_a_time_to_come_is_labelled_as_a_forecast(mapped, tmp_path):
         assert "forecast" not in read(*line, ago(0), *ACME)
     assert "stood" not in run("show", "--as-of", ago(-200), *ACME).stdout
     assert FORECAST in run("diff", "--from", ago(-1), "--to", ago(-2), *ACME).stdout
-    assert FORECAST in refusal("diff", "--from", ago(-1), *ACME)
+    assert FORECAST in run("diff", "--from", ago(-1), *ACME).stdout
+    assert FORECAST in refusal("diff", "--from", ago(-1), "--to", ago(0), *ACME)
     assert FORECAST in run(*report, "--since", ago(-1), *ACME).stdout
     assert FORECAST in run("export", "csv", "--as-of", ago(-1), *ACME).stderr
 

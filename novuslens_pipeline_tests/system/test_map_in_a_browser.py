@@ -123,6 +123,8 @@ def test_back_in_time(page):
     expect(page.locator("h1")).to_contain_text("Findings")
     expect(page.get_by_text("Resolve", exact=True)).to_have_count(0)
     page.get_by_role("link", name="Back to now").click()
+    expect(page.locator("#freshness")).not_to_contain_text("looking back")
+    page.get_by_role("link", name="Map", exact=True).click()
     expect(cell(page, "customs")).to_contain_text("Customs Filing")
     page.get_by_role("link", name="Changes").click()
     page.get_by_label("From (UTC)").fill(BEFORE_THE_RENAME[:16])

@@ -25,7 +25,7 @@ class EventStorage(SqliteEventLogStorage):
     """The same files and tables as Dagster's own."""
 
     @classmethod
-    def from_config_value(  # type: ignore[override]
+    def from_config_value(
         cls, inst_data: ConfigurableClassData | None, config_value: Mapping[str, Any]
     ) -> Self:
         return cls(inst_data=inst_data, **config_value)
