@@ -1,0 +1,148 @@
+"""The pass and one domain's answer, on a large firm with alternatives.
+
+    .venv/bin/python benchmarks/domains.py [--runs N] [--keep FOLDER]
+
+There are 50,000 cells: 49,000 in 35 estates of layers, over 1,000 that all estates share. Each of
+200 domains relies on up to 2,000 of them. A tenth of the cells have alternatives, most have a
+recovery target, and there are 5,000 outages.
+"""
+
+import argparse
+import json
+import os
+import random
+import resource
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Callable
+from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import seeded
+from measuring import lens, machine, median
+from passes import ORG, land, timed_pass
+
+SHARED, ESTATES, WIDTH, LAYERS, DOMAINS, OUTAGES = 1000, 35, 200, 7, 200, 5000
+CELLS = SHARED + ESTATES * WIDTH * LAYERS
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def _below(cell: int) -> range:
+    """The cells that this one may rely on."""
+    if cell < SHARED:
+        return range(100 if cell >= 100 else 0)
+    layer = (cell - SHARED) // WIDTH
+    start = SHARED + (layer - 1) * WIDTH
+    return range(start, start + WIDTH) if layer % LAYERS else range(100, SHARED)
+
+
+def files(folder: Path) -> dict[str, Path]:
+    chance = random.Random(1)
+    made = {name: folder / f"{name}.csv" for name in ("estate", "dependencies", "telemetry")}
+    with made["estate"].open("w") as estate, made["dependencies"].open("w") as links:
+        estate.write("id,name,kind,recovery_target_hours\n")
+        links.write("from,to,group,failover_hours\n")
+        for cell in range(CELLS):
+            kind = "supplier" if cell < SHARED else "service"
+            estate.write(f"c{cell},Cell {cell},{kind},{chance.choice(['', *'12348' * 4])}\n")
+            ends = chance.sample(_below(cell), 3) if _below(cell) else []
+            group = f"sites,{chance.choice([0, 0.25, 1])}" if chance.random() < 0.1 else ","
+            links.writelines(
+                f"c{cell},c{end},{group if place else ','}\n" for place, end in enumerate(ends)
+            )
+    with made["telemetry"].open("w") as outages:
+        outages.write("id,kind,at,cell,resolved_at\n")
+        for row in range(OUTAGES):
+            began = seeded.NOW - timedelta(minutes=chance.randrange(1440, 365 * 1440))
+            ended = began + timedelta(minutes=chance.randrange(5, 300))
+            cell = chance.randrange(CELLS)
+            outages.write(f"i{row},incident,{began.isoformat()}Z,c{cell},{ended.isoformat()}Z\n")
+    domains = []
+    for n in range(DOMAINS):
+        top = SHARED + (n % ESTATES * LAYERS + LAYERS - 1) * WIDTH
+        own = [f"c{top + each}" for each in chance.sample(range(WIDTH), 1 + n * 7 % 100)]
+        stated = {"critical": n % 2 == 0, "tolerance_hours": chance.choice([4, 8, 24])}
+        domains.append({"domain_id": f"d{n}", "name": f"Domain {n}", "cells": own} | stated)
+    made["taxonomy"] = folder / "taxonomy.json"
+    made["taxonomy"].write_text(json.dumps({"domains": domains}))
+    return made
+
+
+def report(title: str, work: Callable[[], object], runs: int) -> None:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    taken = work()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    busy = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    print(f"{title}: {taken} ({busy / runs:.2f} s of processor time)", flush=True)
+
+
+def fetch(address: str) -> bytes:
+    with _DIRECT.open(address) as answer:
+        return answer.read()
+
+
+def pages(home: Path, runs: int) -> list[str]:
+    """Times the pages, and gives the domains with the most cells and the fewest."""
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    settings = {"HOME": home, "NOW": seeded.NOW, "MAP_PORT": port}
+    server = subprocess.Popen(
+        [sys.executable, "-m", "novuslens_pipeline", "up", "--map-only"],
+        env=os.environ | {f"NOVUSLENS_{name}": str(value) for name, value in settings.items()},
+        stdout=subprocess.DEVNULL,
+    )
+    try:
+        for _ in range(300):
+            with socket.socket() as probe:
+                if not probe.connect_ex(("127.0.0.1", port)) or server.poll():
+                    break
+            time.sleep(0.1)
+        base = f"http://127.0.0.1:{port}"
+        listed = json.loads(fetch(f"{base}/api/orgs/large/domains"))["domains"]
+        sizes = sorted((len(domain["relies_on"]), domain["id"]) for domain in listed)
+        print(f"Domains rely on {sizes[0][0]:,} to {sizes[-1][0]:,} cells")
+        ends = [sizes[-1][1], sizes[0][1]]
+        for page in ("domains", *(f"domains/{name}" for name in ends), "suppliers"):
+            seconds = []
+            for _ in range(runs):
+                started = time.perf_counter()
+                fetch(f"{base}/orgs/large/{page}")
+                seconds.append(time.perf_counter() - started)
+            print(f"The page /{page}: first {seconds[0]:.2f} s, last {seconds[-1]:.2f} s")
+        return ends
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--keep", type=Path, help="A new folder in which to leave the home.")
+    given = parser.parse_args()
+    print(machine(), flush=True)
+    with TemporaryDirectory() as temporary:
+        folder, runs = given.keep or Path(temporary), given.runs
+        folder.mkdir(exist_ok=True)
+        home = folder / "home"
+        land(home, seeded.NOW, **files(folder))
+        report("A pass (aim: 10 s, 1.5 GB)", lambda: timed_pass(home, runs), runs)
+        home = home.with_name("copy")
+        for name in pages(home, runs):
+            asked = ("domains", name, *ORG, "--json")
+            report(
+                f"domains {name} --json (aim: 2 s)",
+                lambda asked=asked: median(
+                    [lens(home, *asked, now=seeded.NOW) for _ in range(runs)]
+                ),
+                runs,
+            )
+
+
+if __name__ == "__main__":
+    main()
