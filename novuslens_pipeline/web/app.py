@@ -24,7 +24,6 @@ from novuslens_pipeline.base.settings import Settings, load_settings
 from novuslens_pipeline.ingest.sender import system_user
 from novuslens_pipeline.ingest.upload import clear_abandoned
 from novuslens_pipeline.projection.read_model import NoMap
-from novuslens_pipeline.queries.checklist import checklist
 from novuslens_pipeline.runtime.worker import Worker
 from novuslens_pipeline.web.guards import Guards
 from novuslens_pipeline.web.outcomes import Outcome, Outcomes
@@ -83,10 +82,6 @@ def _admit(endpoint: Endpoint, context: RequestContext) -> None:
     require(context.identity, endpoint.need, context.home.org(name))
 
 
-def _is_new(context: RequestContext) -> bool:
-    return not (context.as_of or context.home.org(context.org.name).read_model_file.exists())
-
-
 def _refused(endpoint: Endpoint, context: RequestContext, refusal: Refusal) -> Response:
     is_page = endpoint.method == "GET" and not endpoint.path.startswith("/api/")
     if isinstance(refusal, SignInRefused):
@@ -98,8 +93,7 @@ def _refused(endpoint: Endpoint, context: RequestContext, refusal: Refusal) -> R
         page = endpoint.form_page.format(**context.request.path_params)
         return refuse_sign_in(context, SignInRefused(ended, "Sign in, and send it again"), page)
     if isinstance(refusal, NoMap) and is_page:
-        steps = checklist(context.org.batches(), None) if _is_new(context) else []
-        return context.org_page("no_map.html", None, text=str(refusal), steps=steps)
+        return context.org_page("no_map.html", None, text=str(refusal))
     return _not_done(endpoint, context, _CODES.get(type(refusal), 400), str(refusal))
 
 
