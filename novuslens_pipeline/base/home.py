@@ -8,7 +8,7 @@ from pathlib import Path
 from novuslens_pipeline.base.errors import Refusal, Unknown
 from novuslens_pipeline.base.files import write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PACKAGE = Path(__file__).resolve().parent.parent
 _CHECKOUT = PACKAGE.parent if (PACKAGE.parent / "workspace.yaml").exists() else None
 EXAMPLES = _CHECKOUT / "data" / "examples" if _CHECKOUT else PACKAGE / "examples"
@@ -119,6 +119,12 @@ class Home:
         self.check_format()
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not (self.path / "format").exists():
+            write_atomically(self.path / "format", f"{FORMAT_VERSION}\n".encode())
+
+    def raise_format(self) -> None:
+        """Mark the home as holding what an older release would misread, so that it refuses."""
+        self.create()
+        if int((self.path / "format").read_bytes()) < FORMAT_VERSION:
             write_atomically(self.path / "format", f"{FORMAT_VERSION}\n".encode())
 
     def org(self, name: str) -> "Org":

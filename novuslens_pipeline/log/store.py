@@ -105,6 +105,7 @@ class Log:
         # A log that is still a draft has no head yet: the note would outlive a failed first file.
         published = self.org.exists()
         if published:
+            self.org.home.raise_format()
             write_head(self.org, msgspec.structs.replace(self.head, writing=True))
         if sum(frame.height for frame in frames) > ROWS_AT_ONCE:
             # Merging row groups on close would write a large batch out a second time.
@@ -112,6 +113,10 @@ class Log:
         # The records are hashed while they are written, so the header, with the hash, goes last.
         with self.db.transaction():
             hashing = in_background(partial(records_digest, [frame.clone() for frame in frames]))
+            # Every record of an older format means the same in this one, so none is rewritten.
+            self.db.run(
+                "UPDATE store_format SET version = $now WHERE version < $now", now=FORMAT_VERSION
+            )
             if self.expect(batch):
                 # What was derived used the old dates. Without this table it is all made afresh.
                 self.db.run("DROP TABLE IF EXISTS folded")
@@ -225,6 +230,7 @@ def open_or_begin_log(org: Org, *, keep: bool = True, empty_too: bool = False) -
                 yield log
                 db.run("CHECKPOINT")
             if log.batches or empty_too:
+                org.home.raise_format()
                 move_into_place(draft, org.log_file)
                 _note_head(log)
         finally:

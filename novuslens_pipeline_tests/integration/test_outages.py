@@ -3,6 +3,7 @@
 import pytest
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.importers.incidents import importer
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.queries.open_incidents import open_incidents
 from novuslens_pipeline_tests.support.bench import NOW, ago, by_id
@@ -107,6 +108,15 @@ def test_the_last_grade_in_a_history_counts(till):
     rows = [f"7,till,{SPAN['at']},{SPAN['resolved_at']},{grade}" for grade in ("P1", "P4")]
     till.send("incidents", "\n".join(["Id,Service,Opened,Resolved,Priority", *rows]), "a.csv")
     assert outcome(till) == ("within", None)
+
+
+def test_a_file_that_was_read_without_its_grades_is_restated_when_it_comes_again(till):
+    text = f"Id,Service,Opened,Resolved,Priority\n7,till,{SPAN['at']},{SPAN['resolved_at']},P4\n"
+    with pytest.MonkeyPatch.context() as older_release:
+        older_release.setattr(importer, "graded", lambda incidents, chosen: (incidents, []))
+        till.send("incidents", text, "a.csv")
+    assert "0 new, 1 restated" in till.send("incidents", text, "a.csv").describe("page")
+    assert till.send("incidents", text, "a.csv").batch is None
 
 
 def test_the_samples(bench, samples):

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from msgspec import to_builtins
 
 from novuslens_pipeline.access.sessions import sign_in, signed_in
+from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import EXAMPLES, FORMAT_VERSION
 from novuslens_pipeline.cli import lens
 from novuslens_pipeline.projection.publish import verify
@@ -71,6 +72,26 @@ def test_a_stored_map_is_read_before_any_pass_and_the_next_pass_is_compared_with
         ("feed", "added"),
         ("domain", "added"),
     ]
+
+
+def formats(org):
+    with duckdb.connect(org.log_file, read_only=True) as log:
+        [(version,)] = log.sql("FROM store_format").fetchall()
+    return int((org.home.path / "format").read_text()), version
+
+
+def test_the_first_write_raises_the_format_and_moves_no_hash(bench, tmp_path):
+    unpacked(1, tmp_path)
+    stored, estate = bench.other("harbour"), {"resources": [{"id": "new"}]}
+    hashes = verify(stored.org)
+    stored.send("estate", estate, dry_run=True)
+    with pytest.raises(Refusal):
+        stored.send("estate", {"resources": [{"name": "no id", "kind": "no kind"}]})
+    published(stored.org)
+    assert formats(stored.org) == (1, 1)
+    stored.send("estate", estate)
+    assert formats(stored.org) == (FORMAT_VERSION, FORMAT_VERSION)
+    assert verify(stored.org)[:-1] == hashes
 
 
 def newer_home(home):
