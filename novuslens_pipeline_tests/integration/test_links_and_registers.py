@@ -5,11 +5,13 @@ import io
 import pytest
 import xlsxwriter
 
+from novuslens_pipeline.ingest.inbox import folders
 from novuslens_pipeline.log.store import open_log
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.projection.fold import catch_up
 from novuslens_pipeline_tests.support.bench import ago, by_id, links
 from novuslens_pipeline_tests.support.builders import refused
+from novuslens_pipeline_tests.support.watched import Watched
 
 REGISTER = """Our suppliers
 
@@ -222,3 +224,15 @@ def test_the_sample_banks_own_tables(bench, samples):
         ("supplier", "supplier management")
     }
     assert {("v0005", "v0001"), ("v0007", "v0006")} <= set(links(shown))
+
+
+def test_links_and_facts_by_folder(bench, monkeypatch):
+    monkeypatch.setattr(folders, "SETTLE_SECONDS", 0)
+    register, sheet = Watched(bench.org, "estate"), Watched(bench.org, "dependencies")
+    register.drop("options.toml", 'close_retired = true\nfact = ["tier=Tier", "country=Based"]\n')
+    register.drop("r.csv", "Supplier ID,Tier,Based,Status\ns1,1,IE,Terminated\n")
+    sheet.drop("links.csv", "Service,Relies on\ntill,s2\n")
+    assert register.take() and sheet.take()
+    assert (held(bench, "tier"), held(bench, "country")) == ({"s1": "1"}, {"s1": "IE"})
+    assert held(bench, v.STATUS) == {"s1": "retired"}
+    assert held(bench, v.DEPENDS_ON) == {("till", "s2"): "true"}
