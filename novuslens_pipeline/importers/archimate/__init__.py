@@ -1,0 +1,1 @@
+"""An ArchiMate model: the exchange format, or Archi's own file."""

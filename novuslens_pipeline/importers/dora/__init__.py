@@ -1,0 +1,1 @@
+"""An EU register of information, as DORA asks of financial firms."""
