@@ -36,7 +36,7 @@ class MapView:
         self.leading = leading_path(model, critical=critical)
 
     def way_to_the_loss(self, most: int) -> dict[str, list[str]]:
-        """For the first `most` that stop, the chain that stops each, which may not be the shortest."""
+        """The chain that stops each of the first `most`. A shorter one may carry no loss."""
         stopped_by = {cell.id: cell.stopped_by for cell in self.stopped}
         ways = {cell.id: [cell.id] for cell in self.stopped[:most]}
         for way in ways.values():

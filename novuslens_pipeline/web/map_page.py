@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from novuslens_pipeline.queries import details, scopes
 from novuslens_pipeline.queries.busiest import busiest
+from novuslens_pipeline.queries.checklist import checklist
 from novuslens_pipeline.queries.domains import critical_domains
 from novuslens_pipeline.queries.headline import count_findings, path_steps, varied_findings
 from novuslens_pipeline.queries.impact import find_cell
@@ -56,6 +57,8 @@ def map_page(context: RequestContext) -> Response:
         }
         selection = {"from": start, "to": end} if link and not cell else {"cell": cell}
         shown = part.shown_path or view.leading
+        is_empty = scopes.is_empty(model)
+        is_new = is_empty and not context.as_of
         sought = context.asked("q")
         return context.org_page(
             "map.html",
@@ -73,7 +76,8 @@ def map_page(context: RequestContext) -> Response:
             reached=set(view.reached),
             names={each.id: each.name for each in part.cells},
             drawing=None if as_table else draw(part, model.summary, view.lost, set(view.reached)),
-            is_empty=scopes.is_empty(model),
+            is_empty=is_empty,
+            first_files=checklist(context.org.batches(), model) if is_new else [],
             unknown=[name for name, is_unknown in unknown.items() if is_unknown],
             choices=scopes.scope_choices(model),
             kinds=KINDS,
