@@ -89,6 +89,8 @@ class Reader(Importer):
 
 
 def _as_text(flag: Any) -> str:
+    if isinstance(flag, Mapping):
+        return "\n".join(f"{name}={value}" for name, value in pairs(flag))
     if isinstance(flag, list | tuple):
         return "\n".join(map(_as_text, flag))
     return str(flag).lower() if isinstance(flag, bool) else str(flag)

@@ -92,7 +92,7 @@ class Reliances:
         return members, len(members) == len(needs) and all(needs.values())
 
     def links(self, start: str) -> dict[str, Link]:
-        """Its links. One may end at a junction, where only a cell for that can say what is meant."""
+        """Its links. One ends at a junction where only a cell can say what that means."""
         nearest = self._nearest(start)
         links = {end: Link(on) for end, on in nearest.items() if not self._is_choice(end)}
         for choice in sorted(nearest.keys() - links.keys()):

@@ -64,7 +64,7 @@ SUBSTITUTABILITY = Choices(
 # The type of a provider's code, which the dry run wrote after a country: `IE_PNR`.
 CODE_TYPE = Choices(
     {
-        COMPANY: r"qx200[023]|lei|euid|(\w\w)?crn|legalentity.*|europeanunique.*|co.*registration.*",
+        COMPANY: r"qx200[023]|lei|euid|(\w\w)?crn|legalentity.*|european.*|co.*registration.*",
         INDIVIDUAL: r"qx2005|(\w\w)?pnr|passport.*",
     }
 )
