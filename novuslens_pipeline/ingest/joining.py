@@ -191,6 +191,8 @@ class _Deciding:
             self._part(name)
             self.chosen[name] = cell.id
             line = f"means {cell.name}" + (f", and no longer {join.cell_name}" if join else "")
+            if name in self.loose and self.loose[name].kind not in (None, cell.kind):
+                line += f" (its kind is {cell.kind})"
             if merged:
                 line = f"({merged.kind}) is merged into {cell.name} ({cell.kind})"
             outcome.join(name, cell.id, shown, line + ("" if cell.active else ", which is closed"))

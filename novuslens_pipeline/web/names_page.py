@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import msgspec
 from starlette.responses import Response
@@ -39,7 +39,8 @@ def names_page(context: RequestContext) -> Response:
     with context.model() as model:
         found = loose_names(model)
         sure = acceptable(found.names, LIKELY)
-        lists = dict(zip(_LISTS, (sure, found.names[len(sure) :], found.joined), strict=True))
+        rest = found.names[len(sure) :]
+        lists: dict[str, Sequence[object]] = {"sure": sure, "rest": rest, "joined": found.joined}
         asked = context.asked("show") or ""
         shown = asked if asked in lists else "sure" if sure else "rest"
         # Deciding a page's names shortens the list.

@@ -29,6 +29,8 @@ def short(name):
 HABITS = {
     "a prefix": lambda name, n: f"ACME_{name.upper().replace(' ', '_')}",
     "a prefix and a tier": lambda name, n: f"SN.IT.{name}.T{n % 3 + 1}",
+    "a line of support": lambda name, n: f"{name} - Tier {n % 2 + 1}",
+    "a directory's path": lambda name, n: f"CN={name},OU=Groups,DC=acme",
     "a suffix": lambda name, n: f"{name} (Resolvers)",
     "a cost centre": lambda name, n: f"{4100 + n * 7} - {name}",
     "a code at the end": lambda name, n: f"{name} [CC{200 + n}]",
@@ -78,6 +80,8 @@ def test_the_charts_own_habit_is_learnt():
         ("team", "Cards PR", ["Cards Product"]),
         ("team", "Data Security", ["Security Data"]),
         ("team", "Claims", ["Claims", "CLAIMS"]),
+        ("team", "Claims", [*(f"{area} Operations" for area in AREAS), "Claims Support"]),
+        ("team", "Desk Level 1", ["Desk Level 2"]),
         ("team", "Team A", ["Team Alpha", "Team B"]),
         ("service", "Portal", ["Portal II"]),
         ("service", "Portal II", ["Portal", "Portal III"]),

@@ -10,7 +10,7 @@ from novuslens_pipeline.twin.names.index import CellIndex, Fit
 from novuslens_pipeline.twin.names.words import Words
 
 FEWEST_SHARING = 3
-_MOST_ADDED = 3
+_MOST_ADDED = 4
 # Ways of spelling that count only where a source makes a habit of them.
 REORDERS, USES_INITIALS = " reorders", " uses initials"
 

@@ -21,7 +21,7 @@ from novuslens_pipeline.twin.names.index import CellIndex, Spelling, Target
 from novuslens_pipeline.twin.names.words import Words
 
 MOST_SUGGESTED = 3
-_SAME = "The same name, but for case, spacing or punctuation."
+_SAME = "The same name, case and punctuation aside."
 # Names that were joined go on teaching their habits, as one more source.
 _JOINED = ""
 
@@ -74,13 +74,18 @@ def _readings(mention: Mention, edges: set[str], cells: CellIndex) -> list[Readi
     return sorted(found, key=lambda r: (len(r.added), len(r.fit.changes), r.fit.spelling.cell.id))
 
 
-def _doubt(mention: Mention, reading: Reading, habits: Sequence[Habits]) -> str | None:
+def _doubt(
+    mention: Mention, reading: Reading, habits: Sequence[Habits], cells: CellIndex
+) -> str | None:
     """What keeps this reading from being likely."""
     spelling, parts = reading.fit.spelling, mention.words
     if unfit := _unfit(mention, spelling.cell):
         return unfit
     if reading.forms and spelling.forms and reading.forms != spelling.forms:
         return "another legal form may be another company"
+    dropped = set(filter(str.isalpha, spelling.dropped)) - w.FOR_A_TEAM - w.PLACES
+    if dropped and cells.has_longer(spelling.words):
+        return "other cells' names begin the same way"
     lacking = {
         need
         for need in reading.needs
@@ -112,7 +117,7 @@ def _how(reading: Reading) -> str:
     if fit.reordered:
         ways.append("in another order")
     if reading.forms or fit.spelling.forms:
-        ways.append("apart from the legal form")
+        ways.append("with the legal form set aside")
     return f"The same name {in_words(ways) or 'but for a word such as and, of or the'}"
 
 
@@ -140,9 +145,13 @@ def _same_name(mention: Mention, cells: CellIndex) -> Iterator[Suggestion]:
 
 
 def _by_reading(
-    mention: Mention, readings: Sequence[Reading], habits: Sequence[Habits], may_be_likely: bool
+    mention: Mention,
+    readings: Sequence[Reading],
+    habits: Sequence[Habits],
+    cells: CellIndex,
+    may_be_likely: bool,
 ) -> Iterator[Suggestion]:
-    doubts = [(reading, _doubt(mention, reading, habits)) for reading in readings]
+    doubts = [(reading, _doubt(mention, reading, habits, cells)) for reading in readings]
     sound = [reading for reading, doubt in doubts if not doubt]
     if sound:
         # A doubtful reading that explains as much of the name is a rival all the same.
@@ -222,7 +231,7 @@ def suggest(
         ranked = list(_same_name(mention, cells))
         if not ranked or ranked[0].confidence == POSSIBLE:
             is_open = not any(_may_be(mention.kind, each.kind) for each in ranked)
-            read = list(_by_reading(mention, readings[mention.name], habits, is_open))
+            read = list(_by_reading(mention, readings[mention.name], habits, cells, is_open))
             ranked = read + ranked if read and read[0].confidence == LIKELY else ranked + read
         if all(e.confidence == POSSIBLE or (mention.name, e.cell) in rejected for e in ranked):
             ranked += _by_likeness(mention, habits, cells)

@@ -11,6 +11,8 @@ _DIGITS = re.compile(r"\d+")
 _DOTTED = re.compile(r"\b(?:[a-z]\.){2,}(?:[a-z]\b)?|\b[a-z]\.[a-z]\b")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _ORDINAL = re.compile(r"v?\d{1,2}(st|nd|rd|th)?|[a-z]|(?=.)x{0,2}(ix|iv|v?i{0,3})")
+# A line of support is one code, as `L2` is, and its number tells no two teams apart.
+_TIER = re.compile(r"(?<![a-z])(tier|level)[ _.-]+(\d)|(\d(?:st|nd|rd))[ _.-]+(line)")
 _VOWELS = frozenset("aeiou")
 
 
@@ -50,6 +52,8 @@ def words(name: str) -> Words:
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
     if "." in text:
         text = _DOTTED.sub(lambda found: found[0].replace(".", "") + " ", text)
+    if "tier" in text or "level" in text or "line" in text:
+        text = _TIER.sub(r"\1\2\3\4", text)
     return tuple(_WORD.findall(text))
 
 
