@@ -13,7 +13,7 @@ from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.importers.registry import IMPORTERS
 from novuslens_pipeline.ingest.inbox import folders
 from novuslens_pipeline_tests.support.canary import files_with_mark, holds_mark
-from novuslens_pipeline_tests.support.foreign_exports import EXAMPLES, SECRET
+from novuslens_pipeline_tests.support.foreign_exports import EXAMPLES, PACKED_EXAMPLES, SECRET
 from novuslens_pipeline_tests.support.watched import Watched
 
 ODD_VALUES = [None, True, 0, -1, 1.5, 10**30, "", " ", "\x00", "\x01[", "é" * 600]
@@ -47,13 +47,14 @@ def mangled(example, chance):
 
 def test_each_lands_by_folder_and_leaves_no_secret(bench, monkeypatch):
     monkeypatch.setattr(folders, "SETTLE_SECONDS", 0)
-    for name, example in EXAMPLES.items():
+    examples = EXAMPLES | PACKED_EXAMPLES
+    for name, example in examples.items():
         watched = Watched(bench.org, name)
         watched.drop("export.json", example)
         (receipt,) = watched.take()
         assert watched.files() == {"export.json.accepted.txt"}
         assert not holds_mark(receipt.describe("terminal"))
-    assert watched.sources() == list(EXAMPLES)
+    assert watched.sources() == list(examples)
     bench.show()
     assert not files_with_mark(bench.org.home.path)
 

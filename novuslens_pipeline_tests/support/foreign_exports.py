@@ -4,6 +4,7 @@ from datetime import UTC, timedelta
 
 from novuslens_pipeline_tests.support.bench import NOW, ago
 from novuslens_pipeline_tests.support.canary import MARK
+from novuslens_pipeline_tests.support.registers import MODEL, register
 
 SECRET = f"{MARK}-secret"
 ACCOUNT = "111122223333"
@@ -203,3 +204,5 @@ EXAMPLES = {
     "bia": ANALYSIS,
     "agent-card": CARD,
 }
+# Those that are not JSON.
+PACKED_EXAMPLES = {"dora": register(), "archimate": MODEL}

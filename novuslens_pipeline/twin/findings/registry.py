@@ -13,6 +13,7 @@ from novuslens_pipeline.twin.findings import disputes, gaps, remit, resilience, 
 from novuslens_pipeline.twin.findings.context import Detected, FindingContext, short_hash
 from novuslens_pipeline.twin.findings.decisions import Decisions, RecordedDecision
 from novuslens_pipeline.twin.findings.disputes import SOURCES_QUOTED
+from novuslens_pipeline.twin.findings.register import not_in_register
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ RULES = {
         Rule("outside-tolerance", "Outside its tolerance", resilience.outside_tolerance),
         Rule("false-redundancy", "Alternatives fail together", resilience.false_redundancies),
         Rule("supplier-concentration", "One supplier behind several", resilience.concentrations),
+        Rule("not-in-register", "Missing from the register", not_in_register),
         Rule("target-unsupported", "Recovery target not supported", targets.unsupported_targets),
         Rule("target-missed", "Recovery target missed", targets.missed_targets),
         Rule("outside-remit", "Agent outside its remit", remit.outside_remit),
