@@ -54,15 +54,10 @@ class Reliance:
 
     @property
     def single_points(self) -> list[Relied]:
-        """Those that come back too late first, then those with no time, then the slowest."""
-        return sorted(
-            (cell for cell in self.cells.values() if cell.bearing == SINGLE),
-            key=lambda c: (
-                not (c.is_slow or c.blame),
-                not c.is_untimed,
-                -c.time.hours if c.time else 1,
-            ),
-        )
+        """Those that the verdict names first, then those with no time, then the slowest."""
+        points = [cell for cell in self.cells.values() if cell.bearing == SINGLE]
+        points.sort(key=lambda cell: -cell.time.hours if cell.time else 1)
+        return sorted(points, key=lambda c: (not c.blame, not c.is_slow, not c.is_untimed))
 
     def route(self, cell: str) -> list[str]:
         """A chain to it from one of the domain's own cells. A single point's carries its loss."""

@@ -92,7 +92,9 @@ def domain_page(context: RequestContext) -> Response:
             paged(context, "points", points, ROWS_A_PAGE),
             paged(context, "pairs", domain.pairs or [], ROWS_A_PAGE),
             paged(context, "groups", relied.alternatives, ROWS_A_PAGE // 2),
-            paged(context, "stops", sorted(stoppages, key=lambda s: -s.hours), ROWS_A_PAGE // 2),
+            paged(
+                context, "stops", sorted(stoppages, key=lambda s: s.hours)[::-1], ROWS_A_PAGE // 2
+            ),
             paged(context, "page", sorted(in_layer, key=lambda c: fold(c.name)), 3 * ROWS_A_PAGE),
         ]
         now = found.projected_at

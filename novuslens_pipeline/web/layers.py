@@ -56,8 +56,7 @@ def layer_of(cell: Relied) -> str:
 
 def _kept(cells: list[Relied], route: Collection[str]) -> list[Relied]:
     def weight(cell: Relied) -> tuple[bool, ...]:
-        is_named = cell.is_slow or cell.blame
-        return not is_named, cell.bearing != SINGLE, cell.bearing == SUPPORTS
+        return not cell.blame, not cell.is_slow, cell.bearing != SINGLE, cell.bearing == SUPPORTS
 
     first = {cell.id for cell in sorted(cells, key=weight)[:DRAWN_A_LAYER]}
     return [cell for cell in cells if cell.id in first or cell.id in route]

@@ -47,7 +47,7 @@ def outage_timeline(
     tolerance: float | None,
     now: datetime,
 ) -> Timeline:
-    """When a domain was stopped, over the outages of the cells that were down longest."""
+    """When a domain was stopped, over the outages of the cells that stopped it longest."""
     first = min(
         [now - 24 * _HOUR, *(s.began_at for s in stoppages), *(o.began_at for o in outages)]
     )
@@ -64,8 +64,10 @@ def outage_timeline(
     by_cell: dict[str, list[Span]] = {}
     for outage in outages:
         by_cell.setdefault(outage.cell, []).append(span(outage.began_at, outage.ended_at))
-    causes = {cell for each in stoppages for cell in each.stopped_by}
-    cells = sorted(by_cell, key=lambda c: (c not in causes, -max(s.hours for s in by_cell[c])))
+    worst = sorted(stoppages, key=lambda each: each.hours)[::-1]
+    causes = [cell for each in worst for cell in each.stopped_by if cell in by_cell]
+    others = sorted(by_cell, key=lambda cell: -max(each.hours for each in by_cell[cell]))
+    cells = list(dict.fromkeys([*causes, *others]))
     own = [span(each.began_at, None if each.is_open else each.ended_at) for each in stoppages]
     rows = [Row("It was stopped", longest(own), tolerance, tall=True)]
     rows += [Row(names[cell], longest(by_cell[cell])) for cell in cells[:CELLS_DRAWN]]

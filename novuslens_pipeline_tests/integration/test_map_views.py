@@ -149,7 +149,7 @@ def test_an_svg_keeps_a_what_if_and_a_kind_and_says_so(bench):
     with open_read_model(bench.org) as model:
         svg = ElementTree.fromstring(export(model, "svg", only="service", lose=["it"]))
         routes = [cell.route_how for cell in impact(model, ["it"]).affected]
-    assert [tag.text for tag in svg.iterfind(".//*[@class='tag']")] == ["reached", "reached"]
+    assert [tag.text for tag in svg.iterfind(".//*[@class='tag']")] == ["touched", "touched"]
     caption = " ".join(text.text for text in svg.find("*[@class='caption']"))
     assert "Only services are drawn." in caption
     assert "What if we lose R&D <b>? It reaches 2 other cells." in caption

@@ -1,0 +1,179 @@
+"""The pages for domains and suppliers, and what the map says of them."""
+
+import json
+import re
+from html import unescape
+
+import msgspec
+import pytest
+
+from novuslens_pipeline.api import NovusLens
+from novuslens_pipeline_tests.support.bench import ago
+from novuslens_pipeline_tests.support.browser import fetch, serving
+from novuslens_pipeline_tests.support.domains import AWKWARD, firm  # noqa: F401
+from novuslens_pipeline_tests.support.maps import HOSTILE
+
+with_the_firm = pytest.mark.usefixtures("firm")
+
+
+@pytest.fixture
+def get(home, bench):
+    with serving(home) as served:
+        yield lambda path: fetch(served + (path if path.startswith("/") else f"/orgs/acme/{path}"))
+
+
+def words(html):
+    return " ".join(unescape(re.sub(r"<[^>]+>", "", html)).split())
+
+
+def section(page, name):
+    return words(re.search(rf'id="{name}".*?>(.*?)</section>', page, re.DOTALL)[1])
+
+
+def boxes(page):
+    found = re.findall(r'<a class="node ([^"]*)"[^>]*>(.*?) <small>', page)
+    return {unescape(name): classes for classes, name in found}
+
+
+@with_the_firm
+def test_domains_are_listed_worst_first_and_the_index_opens_there(get):
+    page = get("domains").text
+    assert re.findall(r'data-domain="(.*?)"', page) == ["pay", "cards", AWKWARD, "letters"]
+    assert "2 of 4 critical domains are past tolerance or at risk of it, and 1 cannot" in page
+    assert "Longest outage 6 hours Tolerance 4 hours It was stopped for 6 hours" in words(page)
+    assert re.findall(r'data-domain="(.*?)"', get("domains?verdict=at-risk").text) == ["cards"]
+    assert 'href="/orgs/acme/domains">acme' in get("/").text
+    assert "1 breached" in words(get("/").text)
+    assert "Breached Pay" in section(get("/orgs/acme").text, "verdicts")
+    assert "Breached" not in words(get(f"domains?as_of={ago(1)}").text).split("How to read")[0]
+
+
+@with_the_firm
+def test_any_id_leads_to_its_page_and_its_json(get, home):
+    [address] = re.findall(r'href="([^"]*)">Loans', get("domains").text)
+    page = get(address).text
+    assert f"How long {HOSTILE[0]} would take to come back" in section(page, "unknown")
+    assert HOSTILE[0] not in page
+    org = NovusLens(home.path).org("acme")
+    answers = {
+        address: org.domains(AWKWARD),
+        "/orgs/acme/domains": org.domains(),
+        "/orgs/acme/suppliers": org.suppliers(),
+    }
+    for path, answer in answers.items():
+        assert json.loads(get(f"/api{path}").text) == json.loads(msgspec.json.encode(answer))
+    for path in ("domains/e-1234", "/api/orgs/acme/domains/e-1234"):
+        answer = get(path)
+        assert (answer.status, "e-1234" in answer.text) == (404, False)
+
+
+@with_the_firm
+def test_a_domains_page_says_how_each_cell_bears_on_it(get):
+    page = get("domains/pay").text
+    assert re.findall(r'data-layer="(.*?)"', page) == ["processes", "systems", "sites", "suppliers"]
+    assert boxes(page) == {
+        "Paying": "single",
+        "Hub": "single slow",
+        "Charts": "supports",
+        "North": "covered",
+        "South": "covered",
+        "Printer": "supports",
+        "Carrier": "single",
+        "Cable": "single",
+    }
+    assert "Defeated by one loss: Cable, Carrier" in section(page, "alternatives")
+    assert "North with South" in section(page, "pairs")
+    assert "6 hours, past tolerance" in section(page, "outages")
+    assert "were not checked" in section(page, "small-teams")
+    route = section(get("domains/pay?cell=cable").text, "route")
+    assert re.search("Pay → Paying → Hub → (North|South) → Carrier → Cable", route)
+
+
+def test_an_unknown_domain_is_no_all_clear_though_it_is_not_critical(get, bench):
+    bench.send(
+        "estate", {"source": "estate", "resources": [{"id": "hub", "recovery_target_hours": 1}]}
+    )
+    pay = {
+        "domain_id": "pay",
+        "name": "Pay",
+        "cells": ["hub"],
+        "critical": True,
+        "tolerance_hours": 4,
+    }
+    bench.send(
+        "taxonomy",
+        {
+            "source": "taxonomy",
+            "domains": [pay, {"domain_id": "post", "name": "Post", "cells": ["hub"]}],
+        },
+    )
+    bench.show()
+    page = get("domains").text
+    assert "<h1>1 domain is not shown to be within tolerance" in page
+    assert "No outage is on record" in page
+    assert section(get("/orgs/acme").text, "verdicts").startswith("Critical domains")
+
+
+def test_long_lists_are_paged_and_a_folded_cell_is_drawn_when_chosen(get, bench):
+    ids = [f"s{number:03}" for number in range(70)]
+    bench.send(
+        "estate",
+        {"source": "estate", "resources": [{"id": each, "kind": "supplier"} for each in ids]},
+    )
+    bench.send(
+        "taxonomy",
+        {"source": "taxonomy", "domains": [{"domain_id": "pay", "name": "Pay", "cells": ids}]},
+    )
+    bench.show()
+    page = get("domains/pay?points=99").text
+    assert len(boxes(page)) == 14
+    assert "and 56 more" in page
+    assert re.findall(r"s\d{3}", section(page, "points")) == ids[60:]
+    assert "s069" in boxes(get("domains/pay?cell=s069").text)
+    assert re.findall(r">(s\d{3})</a>", get("suppliers?page=1").text) == ids[50:]
+
+
+@with_the_firm
+def test_suppliers_stand_against_domains(get):
+    page = get("suppliers?domain=pay").text
+    marks = re.findall(r'title="(\w+ (?:stops|supports) \w+)"', page)
+    assert marks == [
+        "Cable stops Pay",
+        "Carrier stops Pay",
+        "Printer supports Pay",
+        "Printer stops Letters",
+    ]
+    assert "Cable Rank 2, behind Carrier" in words(page)
+    assert "country NL" in words(page)
+    assert "e-1234" not in get("suppliers?q=e-1234&domain=e-1234").text
+
+
+@with_the_firm
+def test_the_map_tells_stopped_from_touched_and_scopes_a_domain(get):
+    page = get("/orgs/acme?lose=printer").text
+    said = words(page)
+    assert "1 domain stops: Letters. Touched, and running on: Pay." in said
+    assert "it stops 1, and only touches 2" in said
+    tags = re.findall(r"<title>(\w+), \w+, (stops|touched)</title>", page)
+    assert dict(tags) == {"Charts": "stops", "Hub": "touched", "Paying": "touched"}
+    page = get("/orgs/acme?scope=domain:pay&from=hub&to=north").text
+    assert "acquirer" not in re.findall(r'data-cell="(.*?)"', page)
+    assert re.findall(r'id="step-\d+".*?cell=(\w+)', page)[::4] == ["paying", "cable"]
+    assert "one of several alternatives, with South" in words(page)
+    assert "Pay: It is now breached. It was within tolerance." in words(get("changes").text)
+
+
+def test_the_map_leads_with_the_established_path(get, bench):
+    links = [("a", "b")] * 5 + [("b", "c"), ("c", "d")]
+    records = [
+        {"id": f"h{at}", "kind": "handoff", "at": ago(1), "from": start, "to": end}
+        for at, (start, end) in enumerate(links)
+    ]
+    bench.send("telemetry", {"source": "telemetry", "records": records})
+    bench.show()
+    page = get("/orgs/acme").text
+    assert re.findall(r'id="step-\d+".*?cell=(\w+)', page) == ["a", "b"]
+    assert "2 of its 3 links rest on fewer than 5 handoffs" in words(page)
+    assert "a → b5 handoffs" in section(page, "busiest")
+    page = get("/orgs/acme?path=critical").text
+    assert re.findall(r'id="step-\d+".*?cell=(\w+)', page) == ["a", "b", "c", "d"]
