@@ -4,7 +4,7 @@
 
 There are 50,000 cells: 49,000 in 35 estates of layers, over 1,000 that all estates share. Each of
 200 domains relies on up to 2,000 of them. A tenth of the cells have alternatives, most have a
-recovery target, and there are 5,000 outages.
+recovery target, and there are 5,000 outages. 200 teams own them.
 """
 
 import argparse
@@ -27,6 +27,7 @@ from measuring import lens, machine, median
 from passes import ORG, land, timed_pass
 
 SHARED, ESTATES, WIDTH, LAYERS, DOMAINS, OUTAGES = 1000, 35, 200, 7, 200, 5000
+TEAMS = 200
 CELLS = SHARED + ESTATES * WIDTH * LAYERS
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -44,11 +45,12 @@ def files(folder: Path) -> dict[str, Path]:
     chance = random.Random(1)
     made = {name: folder / f"{name}.csv" for name in ("estate", "dependencies", "telemetry")}
     with made["estate"].open("w") as estate, made["dependencies"].open("w") as links:
-        estate.write("id,name,kind,recovery_target_hours\n")
+        estate.write("id,name,kind,owner,recovery_target_hours\n")
         links.write("from,to,group,failover_hours\n")
         for cell in range(CELLS):
             kind = "supplier" if cell < SHARED else "service"
-            estate.write(f"c{cell},Cell {cell},{kind},{chance.choice(['', *'12348' * 4])}\n")
+            owner, target = f"team-{cell % TEAMS}", chance.choice(["", *"12348" * 4])
+            estate.write(f"c{cell},Cell {cell},{kind},{owner},{target}\n")
             ends = chance.sample(_below(cell), 3) if _below(cell) else []
             group = f"sites,{chance.choice([0, 0.25, 1])}" if chance.random() < 0.1 else ","
             links.writelines(
@@ -69,6 +71,9 @@ def files(folder: Path) -> dict[str, Path]:
         domains.append({"domain_id": f"d{n}", "name": f"Domain {n}", "cells": own} | stated)
     made["taxonomy"] = folder / "taxonomy.json"
     made["taxonomy"].write_text(json.dumps({"domains": domains}))
+    units = [{"unit_id": f"team-{n}", "name": f"Team {n}"} for n in range(TEAMS)]
+    made["org_chart"] = folder / "teams.json"
+    made["org_chart"].write_text(json.dumps({"units": units}))
     return made
 
 

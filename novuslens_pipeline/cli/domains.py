@@ -126,10 +126,10 @@ def domains_command(
     if as_json:
         print_json(org.domains(domain, as_of=as_of), forecast)
         return
-    with org.reading(as_of) as model:
+    with org.reading(as_of, verdicts=True) as model:
         answers = domains(model, domain)
         names = all_names(model, Cell) if domain else {}
-        status = org.status(model, looking_back=bool(as_of))
+        status = org.status(model, looking_back=True) if as_of else org.status()
     _print_title(answers, "one domain" if domain else "domains", as_of)
     for answer in answers.domains:
         print_verdict(answer, in_full=bool(domain))
@@ -155,9 +155,9 @@ def suppliers_command(org: Organisation, as_of: datetime | None, as_json: bool) 
     if as_json:
         print_json(org.suppliers(as_of=as_of), forecast)
         return
-    with org.reading(as_of) as model:
+    with org.reading(as_of, verdicts=True) as model:
         answers, titles = suppliers(model), all_names(model, Domain)
-        status = org.status(model, looking_back=bool(as_of))
+        status = org.status(model, looking_back=True) if as_of else org.status()
     names = {supplier.id: supplier.name for supplier in answers.suppliers}
     _print_title(answers, "suppliers", as_of)
     for supplier in answers.suppliers:

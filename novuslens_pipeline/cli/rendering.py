@@ -85,7 +85,8 @@ def _print_path(model: ReadModel, path: CriticalPath) -> None:
                 f"{link.weight:.2f}",
                 link.evidence
                 + (f" (speaker: {link.speaker})" if link.speaker else "")
-                + (", stale" if link.stale else ""),
+                + (", stale" if link.stale else "")
+                + (", no longer listed" if link.no_longer_listed else ""),
                 f"{link.handoffs:,}" if link.handoffs else None,
                 f"{link.calls:,}" if link.calls else None,
             )

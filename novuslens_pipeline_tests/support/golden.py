@@ -1,8 +1,8 @@
 """What the reads and exports gave when they were recorded, and must go on giving.
 
-A release may add keys, columns, and kinds of finding and of change. All that was recorded must
-still be there, equal and in the same order, though JSON keys have no order. After a change that
-is meant, record again with
+A release may add keys, columns, lines of a caption, and kinds of finding and of change. All that
+was recorded must still be there, equal and in the same order, though JSON keys have no order.
+After a change that is meant, record again with
 
     .venv/bin/python -m novuslens_pipeline_tests.support.golden
 
@@ -151,7 +151,8 @@ def _is_of_a_recorded_kind(item):
     if {"change", "before", "after"} <= item.keys():
         subject = item["after"] or item["before"]
         is_new_finding = item["kind"] == "finding" and subject["kind"] not in FINDING_KINDS
-        return item["kind"] in CHANGE_KINDS and not is_new_finding
+        is_new_path = (item["kind"], item["id"]) == ("path", "established path")
+        return item["kind"] in CHANGE_KINDS and not (is_new_finding or is_new_path)
     return not {"kind", "summary", "sources"} <= item.keys() or item["kind"] in FINDING_KINDS
 
 

@@ -90,7 +90,9 @@ def test_single_points_pairs_and_counts_equal_brute_force(monkeypatch, at_once):
             ]
             for cause in deepest
         }
-        found = {c: [g.cell for g in gs] for c, gs in engine.defeated_groups(network).items()}
+        points, defeats = engine.weak_points(network)
+        assert points == engine.single_points(network)
+        found = {c: [g.cell for g in gs] for c, gs in defeats.items()}
         assert found == {cause: owners for cause, owners in defeats.items() if owners}, seed
         with_defeats += bool(found)
     assert min(with_pairs, with_defeats) > MAPS / 8

@@ -25,7 +25,7 @@ from novuslens_pipeline.twin.evidence import Evidence
 from novuslens_pipeline.twin.graph import Graph, essential_cells, needs
 from novuslens_pipeline.twin.measures import Measures
 from novuslens_pipeline.twin.stopping.network import Group, Network
-from novuslens_pipeline.twin.stopping.single_points import defeated_groups, single_points
+from novuslens_pipeline.twin.stopping.single_points import weak_points
 
 # While a domain is stopped, the length of its outage is brought up to date this often.
 OPEN_OUTAGE_REFRESH = timedelta(minutes=10)
@@ -123,10 +123,12 @@ def assess(
         absent,
         {each.domain: each for each in stopped if each.is_open},
     )
-    points, all_reasons = single_points(network), list[StoredReason]()
+    (points, defeats), all_reasons = weak_points(network), list[StoredReason]()
     for domain, relies_on in zip(domains, relied_on, strict=True):
         domain.relies_on = relies_on
-        domain.single_points = [cell for cell in points[domain.id] if cell in graph.names]
+        domain.single_points = points[domain.id]
+        for cell in absent.get(domain.id, ()):
+            domain.single_points.remove(cell)
         if worst := longest.get(domain.id):
             domain.longest_outage_hours, domain.longest_outage_is_open = worst.hours, worst.is_open
         found = reasons(domain, worst, grounds)
@@ -139,6 +141,6 @@ def assess(
         stoppages=stopped,
         recovery_times=times,
         suppliers=suppliers(graph, evidence, domains),
-        defeats=defeated_groups(network),
+        defeats=defeats,
         changes_at=min(_next_changes(domains, stopped, outages, now), default=None),
     )

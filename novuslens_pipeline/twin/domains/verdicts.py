@@ -2,6 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from operator import attrgetter
+from typing import NamedTuple
 
 from novuslens_pipeline.base.text import counted, hours, in_words
 from novuslens_pipeline.model import vocabulary as v
@@ -34,12 +38,19 @@ class Grounds:
     absent: Mapping[str, Sequence[str]]
     still_open: Mapping[str, Stoppage]
 
+    @cached_property
+    def waits(self) -> "dict[str, list[_Wait]]":
+        """By cell. Many domains share each."""
+        waits = {cell: [_Wait(time.hours, time)] for cell, time in self.times.items()}
+        for cell, failovers in self.failovers.items():
+            waits.setdefault(cell, []).extend(_Wait(f.group.failover_hours, f) for f in failovers)
+        return waits
+
     def listed(self, cells: Sequence[str]) -> str:
         return in_words([self.names[cell] for cell in cells])
 
 
-@dataclass(frozen=True)
-class _Wait:
+class _Wait(NamedTuple):
     """How long a single point, or a failover on the way, would keep the domain down."""
 
     hours: float
@@ -59,12 +70,8 @@ class _Wait:
 
 def _waits(domain: StoredDomain, grounds: Grounds) -> list[_Wait]:
     """The longest first. Only a single point's failover pauses the domain."""
-    points = domain.single_points
-    waits = [_Wait(time.hours, time) for time in filter(None, map(grounds.times.get, points))]
-    waits += [
-        _Wait(f.group.failover_hours, f) for p in points for f in grounds.failovers.get(p, ())
-    ]
-    return sorted(waits, key=lambda wait: -wait.hours)
+    waits = chain.from_iterable(filter(None, map(grounds.waits.get, domain.single_points)))
+    return sorted(waits, key=attrgetter("hours"), reverse=True)
 
 
 def _limit(domain: StoredDomain, tolerance: float) -> str:
@@ -93,7 +100,7 @@ def _breach(longest: Stoppage, limit: str, grounds: Grounds) -> Reason:
 
 
 def _weakest(waits: Sequence[_Wait]) -> str | None:
-    return min((wait.time.evidence for wait in waits), key=v.EVIDENCE.index, default=None)
+    return min({wait.time.evidence for wait in waits}, key=v.EVIDENCE.index, default=None)
 
 
 def _sources(waits: Sequence[_Wait]) -> list[str]:

@@ -8,7 +8,6 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from heapq import heapify, heappop, heappush
 from typing import NamedTuple, TypeVar
 
 import rustworkx
@@ -163,6 +162,10 @@ class Network:
                 outputs[of_node[each]].append(of_node[node])
         return _Stages(of_node, inputs, outputs, {of_node[node]: node for node in self.groups})
 
+    @cached_property
+    def has_loop_through_group(self) -> bool:
+        return any(max(own, default=-1) > at for at, own in enumerate(self._stages.inputs))
+
     def spread(
         self,
         lost: Mapping[int, Spread],
@@ -178,25 +181,28 @@ class Network:
         stopped = [nothing] * len(stages.inputs)
         for node, loss in lost.items():
             stopped[stages.of_node[node]] |= loss
-        waiting = {output for node in lost for output in stages.outputs[stages.of_node[node]]}
-        queue = list(waiting)
-        heapify(queue)
-        while queue:
-            stage = heappop(queue)
-            waiting.remove(stage)
-            found = [stopped[each] for each in stages.inputs[stage]]
-            if stage in stages.groups:
-                found = [in_group(stages.groups[stage], found)]
+        # Stages come after their inputs, so one sweep does, but for loops through a group.
+        inputs, outputs, groups = stages.inputs, stages.outputs, stages.groups
+        waiting = bytearray(len(inputs))
+        for node in lost:
+            for output in outputs[stages.of_node[node]]:
+                waiting[output] = 1
+        first = 0
+        while (stage := waiting.find(1, first)) >= 0:
+            waiting[stage], first = 0, stage
             after = before = stopped[stage]
-            for loss in found:
-                if loss:
-                    after = after | loss if after else loss
+            if stage in groups:
+                after |= in_group(groups[stage], [stopped[each] for each in inputs[stage]])
+            else:
+                for each in inputs[stage]:
+                    if loss := stopped[each]:
+                        after = after | loss if after else loss
             if after != before:
                 stopped[stage] = after
-                for output in stages.outputs[stage]:
-                    if output not in waiting:
-                        waiting.add(output)
-                        heappush(queue, output)
+                for output in outputs[stage]:
+                    waiting[output] = 1
+                    if output < first:
+                        first = output
         return [stopped[stage] for stage in stages.of_node]
 
     def _defeated(self, node: int, members: list[int]) -> int:

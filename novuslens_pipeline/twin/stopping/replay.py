@@ -51,6 +51,7 @@ class _Replay:
                 by_node.setdefault(node, []).append((start, end, frozenset([place])))
         self.lost = {node: frozenset(stretches) for node, stretches in by_node.items()}
         self._joined: dict[_Stretches, list[_Stretch]] = {}
+        self._forced: dict[tuple[int, frozenset[int]], frozenset[int]] = {}
         # (group, moment): failovers that this run has made, and those that it must not make.
         self.failovers, self.mistaken = set[tuple[int, int]](), set[tuple[int, int]]()
 
@@ -76,6 +77,14 @@ class _Replay:
         loss = self.losses[max(cause, ~cause)]
         return loss.start < end and (cause < 0 or loss.end > start)
 
+    def _forcing(self, start: int, causes: frozenset[int]) -> frozenset[int]:
+        """The causes that began a stretch, as causes of a failover."""
+        if (forced := self._forced.get((start, causes))) is None:
+            places = (max(cause, ~cause) for cause in causes)
+            forced = frozenset(~place for place in places if self.losses[place].start == start)
+            self._forced[start, causes] = forced
+        return forced
+
     def _in_group(self, node: int, stopped: list[_Stretches]) -> _Stretches:
         group, members = self.network.groups[node], [self.joined(s) for s in stopped if s]
         down = list(self._exhausted(members, group.spare))
@@ -83,9 +92,7 @@ class _Replay:
         for start, _, causes in (s for each in members for s in each) if pause else ():
             if (node, start) not in self.mistaken:
                 self.failovers.add((node, start))
-                places = (max(cause, ~cause) for cause in causes)
-                forced = frozenset(~p for p in places if self.losses[p].start == start)
-                down.append((start, start + pause, forced))
+                down.append((start, start + pause, self._forcing(start, causes)))
         return frozenset(down)
 
     def run(self) -> list[_Stretches]:
@@ -97,6 +104,8 @@ class _Replay:
         while True:
             self.failovers.clear()
             stopped = self.network.spread(self.lost, frozenset(), self._in_group)
+            if not self.network.has_loop_through_group:
+                return stopped
             made = self.failovers | self.mistaken
             true = {
                 (node, stretch[0])

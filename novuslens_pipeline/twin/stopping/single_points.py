@@ -1,6 +1,6 @@
 """What one loss stops, and what two stop together."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -64,18 +64,30 @@ def cells_stopped(network: Network) -> list[int]:
     return [int(count) for count in counts]
 
 
-def defeated_groups(network: Network) -> dict[str, list[Group]]:
-    """The deepest cells whose loss alone defeats a group of alternatives, with those groups.
+def weak_points(network: Network) -> tuple[dict[str, list[str]], dict[str, list[Group]]]:
+    """Each domain's single points; and the deepest cells whose loss alone defeats a group.
 
     A cause is deepest when nothing else stops it. Of a loop that stops as one, the first counts.
     """
-    causes, stoppers_of = list[int](), [0] * len(network.cells)
-    for tried, stopped in _each_alone(network, network.under(network.groups)):
+    points: dict[str, list[str]] = {name: [] for name in network.domains}
+    causes, stoppers_of = list[int](), Counter[int]()
+    for tried, stopped in _each_alone(network, range(len(network.cells))):
+        ids = [network.cells[cell] for cell in tried]
+        for name, node in network.domains.items():
+            points[name] += map(ids.__getitem__, _places(stopped[node]))
         defeating = 0
         for node in network.groups:
             defeating |= stopped[node]
         causes += [tried[place] for place in _places(defeating)]
-        stoppers_of = [n + bits.bit_count() for n, bits in zip(stoppers_of, stopped, strict=False)]
+    # All that stops a cause is a cause too.
+    for _, stopped in _each_alone(network, causes):
+        stoppers_of.update({cell: stopped[cell].bit_count() for cell in causes})
+    return points, _deepest(network, causes, stoppers_of)
+
+
+def _deepest(
+    network: Network, causes: list[int], stoppers_of: Counter[int]
+) -> dict[str, list[Group]]:
     # What stops a cause is a cause too, and comes before it in this order.
     causes.sort(key=lambda cell: (stoppers_of[cell], cell))
     found, shallow = dict[str, list[Group]](), set[int]()
