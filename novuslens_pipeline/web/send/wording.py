@@ -32,6 +32,8 @@ _LABELS = {
     "close_retired": "Close what is retired",
     "vendors_essential": "Vendors are essential",
     "alternatives": "Relationships that are alternatives",
+    "outage": "Grades that are outages",
+    "wait": "When a wait is counted",
     "relies": "Your own relationships",
     "teams": "Table of teams",
     "claims": "Table of claims",
@@ -49,6 +51,12 @@ _FLAG = re.compile(
     r"(?: [A-Z]{3,}(?:=[A-Z]+)?\b)?)`?"
 )
 _FIELD = re.compile(r"^(?:[\w-]+, )?((?:row \d+, )?)field '(\w+)': ")
+# Nearly every first staff list meets this refusal, so it is put in the page's own terms.
+_WHERE_TEAMS_GO = re.compile("^.*nothing says which cell each team belongs to.*")
+_SAY_WHERE = (
+    "nothing says which unit of the org chart each team is. Set --column cell=HEADER to the "
+    "column that holds the unit's id, or give a --teams with the headers team and cell."
+)
 # Text, and the id of the form's field that it names, if it names one.
 Part = tuple[str, str | None]
 
@@ -86,6 +94,7 @@ def help_text(about: str) -> str:
 
 def in_parts(line: str, on_the_page: Collection[str] = ()) -> list[Part]:
     """A line of a receipt or a refusal, with each flag as the name of its field on the page."""
+    line = _WHERE_TEAMS_GO.sub(_SAY_WHERE, line)
     line = _FIELD.sub(lambda found: f"{found[1]}{_field_label(found[2], on_the_page)}: ", line)
     line = line.replace("; see the receipt", "").replace(" (or =- for none)", "")
     line = line[:1].upper() + line[1:]
