@@ -66,7 +66,7 @@ def close_page(context: RequestContext) -> Response:
             # What was chosen elsewhere, and is on none of the lists.
             chosen=[each for key in sorted(ticked - listed) for each in one_closable(model, *key)],
             ticked=ticked,
-            typed=choice.typed,
+            typed=scrub(choice.typed),
             reason=scrub(choice.reason),
             confirmed=kept.get("choice"),
             kept_as=context.asked("outcome"),
