@@ -20,6 +20,7 @@ from novuslens_pipeline.validation.matches_seen import Seen
 MOST_TABLES = 20
 _ROWS_LOOKED_AT = 2000
 _A_VALUE = re.compile(r"\S@\S|^\W*[A-Za-z]{0,3}\W?\d{3,}[\d\W]*$")
+_OF_A_PERSON = {"firstname", "lastname", "surname", "givenname", "employeename", "employee"}
 _OWN_SPELLINGS = spellings(
     field for each in READERS.values() for t in each.becomes for s in t.tables for field in s.fields
 )
@@ -101,7 +102,7 @@ def _lists_people(table: Table) -> bool:
         refuse_people(Content(tables={"rows": table}))
     except Refusal:
         return True
-    return False
+    return bool(_OF_A_PERSON.intersection(map(column_key, table.headers)))
 
 
 def layout_of(tables: list[Table], seen: Seen) -> Layout:

@@ -1,5 +1,6 @@
 """An upload's dry run and preview, in words that a page may show."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -26,8 +27,9 @@ from novuslens_pipeline.ingest.sender import Sender
 from novuslens_pipeline.ingest.upload import Upload, in_memory
 from novuslens_pipeline.inputs.people.export import PEOPLE
 from novuslens_pipeline.validation.coercion import ParseContext
+from novuslens_pipeline.validation.fields import Field, Kind
 from novuslens_pipeline.validation.headers import refuse_people_column
-from novuslens_pipeline.validation.matches_seen import matches_seen
+from novuslens_pipeline.validation.matches_seen import Seen, matches_seen
 
 CHANGES_READ = 20_000
 
@@ -85,16 +87,23 @@ def _refuse_misfit(delivery: Delivery, layout: Layout, suggestion: Suggestion) -
         raise Refusal("its first row holds values, and not the names of its columns", mend)
     if PEOPLE in reader.becomes:
         return
-    likeliest = [READERS[name] for name in suggestion.readers[:1]]
-    if any(
-        each.becomes == (PEOPLE,) and (each.is_import or layout.lists_people) for each in likeliest
-    ):
-        mend = "Send it as people; if it is not one, remove its employee id and email columns"
+    likeliest = READERS.get(next(iter(suggestion.readers), ""))
+    is_directory = likeliest and likeliest.is_import and likeliest.becomes == (PEOPLE,)
+    # Tickets and the like may name people, in columns that their own importer passes over.
+    if is_directory or (layout.lists_people and not (reader.is_import and reader is likeliest)):
+        mend = "Send it as people; if it is not one, remove the columns that name people"
         raise Refusal("it looks like a people export", mend)
     for name, header in delivery.options.columns.items():
         # An owner who is a person is left out by the reader itself.
         if header != NO_COLUMN and name != "owner":
             refuse_people_column(header, name)
+
+
+def _matches_stated(receipt: Receipt) -> Seen:
+    """From the summary, for the columns that a reader finds in a way of its own."""
+    lines = (line for line in receipt.lines("page") if line.startswith("columns of "))
+    pairs = (pair for line in lines for pair in re.findall(r"(\w+) from '(.*?)'(?:, |$)", line))
+    return [(Field(name, Kind.TEXT, ""), [header]) for name, header in pairs]
 
 
 def _for_a_page(receipt: Receipt, layout: Layout) -> Receipt:
@@ -140,6 +149,7 @@ def review(
             delivery = Delivery(org, reader, path, sender, options)
             _refuse_misfit(delivery, found.layout, suggestion)
             would = preview(org, [sending(delivery)], CHANGES_READ)
+            seen += _matches_stated(would.receipts[0])
             receipts = [_for_a_page(receipt, found.layout) for receipt in would.receipts]
             found = replace(found, preview=replace(would, receipts=receipts))
         except Refusal as refusal:

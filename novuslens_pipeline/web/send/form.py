@@ -101,7 +101,8 @@ def controls(reader: Reader, checked: Checked) -> list[Control]:
             wording.help_text(field.about),
             _widget(field),
             _value(field, checked),
-            field.required,
+            # An import is its own source, unless it is told otherwise.
+            field.required and not (reader.is_import and field.name == "source"),
             [(choice, wording.choice_label(choice)) for choice in field.choices],
             _sides(field),
             is_leading=field.required
