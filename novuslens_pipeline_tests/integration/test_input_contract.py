@@ -3,9 +3,9 @@
 import jsonschema
 import pytest
 
+from novuslens_pipeline.drafts.json_schema import json_schema
 from novuslens_pipeline.ingest.operator_actions import acquire
 from novuslens_pipeline.inputs.registry import INPUTS
-from novuslens_pipeline.validation.json_schema import json_schema
 from novuslens_pipeline_tests.support.bench import TESTER, timeless
 from novuslens_pipeline_tests.support.builders import estate, feed, gauge, refused
 
@@ -24,13 +24,17 @@ def shorter(described):
 
 
 def conclusions(shown):
-    """A map without its dates, which any new file may refresh."""
+    """A map without its dates, which any new file may refresh, or its marks on what is left out."""
     cells = [
         each | {"facts": {name: held["value"] for name, held in each["facts"].items()}}
         for each in shown["cells"]
     ]
     findings = [(finding["id"], finding["status"]) for finding in shown["findings"]]
-    return timeless(shown) | {"cells": cells, "findings": findings}
+    cells, links = (
+        [each | {"no_longer_listed": None} for each in marked]
+        for marked in (cells, shown["dependencies"])
+    )
+    return timeless(shown) | {"cells": cells, "dependencies": links, "findings": findings}
 
 
 @every_input

@@ -19,6 +19,9 @@ def sure_faults(described):
     """Values that the field can never hold."""
     if described.kind in (Kind.NUMBER, Kind.HOURS, Kind.TIME, Kind.SWITCH, Kind.CHOICE):
         return ["canary", {"a": 1}, *[None] * described.required]
+    # A resource's status is in its export's own terms, whatever they are.
+    if described.name == "status":
+        return []
     return [] if described.kind in (Kind.ANY, Kind.LIST) else [{"a": 1}, *[""] * described.required]
 
 

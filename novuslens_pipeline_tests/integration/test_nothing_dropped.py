@@ -126,8 +126,7 @@ def test_a_question_mark_is_blank(bench):
 def test_meaningful_columns_and_keys_are_named(bench):
     text = "id,Criticality,Upstream Systems,Colour,RTO (hours),Tier,Region\na,high,b,red,4,,eu\n"
     assert passed_over(bench.send("estate", text, "a.csv", where=["region=eu"])).endswith(
-        "3 columns of resources that no field takes: "
-        "'Criticality', 'RTO (hours)', 'Upstream Systems'"
+        "2 columns of resources that no field takes: 'Criticality', 'Upstream Systems'"
     )
     resource = {"id": "b", "usedBy": ["a"], "depends_on": [{"cell": "a", "optional": True}]}
     said = passed_over(bench.send("estate", {"resources": [resource], "links": [1], "v": 2}))
