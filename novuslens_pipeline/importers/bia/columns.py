@@ -8,11 +8,22 @@ from novuslens_pipeline.formats.durations import split_header
 from novuslens_pipeline.formats.options import NO_COLUMN
 from novuslens_pipeline.formats.table import Table, header_key
 from novuslens_pipeline.model import vocabulary as v
-from novuslens_pipeline.validation.fields import word_list
+from novuslens_pipeline.validation.fields import Field, Kind, word_list
 from novuslens_pipeline.validation.headers import column_key, refuse_people_column
+from novuslens_pipeline.validation.matches_seen import note_matches
 
 HOURS = (v.TOLERANCE, v.TARGET, v.RECOVERY_POINT)
-FIELDS = ("id", "name", "domain", "owner", "critical", v.DEPENDS_ON, *HOURS)
+FIELDS = {
+    "id": "The process's id. Default: its name.",
+    "name": "The process or activity.",
+    "domain": "The business service that it is part of.",
+    "owner": "The team that runs it.",
+    "critical": "Whether it is critical.",
+    v.DEPENDS_ON: "The systems, suppliers and processes that it relies on.",
+    v.TOLERANCE: "The longest outage that can be borne.",
+    v.TARGET: "How soon it must be back.",
+    v.RECOVERY_POINT: "How much of its latest data may be lost.",
+}
 # A business service's own tolerance, where each process has one too.
 OF_THE_SERVICE = "service_tolerance_hours"
 SUPPORTS = "supports"
@@ -168,6 +179,11 @@ def columns_of(table: Table, chosen: dict[str, str]) -> Columns:
         relies_on = [header for header in [given[v.DEPENDS_ON]] if header != NO_COLUMN]
     else:
         relies_on = _fitting(free, "dependson|relieson|dependencies" if of_systems else _RELIES_ON)
+    found = {name: [held[name]] if name in held else [] for name in FIELDS}
+    if OF_THE_SERVICE in held and v.TOLERANCE not in held:
+        found[v.TOLERANCE] = [held[OF_THE_SERVICE]]
+    fields = [Field(name, Kind.TEXT, about) for name, about in FIELDS.items()]
+    note_matches(fields, table, found | {v.DEPENDS_ON: relies_on})
     for name, header in (*held.items(), *((v.DEPENDS_ON, header) for header in relies_on)):
         refuse_people_column(header, name)
         if name != "owner" and name in given and may_name_people(header):

@@ -182,6 +182,6 @@ BIA = Importer(
     about="A business impact analysis: processes, their times, and what they rely on.",
     becomes=(ESTATE, TAXONOMY),
     read=_read,
-    columns=FIELDS,
+    columns=tuple(FIELDS),
     takes_folders=True,
 )

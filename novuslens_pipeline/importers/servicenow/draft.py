@@ -24,9 +24,9 @@ from novuslens_pipeline.model.dependency import LINK_ATTRIBUTES
 from novuslens_pipeline.projection.fold import among
 
 # That an item is a cluster or a service.
-SHAPE = ":cmdb_shape"
+SHAPE = ":class_of_item"
 # Followed by a type's word: a relationship as it was sent. Its value is the type's meaning.
-RELATED = ":cmdb_related "
+RELATED = ":relationship "
 _ALTERNATIVE = ", alternative"
 _CLAIM_OF = {attribute.name: attribute.claim for attribute in LINK_ATTRIBUTES}
 _ESSENTIAL, _GROUP = _CLAIM_OF["essential"], _CLAIM_OF["group"]
@@ -54,10 +54,10 @@ def _facts(
 
 def _changed(facts: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
     """Those that the source does not say already. Saying them again would make them look fresh."""
-    compared = facts.join(held, on=_FACT, how="left")
-    return compared.filter(pl.col("value") != pl.col("value_right").fill_null(v.CLEARED)).select(
-        facts.columns
-    )
+    held = held.filter(pl.col("attribute").is_in(facts["attribute"].unique().implode()))
+    is_blank = pl.col("value") == v.CLEARED
+    new = facts.filter(~is_blank).join(held, on=facts.columns, how="anti")
+    return pl.concat([new, facts.filter(is_blank).join(held, on=_FACT, how="semi")])
 
 
 def _to_state(facts: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
@@ -205,10 +205,10 @@ class CmdbDraft:
         shapes, of_shapes = self._shapes(held, aliases)
         of_links, notes = self._links(held, shapes)
         # An end that no file lists is still shown by its name.
-        strays = self.ends.drop_nulls("name").sort("name").unique("id", keep="first")
-        strays = strays.filter(
-            fold_column(strays["name"]) != pl.col("id"), ~pl.col("id").is_in(list(log.known))
-        )
+        strays = self.ends.drop_nulls("name").join(self.items, on="id", how="anti")
+        strays = strays.filter(pl.col("id").is_in(list(set(strays["id"]) - log.known)))
+        strays = strays.filter(fold_column(strays["name"]) != pl.col("id"))
+        strays = strays.sort("name").unique("id", keep="first")
         of_strays = _facts(strays, "id", v.NAME, pl.col("name"))
         facts = pl.concat([of_aliases, of_shapes, of_links, of_strays, self._kept(held), lapsed])
         facts = facts.with_columns(pl.lit(0).alias(ROW)).sort(_FACT)

@@ -63,7 +63,7 @@ def tables_in(path: Path, options: Options) -> list[Table]:
     """The file's table or, from JSON, its items and its relationships."""
     if not holds_documents(path, options):
         return [read_table(path, options, _HEADERS)]
-    items, relationships = [], []
+    items, relationships = list[Record](), list[Record]()
     for record in _records(read_documents(path, options)):
         if isinstance(record.get("attributes"), dict) and "sys_id" in record["attributes"]:
             items.append(_flat(record["attributes"]))

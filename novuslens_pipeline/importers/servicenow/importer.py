@@ -24,6 +24,7 @@ from novuslens_pipeline.importers.servicenow.items import (
 )
 from novuslens_pipeline.importers.servicenow.links import PAIRS
 from novuslens_pipeline.importers.servicenow.relationships import (
+    CHOOSABLE,
     Related,
     columns_of_relationships,
     pass_over_types,
@@ -145,6 +146,6 @@ SERVICENOW = Importer(
     becomes=(ESTATE, DEPENDENCIES),
     read=_read,
     fields=(ALTERNATIVES, RELIES, VENDORS_ESSENTIAL),
-    columns=(*(f.name for f in ITEMS.fields), "parent", "parent_id", "child", "child_id", "type"),
+    columns=tuple(each.name for each in (*ITEMS.fields, *CHOOSABLE)),
     takes_folders=True,
 )

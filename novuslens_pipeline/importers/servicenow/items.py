@@ -19,6 +19,7 @@ from novuslens_pipeline.validation.headers import (
     refuse_people,
     refuse_people_column,
 )
+from novuslens_pipeline.validation.matches_seen import note_matches
 from novuslens_pipeline.validation.passed_over import PassedOver
 
 SYS_ID = r"^[0-9a-f]{32}$"
@@ -51,7 +52,9 @@ ITEMS = TableSpec(
 )
 _PEOPLE = {"owner", "ownedby", "managedby", "supportedby", "assignedto", "attestedby"}
 _PEOPLE |= {"businessowner", "itapplicationowner", "syscreatedby", "sysupdatedby"}
-_OF_USERS = {"username", "userid", "firstname", "lastname", "email"}
+# Users, groups and relationship types have a sys_id and a name too.
+_OF_OTHER_TABLES = {"username", "userid", "firstname", "lastname", "email", "title", "manager"}
+_OF_OTHER_TABLES |= {"parentdescriptor"}
 _OTHER_GROUPS = {"managedbygroup": "managed_by_group", "assignmentgroup": "assignment_group"}
 # Non-Operational is left out: ServiceNow means an item that is down, and not one that is gone.
 _RETIRED = r"^(\d+\W+)?(retired|absent|stolen|disposed|decommissioned|end of life)\b"
@@ -100,9 +103,12 @@ def columns_of_items(table: Table, chosen: dict[str, str]) -> dict[str, list[str
             headers = [h for h in headers if column_key(h) not in _PEOPLE]
             headers.sort(key=lambda header: column_key(header) in ("id", "vendor"))
         found[field.name] = headers if field.name == "status" else headers[:1]
-    if _OF_USERS.intersection(map(column_key, table.headers)) and not found["class"]:
+    if _OF_OTHER_TABLES.intersection(map(column_key, table.headers)) and not found["class"]:
         return None
-    return found if found["name"] and sum(map(bool, found.values())) > 1 else None
+    if not found["name"] or sum(map(bool, found.values())) < 2:
+        return None
+    note_matches(ITEMS.fields, table, found)
+    return found
 
 
 def _status(table: Table, headers: list[str]) -> pl.Series:

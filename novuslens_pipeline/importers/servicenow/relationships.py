@@ -16,6 +16,7 @@ from novuslens_pipeline.importers.servicenow.items import SYS_ID, shape
 from novuslens_pipeline.importers.servicenow.types import TypeTable
 from novuslens_pipeline.validation.fields import Field, Kind, TableSpec
 from novuslens_pipeline.validation.headers import column_key, every_header_for
+from novuslens_pipeline.validation.matches_seen import note_matches
 from novuslens_pipeline.validation.passed_over import PassedOver
 
 _ENDS = ("parent", "child")
@@ -24,8 +25,10 @@ _TYPES_SHOWN = 30
 
 def _end(end: str) -> tuple[Field, ...]:
     return (
-        Field(end, Kind.LABEL, "Its name.", headers=(f"{end}.name", f"dv_{end}", f"{end} ci")),
-        Field(f"{end}_id", Kind.ID, "Its sys_id.", headers=(f"{end}.sys_id",)),
+        Field(
+            end, Kind.LABEL, f"The {end}'s name.", headers=(f"{end}.name", f"dv_{end}", f"{end} ci")
+        ),
+        Field(f"{end}_id", Kind.ID, f"The {end}'s sys_id.", headers=(f"{end}.sys_id",)),
         Field(f"{end}_class", Kind.TEXT, "Its class.", headers=(f"{end}.sys_class_name",)),
     )
 
@@ -38,11 +41,12 @@ RELATIONSHIPS = TableSpec(
         Field(
             "type",
             Kind.TEXT,
-            "Its type.",
+            "Such as Runs on::Runs.",
             headers=("type.name", "dv_type", "relationship type", "relation type", "relationship"),
         ),
     ),
 )
+CHOOSABLE = [field for field in RELATIONSHIPS.fields if not field.name.endswith("_class")]
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,10 @@ def columns_of_relationships(table: Table, chosen: dict[str, str]) -> dict[str, 
             if name in _ENDS and plain and table.frame[plain[0]].str.contains(SYS_ID).any():
                 found[f"{name}_id"] += plain
     held = {name: headers[0] for name, headers in found.items() if headers}
-    return held if all(end in held or f"{end}_id" in held for end in _ENDS) else None
+    if not all(end in held or f"{end}_id" in held for end in _ENDS):
+        return None
+    note_matches(CHOOSABLE, table, {field.name: found[field.name][:1] for field in CHOOSABLE})
+    return held
 
 
 def read_relationships(

@@ -100,7 +100,7 @@ class TypeTable:
     def __init__(self, own: list[str]) -> None:
         halves = (name.partition("::") for name in own)
         stated = [RelationshipType(a.strip(), b.strip(), Meaning.ESSENTIAL) for a, _, b in halves]
-        self._types = [(*_words(f"{t.word}::{t.inverse}"), t) for t in (*stated, *TYPES)]
+        self._types = [(_words(t.word)[0], _words(t.inverse)[0], t) for t in (*stated, *TYPES)]
 
     def find(self, spelt: str) -> tuple[RelationshipType, bool] | None:
         """The type, and whether the parent is the end that relies. One known word is enough."""
