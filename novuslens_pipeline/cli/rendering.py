@@ -13,6 +13,7 @@ from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries import views
 from novuslens_pipeline.queries.busiest import busiest
 from novuslens_pipeline.queries.changes import describe_change
+from novuslens_pipeline.queries.closing import UNLISTED, UNLISTED_LINKS, closable
 from novuslens_pipeline.queries.domains import domains
 from novuslens_pipeline.queries.status import Status
 
@@ -196,6 +197,22 @@ def print_changes(diff: Diff, forecast: str | None) -> None:
         say(f"  and {left} more: --json gives them all")
 
 
+def _print_unlisted(model: ReadModel) -> None:
+    found = closable(model, _SHOWN)
+    cells, links = found[UNLISTED], found[UNLISTED_LINKS]
+    parts = [
+        counted(rows[0].total, noun) for rows, noun in ((cells, "cell"), (links, "link")) if rows
+    ]
+    names = [*(cell.name for cell in cells), *(f"{x.name} -> {x.other_name}" for x in links)]
+    more = ", ..." * (sum(rows[0].total for rows in (cells, links) if rows) > _SHOWN)
+    if parts:
+        say(
+            f"  No longer listed: {' and '.join(parts)} ({', '.join(names[:_SHOWN])}{more}). "
+            "They stay until you `lens close` them.",
+            fg="yellow",
+        )
+
+
 def print_map(model: ReadModel) -> None:
     print_conclusions(model)
     counts = views.counts(model)
@@ -221,6 +238,7 @@ def print_map(model: ReadModel) -> None:
         for k, n in counts.cells.items()
     ]
     say(f"  {', '.join([*parts, counted(counts.dependencies, 'dependency', 'dependencies')])}")
+    _print_unlisted(model)
     if rows := [(f.source, f.input, f.latest.date(), _state(f)) for f in views.feeds(model)]:
         heading("Feeds")
         print_table(("Source", "Input", "Latest", "State"), rows)

@@ -61,23 +61,28 @@ def exported_columns(entity: type[Entity]) -> dict[str, str]:
     return released | {column.key: column.name for column in columns(entity, Omit.EXPORT)}
 
 
-def exported_cells(model: ReadModel) -> list[ExportedCell]:
-    """Every cell, by id."""
+def _among(column: str) -> str:
+    return f"($only::VARCHAR[] IS NULL OR list_contains($only::VARCHAR[], {column}))"
+
+
+def exported_cells(model: ReadModel, only: list[str] | None = None) -> list[ExportedCell]:
+    """Every cell, or `only` these, by id."""
     summary = model.summary
     established = summary.established_path.key_person if summary.established_path else []
     flags = chain(summary.key_person, established, *summary.domain_key_person.values())
     path, small = set(summary.critical_path.cells), {flag.cell for flag in flags}
-    cells = model.select(ExportedCell, "ORDER BY id")
+    cells = model.select(ExportedCell, f"WHERE {_among('id')} ORDER BY id", only=only)
     for cell in cells:
         cell.on_critical_path, cell.small_team = cell.id in path, cell.id in small
     return cells
 
 
-def exported_links(model: ReadModel) -> list[ExportedLink]:
-    """Every link, by its ends."""
+def exported_links(model: ReadModel, only: list[str] | None = None) -> list[ExportedLink]:
+    """Every link, or `only` those between these cells, by its ends."""
     steps = set(pairwise(model.summary.critical_path.cells))
     names = all_names(model, Cell)
-    links = model.select(ExportedLink, "ORDER BY from_cell, to_cell")
+    between = f"WHERE {_among('from_cell')} AND {_among('to_cell')}"
+    links = model.select(ExportedLink, f"{between} ORDER BY from_cell, to_cell", only=only)
     for link in links:
         link.from_name, link.to_name = names[link.from_cell], names[link.to_cell]
         link.on_critical_path = (link.from_cell, link.to_cell) in steps

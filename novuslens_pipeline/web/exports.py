@@ -103,15 +103,13 @@ def _graph(model: ReadModel, part: Part | None = None) -> ElementTree.Element:
 
     # The first columns say which cell or link it is, as the element itself does.
     of_cells, of_links = (list(exported_columns(each).items()) for each in (Cell, Dependency))
-    facts, drawn = fact_columns(model).by_cell, {cell.id for cell in part.cells} if part else None
-    for cell in exported_cells(model):
-        if drawn is None or cell.id in drawn:
-            fields = {name: getattr(cell, field) for name, field in of_cells[1:]}
-            add("node", fields | facts.get(cell.id, {}), id=cell.id)
-    for link in exported_links(model):
-        if drawn is None or {link.from_cell, link.to_cell} <= drawn:
-            fields = {name: getattr(link, field) for name, field in of_links[4:]}
-            add("edge", fields, source=link.from_cell, target=link.to_cell)
+    facts, drawn = fact_columns(model).by_cell, [cell.id for cell in part.cells] if part else None
+    for cell in exported_cells(model, drawn):
+        fields = {name: getattr(cell, field) for name, field in of_cells[1:]}
+        add("node", fields | facts.get(cell.id, {}), id=cell.id)
+    for link in exported_links(model, drawn):
+        fields = {name: getattr(link, field) for name, field in of_links[4:]}
+        add("edge", fields, source=link.from_cell, target=link.to_cell)
     root.append(graph)
     ElementTree.indent(root)
     return root

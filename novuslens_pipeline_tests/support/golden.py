@@ -89,7 +89,7 @@ def _table(text):
     return list(csv.DictReader(io.StringIO(text.lstrip("\ufeff"))))
 
 
-def _graphml(text):
+def graphml(text):
     root = ElementTree.fromstring(text)
     names = {key.get("id"): key.get("attr.name") for key in root.iterfind("{*}key")}
     return {
@@ -128,7 +128,7 @@ def reads(org, cell, *, of_example):
         "batches-all": (["batches", "--all"], None),
         "verify-next": (None, f"{org}/verify-next"),
     }
-    exports = {"graphml": (["graphml"], "graphml", _graphml), "dot": (["dot"], "dot", _dot)}
+    exports = {"graphml": (["graphml"], "graphml", graphml), "dot": (["dot"], "dot", _dot)}
     for table in ("cells", "dependencies", "findings"):
         exports[f"csv-{table}"] = (["csv", "--table", table], f"csv?table={table}", _table)
     if of_example:
