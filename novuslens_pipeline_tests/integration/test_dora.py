@@ -42,8 +42,8 @@ def test_a_subcontractor_reaches_only_its_contracts_and_no_person_is_kept(bench)
         "Wireline": (["f1"], [], 4, ["till"]),
     }
     facts = {"country": "IE", "substitutability": "highly complex", "exit_plan": "no"}
-    assert firms["Tillworks"].facts == facts
-    assert firms["Postbox"].facts == {"country": "NA"}
+    assert {name: firms["Tillworks"].facts[name].value for name in facts} == facts
+    assert firms["Postbox"].facts["country"].value == "NA"
     assert [(f.critical, f.tolerance_hours) for f in functions.values()] == [
         (True, 2),
         (False, None),
@@ -129,7 +129,7 @@ def test_the_samples(bench, samples):
         ["f3"],
         3,
     )
-    assert firms["Cardwright Ltd"].facts["substitutability"] == "not substitutable"
+    assert firms["Cardwright Ltd"].facts["substitutability"].value == "not substitutable"
     assert functions["f2"].tolerance_hours is None
     other = bench.other("random")
     other.send_file("dora", samples / "dora" / "eba-shaped-sample.zip")
