@@ -198,16 +198,17 @@ def test_a_bad_fact_flag(bench, fact, fault):
 
 def test_retired_is_reported_closed_and_taken_back(bench):
     def send(status, days, **flags):
-        sheet = f"id,Status,Review status\ntelex,{status},\ntill,Decommission planned,Expired\n"
+        sheet = f"id,name,Status,Review status\ntelex,Old Telex,{status},\n"
+        sheet += "till,,Decommission planned,Expired\n"
         summary = bench.send("estate", sheet, "e.csv", as_of=ago(days), **flags).describe("page")
         state = by_id(bench.show()["cells"])["telex"]["status"]
         return summary, (held(bench, v.REPORTED_RETIRED), state)
 
     summary, after = send("Retired", 5)
-    assert "or the like: telex." in summary and after == ({"telex": "true"}, "active")
+    assert "or the like: Old Telex." in summary and after == ({"telex": "true"}, "active")
     assert send("Retired", 4, close_retired=True)[1] == ({"telex": "true"}, "retired")
     summary, after = send("In use", 3)
-    assert "no longer called retired: telex" in summary and after == ({}, "active")
+    assert "no longer called retired: Old Telex" in summary and after == ({}, "active")
     send("In use", 1)
     assert send("Retired", 2, close_retired=True)[1] == ({}, "active")
 

@@ -104,5 +104,11 @@ def with_standing_settled(
             outdated["cell"]
         ),
     }
-    notes = [Note.open(text.format(listing(sorted(ids)))) for text, ids in lines.items() if ids]
+    # A CMDB's ids mean nothing to a reader.
+    names = dict(stated.filter(attribute=v.NAME).select("cell", "value").rows())
+    notes = [
+        Note.open(text.format(listing(sorted(names.get(cell, cell) for cell in cells))))
+        for text, cells in lines.items()
+        if cells
+    ]
     return pl.concat([stated, taken_back]), notes
