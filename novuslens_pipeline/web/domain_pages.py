@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from starlette.responses import Response
 
@@ -88,7 +88,7 @@ def domain_page(context: RequestContext) -> Response:
         route = relied.route(chosen.id) if chosen else []
         layer = context.asked("layer") if context.asked("layer") in LAYERS else None
         in_layer = [cell for cell in relied.cells.values() if layer_of(cell) == layer]
-        lists = [
+        lists: list[Paged[Any]] = [
             paged(context, "points", points, ROWS_A_PAGE),
             paged(context, "pairs", domain.pairs or [], ROWS_A_PAGE),
             paged(context, "groups", relied.alternatives, ROWS_A_PAGE // 2),

@@ -119,6 +119,7 @@ def test_changes_are_sentences_with_names(bench, company):
     assert "Cleared" in dict(said["Findings"])
     assert said["Teams, services, suppliers and agents"] == [
         ("New", "Portal (service, owned by Freight Sales)."),
+        ("Changed", "Filing Gateway: it is no longer listed by its source."),
         ("Changed", "Label Printer: owner changed from nobody to Bookings Desk."),
     ]
     assert said["Dependencies"][1][1] == (
