@@ -35,6 +35,9 @@ from novuslens_pipeline.validation.checks import Checked
 from novuslens_pipeline.validation.fields import LINK_FIELDS, NUMERIC
 from novuslens_pipeline.validation.note import Note
 
+# As ServiceNow has them. A summary gives such a cell's name instead.
+_OPAQUE_ID = "^[0-9a-f]{32}$"
+
 
 def claims(
     rows: pl.DataFrame,
@@ -215,8 +218,13 @@ class ClaimsDraft:
             },
         }
         notes = [Note.open(counted(len(listed), self.noun)), *clashes.notes]
+        named = pl.concat([each.select(*FACT, "value") for each in (before, self.stated)])
+        named = named.filter(pl.col("cell").str.contains(_OPAQUE_ID), attribute=v.NAME)
+        names = dict(named.select("cell", "value").rows())
         return notes + [
-            Note.open(f"{k}: {listing(sorted(ids))}") for k, ids in groups.items() if ids
+            Note.open(f"{what}: {listing(sorted(names.get(cell, cell) for cell in ids))}")
+            for what, ids in groups.items()
+            if ids
         ]
 
     def as_landed(self, log: LogContext) -> pl.DataFrame:

@@ -237,3 +237,11 @@ def test_links_and_facts_by_folder(bench, monkeypatch):
     assert (held(bench, "tier"), held(bench, "country")) == ({"s1": "1"}, {"s1": "IE"})
     assert held(bench, v.STATUS) == {"s1": "retired"}
     assert held(bench, v.DEPENDS_ON) == {("till", "s2"): "true"}
+
+
+def test_a_summary_names_a_cell_whose_id_means_nothing(bench):
+    bench.send("estate", f"id,name\n{'a' * 32},Telex\n", "e.csv")
+    summary = bench.send("estate", f"id,name\n{'b' * 32},Fax\ntill,Shop\n", "e.csv").describe(
+        "page"
+    )
+    assert "new: Fax, till" in summary and "(they stay): Telex" in summary
