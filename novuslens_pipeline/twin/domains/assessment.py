@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import polars as pl
 import rustworkx
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.domain import (
@@ -133,7 +133,9 @@ def assess(
             domain.longest_outage_hours, domain.longest_outage_is_open = worst.hours, worst.is_open
         found = reasons(domain, worst, grounds)
         domain.verdict, domain.evidence = found[0].verdict, found[0].evidence
-        all_reasons += [StoredReason(*astuple(r), domain.id, at) for at, r in enumerate(found)]
+        all_reasons += [
+            StoredReason(**asdict(r), domain=domain.id, rank=at) for at, r in enumerate(found)
+        ]
     return Assessment(
         network=network,
         domains=domains,

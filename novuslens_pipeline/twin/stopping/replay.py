@@ -64,7 +64,7 @@ class _Replay:
         """While more members are down than the group can spare."""
         if len(members) <= spare:
             return
-        edges = [(s[side], 1 - side, s) for each in members for s in each for side in (0, 1)]
+        edges = [edge for each in members for s in each for edge in ((s[0], 1, s), (s[1], 0, s))]
         down, since = list[_Stretch](), 0
         for moment, begins, stretch in sorted(edges):
             if len(down) > spare and moment > since:
