@@ -56,13 +56,11 @@ def _tried(reader: Reader, path: Path, parsing: ParseContext) -> tuple[int, Seen
 
 
 def _score(reader: Reader, reach: int, known: int, of: int) -> float:
-    """An importer is more particular than an input, so it means more that it takes a file."""
+    """Between two that know as many columns, an importer wins: it is the more particular."""
     if reach and not known:
         # It knows the file by its shape, which says more than any header.
         return 2 * of + reach + 2 * reader.is_import + (not reader.columns)
-    if reach == 2 and reader.is_import:
-        return 1.5 * known + 2
-    return known + 0.75 * reach if reach or known > 1 else 0
+    return known + reach * (0.4 if reader.is_import else 0.3) if reach or known > 1 else 0
 
 
 @contextmanager

@@ -96,7 +96,11 @@ def in_parts(line: str, on_the_page: Collection[str] = ()) -> list[Part]:
     """A line of a receipt or a refusal, with each flag as the name of its field on the page."""
     line = _WHERE_TEAMS_GO.sub(_SAY_WHERE, line)
     line = _FIELD.sub(lambda found: f"{found[1]}{_field_label(found[2], on_the_page)}: ", line)
-    line = line.replace("; see the receipt", "").replace(" (or =- for none)", "")
+    line = (
+        re.sub(r"`(\w+)`", r"“\1”", line)
+        .replace("; see the receipt", "")
+        .replace(" (or =- for none)", "")
+    )
     line = line[:1].upper() + line[1:]
     parts: list[Part] = []
     start = 0
