@@ -84,7 +84,7 @@ class Functions:
         return [
             {
                 "domain_id": own,
-                "name": rows[0]["name"] or own,
+                "name": rows[0]["name"],
                 "critical": critical(rows),
                 "recovery_target_hours": shortest(rows, "recovery_time"),
                 "recovery_point_hours": shortest(rows, "recovery_point"),

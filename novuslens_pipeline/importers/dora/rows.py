@@ -34,9 +34,13 @@ _CONTRACT = Field("contract", Kind.TEXT, "", required=True)
 _CHECKED = {
     PROVIDERS: (Field("provider", Kind.OWN_ID, "", required=True),),
     CONTRACTS: (_CONTRACT,),
-    CHAINS: (_CONTRACT, Field("rank", Kind.NUMBER, "", required=True, least=1)),
+    CHAINS: (
+        _CONTRACT,
+        Field("rank", Kind.NUMBER, "", required=True, least=1, most=1_000_000, whole=True),
+    ),
     FUNCTIONS: (
         Field("function", Kind.OWN_ID, "", required=True),
+        Field("name", Kind.TEXT, "", required=True),
         Field("recovery_time", Kind.HOURS, "", least=0),
         Field("recovery_point", Kind.HOURS, "", least=0),
     ),

@@ -152,7 +152,7 @@ def fields_of(table: str, found: Table) -> pl.DataFrame:
                 field=name,
             )
         text = pl.lit("") if at is None else pl.col(headers[at]).str.strip_chars().fill_null("")
-        columns.append(text.alias(name))
+        columns.append(text.str.normalize("NFC").str.replace_all(r"\s+", " ").alias(name))
     # The blank workbook fills in the entity by a formula.
     filled = pl.any_horizontal(pl.exclude(ROW, "entity") != "")
     return frame.select(ROW, *columns).filter(filled)
