@@ -111,7 +111,8 @@ def test_the_page_previews_and_then_closes(bench, org):
         assert re.findall(r'value="(\w)" checked', listed) == ["b"]
         form = {"cell": "d", "link": '["a", "c"]', "typed": "The b", "reason": "gone"}
         asked = fetch(page, form | {"preview": "yes"}).text
-        assert "cells: The b, The d" in asked and len(bench.hashes()) == 2
+        assert "Cells: The b, The d" in asked and len(bench.hashes()) == 2
         confirmed = html.unescape(re.search(r'name="confirmed" value="(.*?)"', asked)[1])
         assert "Closed 2 cells and 1 link" in fetch(page, {"confirmed": confirmed}).text
+        bench.show()
         assert "Nothing is reported retired" in fetch(page).text
