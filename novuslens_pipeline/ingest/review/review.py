@@ -82,7 +82,7 @@ def _refuse_misfit(delivery: Delivery, layout: Layout, suggestion: Suggestion) -
     reader = delivery.reader
     if delivery.path.is_dir() and not reader.takes_folders:
         raise Refusal("this kind is read one file at a time", "Start again, and choose one file")
-    if layout.has_no_header_row and reader.columns and not delivery.path.is_dir():
+    if layout.has_no_header_row and not delivery.path.is_dir():
         mend = "Add a first row that names each column, and choose the file again"
         raise Refusal("its first row holds values, and not the names of its columns", mend)
     if PEOPLE in reader.becomes:
@@ -124,7 +124,9 @@ def _faults(refusal: Refusal, review: Review) -> list[str]:
 def _layout(path: Path, options: Options, suggestion: Suggestion, name: str | None) -> Layout:
     columns = READERS[name].columns if name else ()
     fields = [each for each, _ in suggestion.seen if each.name in columns]
-    return layout_of(first_rows(path, options, fields), suggestion.seen)
+    layout = layout_of(first_rows(path, options, fields), suggestion.seen)
+    # A format with fixed columns has none to choose, and quotes none of the file's own.
+    return layout if columns else Layout([], lists_people=layout.lists_people)
 
 
 def review(
