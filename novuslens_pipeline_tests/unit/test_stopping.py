@@ -90,9 +90,9 @@ def test_single_points_pairs_and_counts_equal_brute_force(monkeypatch, at_once):
             ]
             for cause in deepest
         }
-        points, defeats = engine.weak_points(network)
-        assert points == engine.single_points(network)
-        found = {c: [g.cell for g in gs] for c, gs in defeats.items()}
+        weak, defeating = engine.weak_points(network)
+        assert weak == points, seed
+        found = {c: [g.cell for g in gs] for c, gs in defeating.items()}
         assert found == {cause: owners for cause, owners in defeats.items() if owners}, seed
         with_defeats += bool(found)
     assert min(with_pairs, with_defeats) > MAPS / 8
