@@ -149,10 +149,11 @@ def _svg(
     only: str | None,
     lose: Sequence[str],
     is_forecast: bool,
+    critical: bool,
 ) -> str:
     if only and only not in KINDS:
         raise Refusal("There is no such kind of cell", f"Use {', '.join(KINDS)}")
-    view = MapView(model, only, lose[:MOST_LOST])
+    view = MapView(model, only, lose[:MOST_LOST], critical=critical)
     scope = find_scope(model, scope_key) if scope_key else view.opening_scope()
     if not scope:
         raise Refusal(
@@ -183,6 +184,7 @@ def export(
     only: str | None = None,
     lose: Sequence[str] = (),
     is_forecast: bool = False,
+    critical: bool = False,
 ) -> str:
     """The map as text. An svg may show one scope, `only` one kind of cell, and a what-if."""
     if kind not in MEDIA_TYPES or (table and (kind != "csv" or table not in TABLES)):
@@ -197,7 +199,7 @@ def export(
             "Only svg takes a kind or a what-if: the others hold the whole map", "Leave it out"
         )
     if kind == "svg":
-        return _svg(model, scope, only, lose, is_forecast)
+        return _svg(model, scope, only, lose, is_forecast, critical)
     if kind == "csv":
         return _csv(model, table or TABLES[0])
     return _dot(model) if kind == "dot" else _graphml(model)
