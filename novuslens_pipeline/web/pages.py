@@ -109,7 +109,10 @@ def export_file(context: RequestContext) -> Response:
         lose = context.request.query_params.getlist("lose")
         scope, only = context.asked("scope"), context.asked("kind")
         ahead = context.is_forecast("as_of")
-        text = export(model, kind, table, scope, only=only, lose=lose, is_forecast=ahead)
+        critical = context.asked("path") == "critical"
+        text = export(
+            model, kind, table, scope, only=only, lose=lose, is_forecast=ahead, critical=critical
+        )
     name = "-".join(filter(None, (context.org.name, table)))
     headers = {"Content-Disposition": f'attachment; filename="{name}.{kind}"'}
     return Response(text, media_type=MEDIA_TYPES[kind], headers=headers)

@@ -177,3 +177,5 @@ def test_the_map_leads_with_the_established_path(get, bench):
     assert "a → b5 handoffs" in section(page, "busiest")
     page = get("/orgs/acme?path=critical").text
     assert re.findall(r'id="step-\d+".*?cell=(\w+)', page) == ["a", "b", "c", "d"]
+    assert "Established path (thick" in get("export/svg").text
+    assert "Critical path (thick" in get("export/svg?path=critical").text
