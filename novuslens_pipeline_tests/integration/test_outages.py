@@ -2,7 +2,6 @@
 
 import pytest
 
-from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.importers.incidents import importer
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.queries.open_incidents import open_incidents
@@ -97,11 +96,11 @@ def test_the_top_two_grades_of_the_scale_are_outages(bench, header, counting, ke
 
 
 @pytest.mark.parametrize("grade", ["Gold", "5 - Critical", "1 - Low"])
-def test_a_grade_on_no_known_scale_is_refused_by_row(bench, grade):
-    with pytest.raises(Refusal, match="--outage") as refused:
-        outages(bench, "Priority", ["P1", grade])
-    assert "row 3, field 'priority'" in refused.value.describe(rows=True)
-    assert grade not in refused.value.describe(rows=True)
+def test_a_grade_on_no_known_scale_counts_with_a_warning(till, grade):
+    text = f"Id,Service,Opened,Priority\n1,till,2026-09-01,P4\n2,till,2026-09-02,{grade}"
+    said = till.send("incidents", text, "a.csv").describe("terminal")
+    assert "warning: priority on no known scale, so counted among the outages: 1 incident" in said
+    assert "--outage" in said and "Gold" not in said
 
 
 def test_the_last_grade_in_a_history_counts(till):

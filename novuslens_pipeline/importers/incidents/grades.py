@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
+from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import counted, fold, listing
 from novuslens_pipeline.importers.incidents.lists import Incident
 from novuslens_pipeline.validation.fields import Field, Kind, word_list
@@ -65,20 +65,11 @@ def _shown(grade: str) -> str:
     return grade if not words or words in _WORDS else "another" if number is None else str(number)
 
 
-def _by_scale(incidents: Sequence[Incident], grades: Collection[str]) -> set[str]:
+def _by_scale(incidents: Sequence[Incident], grades: Collection[str]) -> dict[str, bool | None]:
     is_older_jira = any(i.is_from_jira for i in incidents) or any(
         fold(grade) in _OLDER_JIRA for grade in grades
     )
-    top_two = {grade: _is_top_two(grade, is_older_jira) for grade in grades}
-    unknown = [i for i in incidents if i.grade and i.is_outage is None and top_two[i.grade] is None]
-    cause = "its grade is on no scale that NovusLens knows, so it may or may not be an outage"
-    if unknown:
-        first_of_each = sorted(
-            {i.grade: i for i in reversed(unknown)}.values(), key=lambda i: i.row
-        )
-        faults = [Fault(cause, _MEND, i.graded_by, i.row) for i in first_of_each]
-        raise Refusal.of(faults[: FAULTS_SHOWN + 1])
-    return {grade for grade, is_top in top_two.items() if is_top}
+    return {grade: _is_top_two(grade, is_older_jira) for grade in grades}
 
 
 def _count(incidents: Sequence[Incident]) -> int:
@@ -122,7 +113,16 @@ def graded(incidents: list[Incident], chosen: Sequence[str]) -> tuple[list[Incid
             mend = "Check it, or name another column with --column priority=HEADER"
             warnings.append(f"warning: no {column or 'grade'} is {listing(absent)}. {mend}")
     else:
-        counting = _by_scale(incidents, grades) | {""}
+        top_two = _by_scale(incidents, grades)
+        # An outage that is missed would read as an all-clear, so what is in doubt counts.
+        counting = {grade for grade, is_top in top_two.items() if is_top is not False} | {""}
+        unsaid = [i for i in incidents if i.grade and i.is_outage is None]
+        if unknown := _count([i for i in unsaid if top_two[i.grade] is None]):
+            count = counted(unknown, "incident")
+            warnings.append(
+                f"warning: {column} on no known scale, so counted among the outages: {count}. "
+                + _MEND
+            )
         rule = f"by the top two grades of {column}"
         if ungraded := _count([i for i in incidents if not i.grade and i.is_outage is None]):
             count = counted(ungraded, "incident")
