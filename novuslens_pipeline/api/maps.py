@@ -5,9 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from novuslens_pipeline.api.base import OrganisationBase, Time, to_time
-from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.model.change import Diff
-from novuslens_pipeline.model.finding import Finding
 from novuslens_pipeline.model.map import Map
 from novuslens_pipeline.projection.read_model import ReadModel, open_read_model
 from novuslens_pipeline.queries import views
@@ -61,21 +59,6 @@ class MapReads(OrganisationBase):
         """The whole map: the published one, or that of the records received by `as_of`."""
         with self._reading_or_warning(as_of) as model:
             return views.whole_map(model)
-
-    def findings(
-        self, kind: str | None = None, status: str | None = None, *, as_of: Time = None
-    ) -> list[Finding]:
-        """What needs a decision, the weightiest first. `status` is open or resolved."""
-        # Neither value is repeated: somebody may have typed a person's id.
-        if status not in (None, "open", "resolved"):
-            raise Refusal("There is no such status", "Use one of: open, resolved")
-        if kind is not None:
-            from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
-
-            if kind not in FINDING_KINDS:
-                raise Refusal("There is no such kind", f"Use one of: {', '.join(FINDING_KINDS)}")
-        with self._reading_or_warning(as_of) as model:
-            return views.findings(model, kind=kind, status=status)
 
     def diff(self, start: Time = None, end: Time = None, *, limit: int | None = None) -> Diff:
         """What changed between two times. With neither, the last change."""

@@ -3,6 +3,7 @@
 from novuslens_pipeline.api.agents import Agents
 from novuslens_pipeline.api.closing import Closings
 from novuslens_pipeline.api.domains import DomainReads
+from novuslens_pipeline.api.findings import Findings
 from novuslens_pipeline.api.log import LogReads
 from novuslens_pipeline.api.maps import MapReads
 from novuslens_pipeline.api.names import Naming
@@ -14,6 +15,7 @@ from novuslens_pipeline.api.writes import Writes
 
 class Organisation(
     Agents,
+    Findings,
     DomainReads,
     WorkloadReads,
     Naming,

@@ -70,13 +70,6 @@ class Writes(OrganisationBase):
 
         project(org, afresh=True)
 
-    def resolve(self, finding: str, note: str, *, saw: str | None = None) -> None:
-        """Record a decision. Given a form's mark `saw`, only if the finding is still as seen."""
-        from novuslens_pipeline.ingest.operator_actions import resolve
-
-        org, sender = self._org_and_sender()
-        resolve(org, finding, note, sender, saw)
-
     def retract(self, batch: int, reason: str) -> "tuple[Batch, list[str]]":
         """Take back a batch. Gives that batch, and sentences on what else follows."""
         from novuslens_pipeline.ingest.operator_actions import retract

@@ -102,6 +102,7 @@ def _summary(
     oldest = min(loaded.feeds, key=lambda feed: feed.latest, default=None)
     coming = [loaded.measures.changes_at, loaded.people.changes_at, assessment.changes_at]
     coming += [feed.changes_at for feed in loaded.feeds]
+    coming += [decision.changes_at for decision in loaded.decisions]
     return Summary(
         org=loaded.org.name,
         position=len(loaded.batches),

@@ -13,13 +13,14 @@ from novuslens_pipeline.log.records import IS_TELEMETRY
 from novuslens_pipeline.log.store import Log
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.cell import StoredScore
-from novuslens_pipeline.model.records import CLAIM, CODECS, DECISION, MAPPING, TEAM, TELEMETRY_KINDS
+from novuslens_pipeline.model.records import CLAIM, MAPPING, TEAM, TELEMETRY_KINDS
 from novuslens_pipeline.model.source import STOPPED, ReplacedDocument
 from novuslens_pipeline.model.tables import schema
 from novuslens_pipeline.projection.decision_expiry import with_interruptions
 from novuslens_pipeline.projection.fold import LogState, among, catch_up
 from novuslens_pipeline.projection.left_out import gather_left_out
 from novuslens_pipeline.projection.measurements import gather_measures, telemetry_of
+from novuslens_pipeline.projection.recorded_decisions import gather_decisions
 from novuslens_pipeline.projection.scoring import adopted, gather_scores
 from novuslens_pipeline.sealed.key_person import KeyPersonCheck
 from novuslens_pipeline.twin.evidence import FACT, Evidence, weigh_evidence
@@ -137,15 +138,6 @@ def gather_references(
     ).with_columns(pl.col("cell").replace(aliases))
 
 
-def gather_decisions(state: LogState) -> list[RecordedDecision]:
-    """Oldest first."""
-    rows = state.db.dicts(
-        f"""SELECT batch, {CODECS[DECISION].select} FROM canonical_log
-            WHERE {among(state.holding(DECISION))} AND kind = '{DECISION}' ORDER BY batch, seq"""
-    )
-    return [RecordedDecision(**row | {"batch": state.batches[row["batch"] - 1]}) for row in rows]
-
-
 def gather_replacements(state: LogState) -> pl.DataFrame:
     """Each document that was replaced: by which, and why."""
     rows = [
@@ -183,6 +175,7 @@ def load_log(
     aliases, telemetry = evidence.aliases, telemetry_of(state, evidence.aliases)
     measures = gather_measures(state, telemetry, now, settings)
     replacements = gather_replacements(state)
+    recorded = gather_decisions(state, aliases, now)
     return LoadedLog(
         org=log.org,
         now=now,
@@ -198,7 +191,7 @@ def load_log(
         scores=gather_scores(state, adopted(state, aliases), aliases, now, settings),
         remits=gather_remits(state, measures.activity["cell"].unique().to_list()),
         references=gather_references(state, aliases, now - timedelta(settings.retention_days)),
-        decisions=with_interruptions(state, telemetry, gather_decisions(state), now, settings),
+        decisions=with_interruptions(state, telemetry, recorded, now, settings),
         replacements=replacements,
         superseded=gather_superseded(state, replacements),
         left_out=gather_left_out(state, aliases),

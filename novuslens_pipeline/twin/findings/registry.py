@@ -86,9 +86,7 @@ def find_all(context: FindingContext, recorded: Sequence[RecordedDecision]) -> F
                 cause=cause,
                 size=found.size,
             )
-            if decision := decisions.standing(name, found, cause):
-                row.status, row.note = "resolved", decision.note
-                row.decided_by, row.decided_at = decision.batch.sender, decision.batch.received_at
+            decisions.put_on(row, found)
             rows.append(row)
     findings = frame_of(StoredFinding, rows)
     return Findings(findings, decisions.table(findings), remit.activity(context))
