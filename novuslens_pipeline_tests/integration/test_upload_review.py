@@ -54,8 +54,10 @@ def test_a_first_row_that_could_be_a_person_is_never_shown(org):
 def test_a_row_is_named_only_in_a_file_without_people(org):
     systems = review(org, "id,name,kind,rto\na,A,service,2\nb,B,service,soon\n")
     assert "row 3" in systems.faults[0]
-    staff = review(org, "Employee ID,Team,Cell\nE1,Ops,ops\n,Ops,ops\n")
-    assert staff.faults and "row 3" not in " ".join(staff.faults)
+    staff = review(
+        org, "Employee ID,Email,Team,Cell\n1,a@example.org,Ops,ops\n,b@example.org,Ops,ops\n"
+    )
+    assert "employee_id" in staff.faults[0] and "row 3" not in " ".join(staff.faults)
 
 
 def test_a_side_file_must_be_an_upload(org, bench):

@@ -118,7 +118,7 @@ def test_only_what_was_previewed_lands_and_only_once(operators, bench, monkeypat
 
 def test_a_refusal_is_mended_in_the_browser_with_a_side_file(bench, home):
     NovusLens().create_org("acme")
-    staff = bench.write("Employee ID,Department\nE1,Operations\n", "staff.csv")
+    staff = bench.write("Employee ID,Email,Team\nE1,e1@example.org,Operations\n", "staff.csv")
     teams = bench.write("team,cell\nOperations,ops\n", "teams.csv")
     with serving(home) as address, chromium() as browser, reading(browser, address) as page:
         page.goto(SEND)
