@@ -1,0 +1,110 @@
+"""Keeping, changing or retiring one scenario, by sending a file that has only it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.base.settings import load_settings
+from novuslens_pipeline.base.text import fold
+from novuslens_pipeline.base.times import brief, iso
+from novuslens_pipeline.drafts.contract import IngestContext, LogContext, Plan, Submission
+from novuslens_pipeline.formats.options import Options
+from novuslens_pipeline.importers.contract import Imported
+from novuslens_pipeline.ingest.ingest import Delivery, Receipt
+from novuslens_pipeline.ingest.operator_actions import OutOfDate
+from novuslens_pipeline.ingest.readers import READERS, Reader
+from novuslens_pipeline.ingest.sender import Sender
+from novuslens_pipeline.ingest.upload import Upload
+from novuslens_pipeline.inputs.scenario import SCENARIO
+from novuslens_pipeline.log.store import open_log
+from novuslens_pipeline.model.scenario import RETIRED, ScenarioLoss
+from novuslens_pipeline.projection.fold import LogState, catch_up
+from novuslens_pipeline.projection.scenarios import gather_scenarios
+from novuslens_pipeline.twin.scenarios import KeptScenario, losses_in_words
+
+
+@dataclass(frozen=True)
+class ScenarioChange:
+    """What is None stays as it is. Blank assumptions clear the old ones."""
+
+    id: str
+    name: str
+    losses: Sequence[ScenarioLoss] | None
+    assumptions: str | None
+    status: str
+    # The batch of its last change as its author saw it, or 0 for a new one.
+    saw: int | None = None
+    delivery_id: str | None = None
+
+    def held(self, state: LogState) -> KeptScenario | None:
+        """As the log has it. Refuses a change that was made from another version."""
+        held = next((x for x in gather_scenarios(state, {}) if x.id == fold(self.id)), None)
+        last = held.last if held else None
+        if self.saw in (None, last.number if last else 0):
+            return held
+        if not (held and last):
+            raise OutOfDate("Nothing was changed: that scenario has gone", "Keep it as a new one")
+        if not self.saw:
+            raise OutOfDate("A scenario of that name is kept already", "Give this one another name")
+        raise OutOfDate(
+            f"Nothing was changed: {last.sender} changed “{held.name}” on "
+            f"{brief(iso(last.received_at))}, after you opened it. It is {held.status}, and loses "
+            f"{losses_in_words(held.losses, {})}",
+            "If your change still holds, send it again",
+        )
+
+    def as_file(self, org: Org, held: KeptScenario | None) -> Upload:
+        losses = held.losses if held and self.losses is None else self.losses
+        scenario = {"scenario_id": self.id, "name": self.name, "status": self.status}
+        assumed = {} if self.assumptions is None else {"assumptions": self.assumptions or None}
+        # A file may be dated up to a day ahead, and would then outrank a change made now.
+        ahead = held and held.last and held.last.as_of > load_settings(org).clock()
+        dated = {"as_of": iso(held.last.as_of)} if held and held.last and ahead else {}
+        content = {"scenarios": [{**scenario, "losses": losses, **assumed}], **dated}
+        return Upload("scenario.json", msgspec.json.encode(content))
+
+
+class _IfUnchanged:
+    def __init__(self, change: ScenarioChange, sent: Submission, context: IngestContext) -> None:
+        self._change, self._draft = change, SCENARIO.draft(sent, context)
+        self.digest, self.declares = self._draft.digest, self._draft.declares
+
+    def plan(self, log: LogContext) -> Plan:
+        # A plan is made under the same lock as its write.
+        self._change.held(log.state)
+        return self._draft.plan(log)
+
+
+def _reader(change: ScenarioChange) -> Reader:
+    plain = READERS[SCENARIO.name]
+
+    def read(path: Path, options: Options) -> Imported:
+        [(_, content)] = plain.read(path, options).parts
+        return Imported([(replace(SCENARIO, draft=partial(_IfUnchanged, change)), content)])
+
+    return replace(plain, read=read)
+
+
+def keep(
+    org: Org, sender: Sender, change: ScenarioChange, send: Callable[[Delivery], Receipt]
+) -> Receipt:
+    """Send the change as the input `scenario`, unless somebody has got there first."""
+    with open_log(org) as log:
+        held = change.held(catch_up(log))
+    with change.as_file(org, held).as_file() as path:
+        try:
+            batch = send(Delivery(org, _reader(change), path, sender, id=change.delivery_id)).batch
+        except Refusal as refusal:
+            # The file is ours, and its name would mean nothing to the author.
+            refusal.file = None
+            raise
+    if not batch:
+        return Receipt(f"“{change.name}” is as it was: that change had been made already.")
+    if change.status == RETIRED:
+        return Receipt(f"“{change.name}” is retired, and is no longer run.", batch)
+    return Receipt(f"“{change.name}” is kept, and is run again whenever the map changes.", batch)

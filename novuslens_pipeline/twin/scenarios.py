@@ -1,0 +1,166 @@
+"""Scenarios, replayed through the map with its failovers. Nothing here sees a person."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from novuslens_pipeline.base.text import counted, fold, hours, in_words
+from novuslens_pipeline.log.batch import Batch
+from novuslens_pipeline.model import scenario as s
+from novuslens_pipeline.model.domain import Domain
+from novuslens_pipeline.model.scenario import Scenario, ScenarioDomain, ScenarioLoss, Stretch
+from novuslens_pipeline.model.vocabulary import ACTIVE
+from novuslens_pipeline.twin.stopping.network import Network
+from novuslens_pipeline.twin.stopping.replay import HOUR, Downtime, Loss, replay
+
+
+@dataclass(frozen=True)
+class KeptScenario:
+    """A scenario as the files so far leave it. `last` is the batch that has the last word."""
+
+    id: str
+    name: str
+    losses: Sequence[ScenarioLoss]
+    assumptions: str | None = None
+    status: str = ACTIVE
+    last: Batch | None = None
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The map, as far as a scenario needs it."""
+
+    network: Network
+    domains: Mapping[str, Domain]
+    # Of every cell on the map.
+    names: Mapping[str, str]
+    active: Collection[str]
+
+
+def losses_in_words(losses: Sequence[ScenarioLoss], names: Mapping[str, str]) -> str:
+    """As in: North for 8 hours and South for 1 hour after 2 hours."""
+    return in_words(
+        [
+            f"{names.get(loss.cell, loss.cell)} for {hours(loss.hours)}"
+            + f" after {hours(loss.after_hours)}" * bool(loss.after_hours)
+            for loss in losses
+        ],
+        shown=12,
+    )
+
+
+def downtime_in_words(domain: ScenarioDomain) -> str:
+    """A domain's downtime against its tolerance, as a sentence with no full stop."""
+    down, limit = f"{domain.name} is down for {hours(domain.down_hours)}", domain.tolerance_hours
+    down += " while it fails over" * (not domain.stopped_by)
+    if limit is None:
+        return f"{down}, and has no tolerance on record"
+    how = {False: "past", True: "within", None: "against"}[domain.holds]
+    if domain.tolerance_is_recovery_target:
+        return f"{down}, {how} its recovery target of {hours(limit)} (it has no tolerance)"
+    return f"{down}, {how} its tolerance of {hours(limit)}"
+
+
+def _judged(
+    domain: Domain, down: Sequence[Downtime], cells: Sequence[str], is_whole: bool
+) -> ScenarioDomain:
+    longest = max(down, key=lambda each: each.end - each.start)
+    length, limit = round((longest.end - longest.start) / HOUR, 6), domain.tolerance_hours
+    holds = None if limit is None else length <= round(limit, 6)
+    return ScenarioDomain(
+        id=domain.id,
+        name=domain.name,
+        critical=domain.critical,
+        down_hours=length,
+        tolerance_hours=limit,
+        tolerance_is_recovery_target=domain.tolerance_is_recovery_target,
+        # The loss of an unknown cell could only make it worse.
+        holds=None if holds and not is_whole else holds,
+        stopped_by=list(dict.fromkeys(cells[place] for place in longest.stopped_by)),
+        paused_by=list(dict.fromkeys(cells[place] for place in longest.paused_by)),
+        stretches=[Stretch(d.start / HOUR, round((d.end - d.start) / HOUR, 6)) for d in down],
+    )
+
+
+def _worst_first(domain: ScenarioDomain) -> tuple[int, bool, float, str]:
+    share = domain.down_hours / max(domain.tolerance_hours or 0, 1e-6)
+    return (False, None, True).index(domain.holds), not domain.critical, -share, fold(domain.name)
+
+
+def _stopped(
+    losses: Sequence[ScenarioLoss], setting: Setting, is_whole: bool
+) -> list[ScenarioDomain]:
+    number = setting.network.number
+    bearing = [loss for loss in losses if loss.cell in number]
+    timed = [
+        Loss(number[x.cell], round(x.after_hours * HOUR), round((x.after_hours + x.hours) * HOUR))
+        for x in bearing
+    ]
+    cells = [loss.cell for loss in bearing]
+    stopped = replay(setting.network, timed) if timed else {}
+    judged = (_judged(setting.domains[d], at, cells, is_whole) for d, at in stopped.items() if at)
+    return sorted(judged, key=_worst_first)
+
+
+def _result(found: Scenario, setting: Setting) -> tuple[str, str]:
+    """The result, and the main reason for it."""
+    if found.failing:
+        first, *rest = (domain for domain in found.domains if domain.holds is False)
+        also = f" Also past tolerance: {in_words([d.name for d in rest])}." if rest else ""
+        return s.FAILS, f"{downtime_in_words(first)}.{also}"
+    if found.unknown_cells:
+        return s.UNKNOWN, ""
+    if {loss.cell for loss in found.losses} <= set(found.closed_cells):
+        return s.UNKNOWN, "It no longer tests anything."
+    if not setting.domains:
+        return s.UNKNOWN, "No domain is on record, so there is no tolerance to test."
+    if not found.domains:
+        return s.HOLDS, "It stops no domain, by the links on record."
+    worst = found.domains[0]
+    if worst.holds is None:
+        return s.UNKNOWN, f"{downtime_in_words(worst)}."
+    every = f"It stops {counted(len(found.domains), 'domain')}, each back in time. The closest: "
+    return s.HOLDS, f"{every * bool(found.domains[1:])}{downtime_in_words(worst)}."
+
+
+def gaps_in_words(found: Scenario, names: Mapping[str, str]) -> list[str]:
+    """A sentence each for the losses that are not on the map, and those that have closed."""
+    gaps = []
+    if unknown := [f"'{cell}'" for cell in found.unknown_cells]:
+        gaps.append(
+            f"It names {in_words(unknown)}, which {'are' if unknown[1:] else 'is'} not on the map, "
+            "so its full effect is not known."
+        )
+    if closed := [names[cell] for cell in found.closed_cells]:
+        verbs = "have closed, and are" if closed[1:] else "has closed, and is"
+        gaps.append(f"{in_words(closed)} {verbs} left out.")
+    return gaps
+
+
+def run_scenario(kept: KeptScenario, setting: Setting) -> Scenario:
+    """What the losses would do on this map. A retired scenario is not run."""
+    cells, last = list(dict.fromkeys(loss.cell for loss in kept.losses)), kept.last
+    found = Scenario(
+        id=kept.id,
+        name=kept.name,
+        status=kept.status,
+        result=s.RETIRED,
+        summary="It is retired, and is no longer run.",
+        supposes=losses_in_words(kept.losses, setting.names),
+        downtimes=[],
+        failing=[],
+        unknown_cells=[cell for cell in cells if cell not in setting.names],
+        closed_cells=[c for c in cells if c in setting.names and c not in setting.active],
+        assumptions=kept.assumptions,
+        source=last.source if last else None,
+        batch=last.number if last else None,
+        changed_by=last.sender if last else None,
+        changed_at=last.received_at if last else None,
+        losses=list(kept.losses),
+    )
+    if kept.status == ACTIVE:
+        found.domains = _stopped(kept.losses, setting, not found.unknown_cells)
+        found.downtimes = sorted(map(downtime_in_words, found.domains))
+        found.failing = sorted(domain.id for domain in found.domains if domain.holds is False)
+        found.result, reason = _result(found, setting)
+        found.summary = " ".join([reason, *gaps_in_words(found, setting.names)]).strip()
+    return found
