@@ -1,6 +1,7 @@
 """An organisation, put together from one class for each subject."""
 
 from novuslens_pipeline.api.agents import Agents
+from novuslens_pipeline.api.alerts import Alerts
 from novuslens_pipeline.api.closing import Closings
 from novuslens_pipeline.api.domains import DomainReads
 from novuslens_pipeline.api.findings import Findings
@@ -15,6 +16,7 @@ from novuslens_pipeline.api.writes import Writes
 
 class Organisation(
     Agents,
+    Alerts,
     Findings,
     DomainReads,
     WorkloadReads,

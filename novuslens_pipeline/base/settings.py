@@ -46,6 +46,8 @@ class Settings(MapSettings, frozen=True, kw_only=True):
     oidc_issuer: str | None = None
     oidc_client_id: str | None = None
     oidc_client_secret: str | None = None
+    # Apprise addresses. They hold secrets.
+    alerts: tuple[str, ...] = ()
 
     @property
     def is_customer(self) -> bool:
@@ -62,7 +64,7 @@ class Settings(MapSettings, frozen=True, kw_only=True):
         return MapSettings(**{name: getattr(self, name) for name in MapSettings.__struct_fields__})
 
 
-_OF_AN_ORGANISATION = (*MapSettings.__struct_fields__, "project_always", "now")
+_OF_AN_ORGANISATION = (*MapSettings.__struct_fields__, "project_always", "now", "alerts")
 
 
 def _require_own_settings(org_name: str, table: dict[str, Any]) -> None:
@@ -100,6 +102,8 @@ def _checked(name: str, value: Any, origin: str) -> Any:
     if name == "now":
         value = str(value)
         parse_time(value, f"'now' in {origin}")
+    elif name == "alerts" and isinstance(value, str):
+        value = value.split()
     elif types[name] is bool and isinstance(value, str):
         value = _SWITCHES.get(value.lower(), value)
     try:
@@ -137,3 +141,15 @@ def load_settings(scope: Home | Org) -> Settings:
             "Leave it out. `--as-of` shows the map at an earlier time",
         )
     return Settings(**values)
+
+
+def alert_settings(org: Org) -> Settings:
+    """Only what an alert needs, so that one can say that another setting has failed the pass."""
+    stated = _read_file(org.home)
+    tables = stated.get("orgs")
+    names = ("alerts", "public_url", "map_port")
+    values = {n: os.environ.get(f"NOVUSLENS_{n.upper()}") or stated.get(n) for n in names}
+    for name, table in tables.items() if isinstance(tables, dict) else ():
+        if name.lower() == org.name and isinstance(table, dict) and "alerts" in table:
+            values["alerts"] = table["alerts"]
+    return Settings(**{n: _checked(n, x, "the settings") for n, x in values.items() if x})

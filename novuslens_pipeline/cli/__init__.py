@@ -30,6 +30,7 @@ COMMANDS = {
     "suppliers": "domains",
     "diff": "show",
     "status": "show",
+    "alerts": "alerts",
     "findings": "findings",
     "names": "names",
     "impact": "show",

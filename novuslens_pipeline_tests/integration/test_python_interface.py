@@ -41,6 +41,7 @@ READS = {
 WRITES = {
     **dict.fromkeys(("register_agents", "amend_agent", "retire_agent"), ("absent",)),
     **dict.fromkeys(("project", "rebuild", "acquire"), ()),
+    "test_alerts": (),
     "send": ("estate", "absent.json"),
     **dict.fromkeys(("review_upload", "send_upload"), ([], "estate")),
     "accept_names": ("certain",),

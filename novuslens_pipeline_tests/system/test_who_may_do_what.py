@@ -103,6 +103,7 @@ COMMANDS = {
     },
     "operator": {
         "acquire": "--org {org}",
+        "alerts test": "--org {org}",
         "close": "absent --org {org} --reason why",
         "connectors": "estate --org {org} --fixture absent.json --dry-run",
         "findings resolve": "absent --org {org} --note why",
