@@ -1,5 +1,7 @@
 """Batches that come from a command and not from a file."""
 
+from collections.abc import Sequence
+from datetime import date, datetime
 from typing import Any
 
 import msgspec
@@ -9,26 +11,24 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.base.text import fold, listing, scrub
-from novuslens_pipeline.base.times import brief, iso
+from novuslens_pipeline.base.times import in_utc, midnight
+from novuslens_pipeline.ingest.chosen_findings import FindingChanged as FindingChanged
+from novuslens_pipeline.ingest.chosen_findings import OutOfDate as OutOfDate
+from novuslens_pipeline.ingest.chosen_findings import chosen_findings
 from novuslens_pipeline.ingest.sender import Sender
 from novuslens_pipeline.log.batch import Batch, in_force, unretracted
 from novuslens_pipeline.log.records import encode, fields_schema
 from novuslens_pipeline.log.store import Log, open_log
 from novuslens_pipeline.model.cell import StoredScore
-from novuslens_pipeline.model.finding import StoredFinding
-from novuslens_pipeline.model.records import CORRECTION, DECISION, SCORE, TEAM
-from novuslens_pipeline.projection.build import build_findings, build_graph
-from novuslens_pipeline.projection.fold import among, catch_up
-from novuslens_pipeline.projection.load import gather_aliases, load_log
+from novuslens_pipeline.model.finding import Decision
+from novuslens_pipeline.model.records import ASSIGNMENT, CORRECTION, DECISION, SCORE, TEAM
+from novuslens_pipeline.projection.fold import catch_up
+from novuslens_pipeline.projection.load import gather_aliases
 from novuslens_pipeline.projection.read_model import open_read_model
 from novuslens_pipeline.projection.scoring import adopted, gather_scores
-from novuslens_pipeline.queries.decisions import finding_mark
+from novuslens_pipeline.queries.findings import team_named
 from novuslens_pipeline.twin.findings.registry import RULES
 from novuslens_pipeline.twin.scores import Mapping
-
-
-class OutOfDate(Refusal):
-    """What a form's author saw is no longer what the log says."""
 
 
 def act(log: Log, name: str, sender: Sender, **header: Any) -> Batch:
@@ -111,77 +111,91 @@ def acquire(org: Org, sender: Sender) -> list[tuple[Mapping, StoredScore | None]
     return scored
 
 
-def _published_finding(org: Org, finding_id: str) -> tuple[StoredFinding | None, int]:
-    with open_read_model(org) as model:
-        rows = model.select(StoredFinding, "WHERE id = $id", id=finding_id)
-        return (rows[0] if rows else None), model.summary.position
+def _day(given: date | str | None, name: str) -> datetime | None:
+    """The start of the day as it was written. Only ISO order, since 03/04 reads two ways."""
+    if given is None:
+        return None
+    try:
+        day = midnight(datetime.fromisoformat(str(given).strip())).replace(tzinfo=None)
+        if 1970 <= day.year <= 8000:
+            return day
+    except ValueError:
+        pass
+    raise Refusal(f"{name} cannot be read", "Write it as year, month and day: 2027-03-31")
 
 
-def _finding_now(log: Log, finding_id: str) -> StoredFinding | None:
-    """Worked out afresh only if the log holds more than the map does, decisions aside."""
-    finding, position = _published_finding(log.org, finding_id)
-    if all(batch.kinds == (DECISION,) for batch in log.batches[position:]):
-        return finding
-    settings = load_settings(log.org)
-    loaded = load_log(log, log.position, settings.clock(), settings.for_map())
-    found = build_findings(loaded, build_graph(loaded)).findings.filter(id=finding_id)
-    return next((StoredFinding(**row) for row in found.to_dicts()), None)
+def _record(log: Log, kind: str, sender: Sender, records: list[dict[str, Any]]) -> list[Decision]:
+    frame = pl.DataFrame(records, schema=fields_schema(kind))
+    batch = log.append(act(log, kind, sender), [encode(kind, frame)])
+    day = records[0]["last_day"] and records[0]["last_day"].date().isoformat()
+    own = {"until": day} if kind == DECISION else {"assigned_to": records[0]["to"], "due": day}
+    return [
+        Decision(
+            batch=batch.number,
+            finding=each["finding"],
+            kind=each["about"],
+            cells=[cell for cell in (each["cell"], each.get("other")) if cell],
+            decided_by=batch.sender,
+            decided_at=in_utc(batch.received_at),
+            note=each["note"] or "",
+            state="standing",
+            **own,
+        )
+        for each in records
+    ]
 
 
-def _changes_since(log: Log, finding: StoredFinding, saw: str) -> list[str]:
-    cause, _, position = saw.partition(".")
-    seen = int(position) if position.isdecimal() and len(position) < 12 else 0
-    changes = []
-    if cause != finding.cause:
-        changes.append(f"It now reads: {finding.summary.rstrip('.')}")
-    later = [b for b in in_force(log.batches) if b.number > seen and DECISION in b.kinds]
-    for number, note in log.db.rows(
-        f"""SELECT batch, detail FROM canonical_log
-            WHERE {among(later)} AND kind = '{DECISION}' AND key = $id ORDER BY batch""",
-        id=finding.id,
-    ):
-        batch = log.batch(number)
-        changes.append(f'{batch.sender} decided on {brief(iso(batch.received_at))}: "{note}"')
-    return changes
-
-
-class FindingChanged(OutOfDate):
-    """`mark` is for a form that shows these changes."""
-
-    def __init__(self, changes: list[str], mark: str) -> None:
-        said = "Your decision was not recorded: the finding changed after you opened the page"
-        super().__init__(". ".join([said, *changes]), "If yours still holds, record it again")
-        self.mark = mark
-
-
-def resolve(org: Org, finding_id: str, note: str, sender: Sender, saw: str | None = None) -> None:
-    """Decide on the finding as it was published or, given `saw`, only if it is still as seen."""
+def resolve(
+    org: Org,
+    ids: str | Sequence[str],
+    note: str,
+    sender: Sender,
+    saw: str | None = None,
+    until: date | str | None = None,
+) -> list[Decision]:
+    """Decide on findings as they were published or, given `saw`, only if they are still as seen."""
     if not note.strip():
         raise Refusal("A decision needs a note", "Say what was decided")
-    finding_id = fold(finding_id)
+    last_day = _day(until, "The date until which it is accepted")
+    if last_day and last_day < midnight(load_settings(org).clock()):
+        raise Refusal("The date until which it is accepted has passed", "Give today or a later day")
     with open_log(org) as log:
-        finding = _finding_now(log, finding_id) if saw else _published_finding(org, finding_id)[0]
-        if not finding and saw:
-            raise OutOfDate(
-                "Your decision was not recorded: the finding has gone since you opened the page",
-                "See Changes for why",
+        records = []
+        for finding in chosen_findings(log, ids, saw):
+            first, second = [*finding.cells, None, None][:2]
+            records.append(
+                {
+                    "finding": finding.id,
+                    "about": finding.kind,
+                    "cause": finding.cause,
+                    "size": finding.size,
+                    "cell": finding.domain or first,
+                    "other": second if RULES[finding.kind].follows_a_link else None,
+                    "note": scrub(note.strip()),
+                    "last_day": last_day,
+                }
             )
-        if not finding:
-            raise Refusal(
-                f"'{org.name}' has no such finding, or its cause has gone",
-                f"List them with `lens findings --org {org.name}`",
-            )
-        if saw and (changes := _changes_since(log, finding, saw)):
-            raise FindingChanged(changes, finding_mark(finding.cause, log.position))
-        first, second = [*finding.cells, None, None][:2]
-        record = {
-            "finding": finding_id,
-            "about": finding.kind,
-            "cause": finding.cause,
-            "size": finding.size,
-            "cell": finding.domain or first,
-            "other": second if RULES[finding.kind].follows_a_link else None,
-            "note": scrub(note.strip()),
-        }
-        frame = pl.DataFrame([record], schema=fields_schema(DECISION))
-        log.append(act(log, "decision", sender), [encode(DECISION, frame)])
+        return _record(log, DECISION, sender, records)
+
+
+def assign(
+    org: Org,
+    ids: str | Sequence[str],
+    to: str,
+    sender: Sender,
+    *,
+    due: date | str | None = None,
+    note: str | None = None,
+    saw: str | None = None,
+) -> list[Decision]:
+    """Give findings to a team on the map, in place of any action that they had."""
+    action = {"last_day": _day(due, "The due date"), "note": scrub((note or "").strip()) or None}
+    with open_read_model(org) as model:
+        action["to"] = team_named(model, to, active=True)
+    with open_log(org) as log:
+        records = [
+            {"finding": f.id, "about": f.kind, "cell": f.domain or next(iter(f.cells), None)}
+            | action
+            for f in chosen_findings(log, ids, saw)
+        ]
+        return _record(log, ASSIGNMENT, sender, records)

@@ -9,12 +9,12 @@ from novuslens_pipeline.model.cell import Cell, StoredFact, StoredScore
 from novuslens_pipeline.model.dependency import Dependency
 from novuslens_pipeline.model.domain import StoredDomain
 from novuslens_pipeline.model.entity import Entity
-from novuslens_pipeline.model.finding import Finding
+from novuslens_pipeline.model.finding import StoredFinding
 from novuslens_pipeline.model.source import Feed, ReplacedDocument
 
 # For each kind of change: the entity, SQL for its id, and which of its rows are compared.
 COMPARED: dict[str, tuple[type[Entity], str, str]] = {
-    "finding": (Finding, "id", "true"),
+    "finding": (StoredFinding, "id", "true"),
     "document": (ReplacedDocument, "document", "true"),
     "score": (StoredScore, "cell || ': ' || dimension", "true"),
     "feed": (Feed, "source || ' (' || input || ')'", "true"),

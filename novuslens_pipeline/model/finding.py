@@ -3,7 +3,9 @@
 from datetime import datetime
 from typing import Annotated
 
-from novuslens_pipeline.model.entity import Entity, Omit
+import msgspec
+
+from novuslens_pipeline.model.entity import Backfill, Entity, Omit
 
 _DETAIL = Omit.DIFF | Omit.EXPORT
 
@@ -13,6 +15,19 @@ class Resolution(Entity):
 
     by: str
     note: str
+    at: datetime
+    # The last day on which it stands, as 2026-12-31, if the risk is accepted only for a time.
+    until: str | None = None
+
+
+class Action(Entity):
+    """The team that is to mend a finding. An open one is overdue once its due day has ended."""
+
+    to: str
+    due: str | None
+    note: str | None
+    overdue: bool
+    by: str
     at: datetime
 
 
@@ -28,6 +43,7 @@ class Finding(Entity):
     sources: Annotated[list[str], Omit.DIFF]
     domain: Annotated[str | None, _DETAIL]
     decision: Annotated[Resolution | None, Omit.TABLE] = None
+    action: Annotated[Action | None, Omit.TABLE] = None
 
 
 class StoredFinding(Finding):
@@ -38,10 +54,41 @@ class StoredFinding(Finding):
     decided_by: Annotated[str | None, _DETAIL] = None
     note: Annotated[str | None, _DETAIL] = None
     decided_at: Annotated[datetime | None, _DETAIL] = None
+    until: str | None = None
+    assigned_to: str | None = None
+    due: str | None = None
+    overdue: bool = False
+    assigned_by: Annotated[str | None, _DETAIL] = None
+    assigned_at: Annotated[datetime | None, _DETAIL] = None
+    action_note: Annotated[str | None, _DETAIL] = None
+    # Findings that share these are shown and decided together.
+    cause_id: Annotated[str, _DETAIL, Backfill("id")] = ""
+    cause_title: Annotated[str | None, _DETAIL] = None
+
+    def __post_init__(self) -> None:
+        if self.decided_at:
+            by, note = self.decided_by or "", self.note or ""
+            self.decision = Resolution(by, note, self.decided_at, self.until)
+        if self.assigned_to and self.assigned_at:
+            by, at = self.assigned_by or "", self.assigned_at
+            self.action = Action(self.assigned_to, self.due, self.action_note, self.overdue, by, at)
+
+
+class Cause(msgspec.Struct):
+    """Findings with one cause. `open` counts all of its open ones, even those filtered out."""
+
+    id: str
+    title: str
+    domains: list[str]
+    open: int
+    findings: list[Finding]
 
 
 class Decision(Entity):
-    """A decision, whatever became of it. `state` is standing, replaced, lapsed or gone."""
+    """A decision or, with `assigned_to`, an assignment, whatever became of it.
+
+    `state` is standing, replaced, lapsed (its cause changed), expired (its day passed) or gone.
+    """
 
     table = "decisions"
     batch: int
@@ -52,3 +99,6 @@ class Decision(Entity):
     decided_at: datetime
     note: str
     state: str
+    until: str | None = None
+    assigned_to: str | None = None
+    due: str | None = None

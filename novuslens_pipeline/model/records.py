@@ -13,6 +13,7 @@ MAPPING = "mapping"
 SCORE = "score"
 CORRECTION = "correction"
 DECISION = "decision"
+ASSIGNMENT = "assignment"
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,12 @@ CODECS = TELEMETRY | {
         Codec(
             DECISION,
             {"finding": "key", "about": "attribute", "cell": "cell", "other": "other"}
-            | {"cause": "value", "size": "number", "note": "detail"},
+            | {"cause": "value", "size": "number", "note": "detail", "last_day": "ended_at"},
+        ),
+        Codec(
+            ASSIGNMENT,
+            {"finding": "key", "about": "attribute", "cell": "cell", "to": "other"}
+            | {"note": "detail", "last_day": "ended_at"},
         ),
     )
 }

@@ -90,7 +90,7 @@ def with_interruptions(
     """The same decisions, with `interrupted` set."""
     rows = [
         (each.finding, each.about, each.cell, each.other, each.batch.received_at)
-        for each in {decision.finding: decision for decision in decisions}.values()
+        for each in {d.finding: d for d in decisions if not d.to}.values()
         if each.other or each.about == "unknown-cell"
     ]
     if not rows:

@@ -1,5 +1,7 @@
-"""Findings counted by kind, and the decisions that are shown beside them."""
+"""The decisions and assignments that are shown beside findings, and what their forms carry."""
 
+import hashlib
+from collections.abc import Mapping
 from functools import cached_property
 
 from novuslens_pipeline.model.finding import Decision
@@ -7,20 +9,11 @@ from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries import views
 
 
-def finding_mark(cause: str, position: int) -> str:
-    """What a form carries: the cause that its author saw, and how far the log had come."""
-    return f"{cause}.{position}"
-
-
-def counts_by_kind(model: ReadModel, status: str | None) -> dict[str, int]:
-    """For each kind that is raised, weightiest first, how many findings have this status."""
-    return dict(
-        model.db.rows(
-            """SELECT kind, count(*) FILTER (status = coalesce($status, status))
-               FROM findings GROUP BY kind ORDER BY min(rank)""",
-            status=status,
-        )
-    )
+def finding_mark(causes: Mapping[str, str], position: int) -> str:
+    """What a form carries: the causes that its author saw, and how far the log had come."""
+    seen = "".join(causes[finding] for finding in sorted(causes))
+    short = seen if len(causes) == 1 else hashlib.sha256(seen.encode()).hexdigest()[:12]
+    return f"{short}.{position}"
 
 
 class Decisions:
@@ -34,17 +27,49 @@ class Decisions:
         return dict(self._model.db.rows("SELECT id, cause FROM findings"))
 
     @cached_property
-    def _all(self) -> list[Decision]:
+    def all(self) -> list[Decision]:
+        """Every decision and assignment, newest first."""
         return views.decisions(self._model)
 
-    def mark(self, finding: str) -> str:
-        """What the finding's form carries, to say what its author saw."""
-        return finding_mark(self._causes[finding], self._model.summary.position)
+    @cached_property
+    def _past(self) -> dict[str, list[Decision]]:
+        past: dict[str, list[Decision]] = {}
+        for each in (each for each in self.all if each.state != "standing"):
+            past.setdefault(each.finding, []).append(each)
+        return past
+
+    @cached_property
+    def teams(self) -> dict[str, str]:
+        """The name of each team that was ever assigned a finding, and whether it has closed."""
+        return dict(
+            self._model.db.rows(
+                """SELECT assigned_to, coalesce(name, assigned_to)
+                          || if(status = 'active' AND declared, '', ' (no longer a team)')
+                   FROM (SELECT DISTINCT assigned_to FROM decisions WHERE assigned_to IS NOT NULL)
+                   LEFT JOIN aliases ON alias = assigned_to
+                   LEFT JOIN cells ON id = coalesce(cell, assigned_to)"""
+            )
+        )
+
+    def mark(self, *findings: str) -> str:
+        """What a form about these findings carries, to say what its author saw."""
+        seen = {finding: self._causes[finding] for finding in findings}
+        return finding_mark(seen, self._model.summary.position)
 
     def earlier(self, finding: str) -> list[Decision]:
-        """The decisions on it that no longer stand, newest first."""
-        return [each for each in self._all if each.finding == finding and each.state != "standing"]
+        """The decisions and assignments on it that no longer stand, newest first."""
+        return self._past.get(finding, [])
 
     def gone(self) -> list[Decision]:
-        """Every decision on a finding that is no longer raised, newest first."""
-        return [each for each in self._all if each.finding not in self._causes]
+        """Every decision and assignment on a finding that is no longer raised, newest first."""
+        return [each for each in self.all if each.finding not in self._causes]
+
+
+def counts_by_kind(model: ReadModel, status: str | None) -> dict[str, int]:
+    return dict(
+        model.db.rows(
+            """SELECT kind, count(*) FILTER (status = coalesce($status, status))
+               FROM findings GROUP BY kind ORDER BY min(rank)""",
+            status=status,
+        )
+    )

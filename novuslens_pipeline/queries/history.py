@@ -31,6 +31,7 @@ _SHOWN_KINDS = (
     kinds.MAPPING,
     kinds.SCORE,
     kinds.DECISION,
+    kinds.ASSIGNMENT,
     *kinds.TELEMETRY_KINDS,
 )
 

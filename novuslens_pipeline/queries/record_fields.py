@@ -65,12 +65,15 @@ def record_fields(row: Fields, batch: Batch, target: Fields | None) -> Fields:
         return {"kind": kind, **_correction(row, target)}
     if kind == kinds.TEXT:
         return {"kind": "document", "title": batch.title, "text": row["detail"]}
-    if kind == kinds.DECISION:
+    if kind in (kinds.DECISION, kinds.ASSIGNMENT):
+        day = row["ended_at"] and row["ended_at"].date().isoformat()
+        own = {"until": day} if kind == kinds.DECISION else {"to": row["other"], "due": day}
         return {
             "kind": kind,
             "finding": row["key"],
             "about": row["attribute"],
             "note": row["detail"],
+            **own,
         }
     mapping = msgspec.json.decode(row["detail"])
     scored = {"value": row["number"]} if kind == kinds.SCORE else {}
@@ -105,7 +108,12 @@ def record_summary(fields: Fields) -> str:
     if kind == "document":
         return f"document: {fields['title']}"
     if kind == kinds.DECISION:
-        return f"{fields['about']} {fields['finding']} resolved: {fields['note']}"
+        how = f"accepted until {fields['until']}" if fields["until"] else "resolved"
+        return f"{fields['about']} {fields['finding']} {how}: {fields['note']}"
+    if kind == kinds.ASSIGNMENT:
+        text = f"{fields['about']} {fields['finding']} assigned to {fields['to']}"
+        text += f", due {fields['due']}" if fields["due"] else ""
+        return text + (f": {fields['note']}" if fields["note"] else "")
     if kind in (kinds.MAPPING, kinds.SCORE):
         rule = f"mapping {fields['mapping']}, revision {fields['revision']}"
         if kind == kinds.MAPPING:

@@ -1,30 +1,48 @@
-"""When a decision stands on a finding, and when it has lapsed."""
+"""When a decision or an assignment stands on a finding, and when it has lapsed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 import polars as pl
 
 from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.model import vocabulary as v
-from novuslens_pipeline.model.finding import Decision
+from novuslens_pipeline.model.finding import Decision, StoredFinding
 from novuslens_pipeline.model.tables import schema
 from novuslens_pipeline.twin.evidence import FACT, Evidence
+from novuslens_pipeline.twin.findings.causes import common_cause
 from novuslens_pipeline.twin.findings.context import Detected, Fact, FindingContext, short_hash
 
 
 @dataclass(frozen=True)
 class RecordedDecision:
+    """A decision or, with `to`, an assignment."""
+
     batch: Batch
     finding: str
     about: str
     cell: str | None
-    other: str | None
-    cause: str
-    size: float | None
-    note: str
+    note: str | None
+    other: str | None = None
+    cause: str = ""
+    size: float | None = None
+    to: str | None = None
+    # The start of the last day for which a risk is accepted, or on which an action is due.
+    last_day: datetime | None = None
+    # That day has ended.
+    passed: bool = False
     # At some moment since, telemetry did not show the finding.
     interrupted: bool = False
+
+    @property
+    def day(self) -> str | None:
+        return self.last_day.date().isoformat() if self.last_day else None
+
+    @property
+    def changes_at(self) -> datetime | None:
+        """When its last day ends, if that is still to come."""
+        return self.last_day + timedelta(days=1) if self.last_day and not self.passed else None
 
 
 def _turns(evidence: Evidence) -> dict[Fact, int]:
@@ -72,7 +90,9 @@ class Decisions:
 
     def __init__(self, context: FindingContext, recorded: Sequence[RecordedDecision]) -> None:
         self._recorded = recorded
-        self._newest = {decision.finding: decision for decision in recorded}
+        self._context = context
+        self._newest = {each.finding: each for each in recorded if not each.to}
+        self._assigned = {each.finding: each for each in recorded if each.to}
         self._turns = _turns(context.evidence)
         self._overturned = _overturned(context.evidence, context.superseded)
 
@@ -84,7 +104,7 @@ class Decisions:
     def standing(self, finding: str, found: Detected, cause: str) -> RecordedDecision | None:
         """The newest decision on a finding, unless it has lapsed."""
         decision = self._newest.get(finding)
-        if not decision or decision.cause != cause:
+        if not decision or decision.passed or decision.cause != cause:
             return None
         doubled = decision.size and found.size and found.size >= 2 * decision.size
         facts = filter(None, [*found.rests_on, found.disputed])
@@ -92,16 +112,37 @@ class Decisions:
         went = decision.interrupted and found.only_measured
         return None if doubled or overturned or went else decision
 
+    def put_on(self, row: StoredFinding, found: Detected) -> None:
+        """Give a finding the decision and the action that stand, and its place among others."""
+        shared = common_cause(row.kind, found, self._context)
+        row.cause_id, row.cause_title = shared or (row.id, None)
+        if decision := self.standing(row.id, found, row.cause):
+            row.status, row.note, row.until = "resolved", decision.note, decision.day
+            row.decided_by, row.decided_at = decision.batch.sender, decision.batch.received_at
+        if action := self._assigned.get(row.id):
+            row.assigned_to, row.due, row.action_note = action.to, action.day, action.note
+            row.assigned_by, row.assigned_at = action.batch.sender, action.batch.received_at
+            row.overdue = action.passed and not decision
+
+    def _state(self, each: RecordedDecision, status: str | None) -> str:
+        if (self._assigned if each.to else self._newest)[each.finding] is not each:
+            return "replaced"
+        if not status:
+            return "gone"
+        if each.to or status == "resolved":
+            return "standing"
+        return "expired" if each.passed else "lapsed"
+
     def table(self, findings: pl.DataFrame) -> pl.DataFrame:
-        """Every decision, with what became of it."""
-        decided = findings.filter(pl.col("id").is_in(list(self._newest)))
+        """Every decision and assignment, with what became of it."""
+        decided = findings.filter(pl.col("id").is_in([*self._newest, *self._assigned]))
         statuses = dict(decided["id", "status"].rows())
-        states = {"resolved": "standing", "open": "lapsed", None: "gone"}
         rows = [
             (
                 *(d.batch.number, d.finding, d.about, [cell for cell in (d.cell, d.other) if cell]),
-                *(d.batch.sender, d.batch.received_at, d.note),
-                states[statuses.get(d.finding)] if self._newest[d.finding] is d else "replaced",
+                *(d.batch.sender, d.batch.received_at, d.note or ""),
+                self._state(d, statuses.get(d.finding)),
+                *((None, d.to, d.day) if d.to else (d.day, None, None)),
             )
             for d in self._recorded
         ]

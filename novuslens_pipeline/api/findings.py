@@ -1,0 +1,93 @@
+"""Findings: reading them by cause and by team, deciding on them, and assigning them."""
+
+from collections.abc import Sequence
+
+from novuslens_pipeline.api.base import Time
+from novuslens_pipeline.api.maps import MapReads
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.model.entity import narrowed
+from novuslens_pipeline.model.finding import Cause, Decision, Finding
+from novuslens_pipeline.queries import views
+from novuslens_pipeline.queries.findings import Selection, TeamLoad, causes, selected, team_loads
+
+
+def _checked(only: Selection) -> Selection:
+    # Neither value is repeated: somebody may have typed a person's id.
+    if only.status not in (None, "open", "resolved"):
+        raise Refusal("There is no such status", "Use one of: open, resolved")
+    if only.kind is not None:
+        from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
+
+        if only.kind not in FINDING_KINDS:
+            raise Refusal("There is no such kind", f"Use one of: {', '.join(FINDING_KINDS)}")
+    return only
+
+
+class Findings(MapReads):
+    def findings(
+        self,
+        kind: str | None = None,
+        status: str | None = None,
+        *,
+        domain: str | None = None,
+        team: str | None = None,
+        overdue: bool = False,
+        as_of: Time = None,
+    ) -> list[Finding]:
+        """What needs a decision, the weightiest first. `status` is open or resolved."""
+        only = _checked(Selection(kind, status, domain, team, overdue))
+        with self._reading_or_warning(as_of) as model:
+            return [narrowed(each, Finding) for each in selected(model, only)]
+
+    def causes(
+        self,
+        kind: str | None = None,
+        status: str | None = None,
+        *,
+        domain: str | None = None,
+        team: str | None = None,
+        overdue: bool = False,
+        as_of: Time = None,
+    ) -> list[Cause]:
+        """The same findings, with those that have one cause together."""
+        only = _checked(Selection(kind, status, domain, team, overdue))
+        with self._reading_or_warning(as_of) as model:
+            return causes(model, only)
+
+    def team_loads(self, *, as_of: Time = None) -> list[TeamLoad]:
+        """For each team, how many open findings are assigned to it, overdue, and about its own."""
+        with self._reading_or_warning(as_of) as model:
+            return team_loads(model)
+
+    def decisions(self, *, as_of: Time = None) -> list[Decision]:
+        """Every decision and assignment that was not retracted, newest first."""
+        with self._reading_or_warning(as_of) as model:
+            return views.decisions(model)
+
+    def resolve(
+        self, finding: str | Sequence[str], note: str, *, until: Time = None, saw: str | None = None
+    ) -> list[Decision]:
+        """Decide on findings, or on a cause's open ones, in one batch. Gives what was recorded.
+
+        It stands to the end of the day `until`. Given a form's mark `saw`, it is recorded only if
+        the findings are still as seen.
+        """
+        org, sender = self._org_and_sender()
+        from novuslens_pipeline.ingest.operator_actions import resolve
+
+        return resolve(org, finding, note, sender, saw, until)
+
+    def assign(
+        self,
+        finding: str | Sequence[str],
+        to: str,
+        *,
+        due: Time = None,
+        note: str | None = None,
+        saw: str | None = None,
+    ) -> list[Decision]:
+        """Give findings, or a cause's open ones, to a team, in one batch. They stay open."""
+        org, sender = self._org_and_sender()
+        from novuslens_pipeline.ingest.operator_actions import assign
+
+        return assign(org, finding, to, sender, due=due, note=note, saw=saw)
