@@ -10,7 +10,8 @@ from novuslens_pipeline.web import api, pages, signing_in
 from novuslens_pipeline.web.agents_page import agents_page, change_agents
 from novuslens_pipeline.web.closing_page import close_cells, close_page
 from novuslens_pipeline.web.domain_pages import domain_page, domains_page, suppliers_page
-from novuslens_pipeline.web.findings_page import findings_page, resolve_finding
+from novuslens_pipeline.web.finding_forms import assign_findings, resolve_findings
+from novuslens_pipeline.web.findings_page import findings_page, get_decisions, get_findings
 from novuslens_pipeline.web.map_page import map_page
 from novuslens_pipeline.web.names_page import decide_names, get_names, names_page
 from novuslens_pipeline.web.request_context import RequestContext
@@ -66,7 +67,9 @@ ENDPOINTS = (
     _form("/send", check_file, on="/send"),
     _form("/send/confirm", confirm_file, on="/send"),
     _page("/findings", findings_page),
-    _form("/findings/{finding}/resolve", resolve_finding, on="/findings"),
+    _form("/findings/{finding}/resolve", resolve_findings, on="/findings"),
+    _form("/findings/decide", resolve_findings, on="/findings"),
+    _form("/findings/assign", assign_findings, on="/findings"),
     _page("/names", names_page),
     _form("/names", decide_names, on="/names"),
     _page("/changes", pages.changes_page),
@@ -81,7 +84,8 @@ ENDPOINTS = (
     _json("/suppliers", api.get_suppliers),
     _json("/status", api.get_status),
     _json("/diff", api.get_diff),
-    _json("/findings", api.get_findings),
+    _json("/findings", get_findings),
+    _json("/decisions", get_decisions),
     _json("/names", get_names),
     _json("/impact", api.get_impact),
     _json("/verify-next", api.get_verify_next),

@@ -33,6 +33,7 @@ READS = {
     **dict.fromkeys(("status", "forecast_note", "batches", "verify"), ()),
     **dict.fromkeys(("impact", "history", "batch_of"), ("b",)),
     "busiest": (),
+    **dict.fromkeys(("causes", "team_loads", "decisions"), ()),
     "agents": (),
     "checklist": (),
     "names": (),
@@ -50,6 +51,7 @@ WRITES = {
     "decide_names": ([],),
     "preview_names": ("certain",),
     "resolve": ("absent", "why"),
+    "assign": ("absent", "absent"),
     **dict.fromkeys(("close", "preview_close"), (["absent"], "why")),
     "retract": (1, "why"),
 }

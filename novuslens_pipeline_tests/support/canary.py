@@ -128,7 +128,12 @@ def served(address, org, *, past):
         "history": [{"id": name} for name in (*cells, sought)],
         "close": [{"cell": cells[-1]}, {"cell": sought}, {"from": sought, "to": sought}],
         "impact": [{"cell": cells[-1]}, {"cell": sought}],
-        "findings": [{"kind": sought}],
+        "findings": [
+            *({name: sought} for name in ("kind", "team", "domain", "cause", "part", "overdue")),
+            *({"status": view} for view in ("all", "teams", "decided", "gone")),
+            *({"team": cell["id"]} for cell in shown["cells"] if cell["kind"] == "team"),
+            {"by_cause": "yes"},
+        ],
         "names": [{"show": name} for name in ("sure", "rest", "joined", sought)],
         "changes": [{"from": "2000-01-01"}],
         "diff": [{"from": "2000-01-01"}],

@@ -59,6 +59,7 @@ ROUTES = {
         "GET /api/orgs/{org}/suppliers",
         "GET /api/orgs/{org}/diff",
         "GET /api/orgs/{org}/findings",
+        "GET /api/orgs/{org}/decisions",
         "GET /api/orgs/{org}/history",
         "GET /api/orgs/{org}/impact",
         "GET /api/orgs/{org}/names",
@@ -73,6 +74,8 @@ ROUTES = {
         "POST /orgs/{org}/agents",
         "POST /orgs/{org}/names",
         "POST /orgs/{org}/findings/{finding}/resolve",
+        "POST /orgs/{org}/findings/decide",
+        "POST /orgs/{org}/findings/assign",
     ),
 }
 # The arguments of a write are such that it is refused once it is through the gate.
@@ -106,6 +109,7 @@ COMMANDS = {
         "alerts test": "--org {org}",
         "close": "absent --org {org} --reason why",
         "connectors": "estate --org {org} --fixture absent.json --dry-run",
+        "findings assign": "absent --org {org} --to absent",
         "findings resolve": "absent --org {org} --note why",
         "import": "eventlog absent.csv --org {org} --dry-run",
         "names accept": "--certain --org {org} --dry-run",
