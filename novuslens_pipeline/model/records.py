@@ -14,6 +14,7 @@ SCORE = "score"
 CORRECTION = "correction"
 DECISION = "decision"
 ASSIGNMENT = "assignment"
+SCENARIO = "scenario"
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ CODECS = TELEMETRY | {
             {name: name for name in ("cell", "attribute", "other", "value")}
             | {"weight": "number", "quote": "detail"},
         ),
+        Codec(SCENARIO, {"scenario": "key", "stated": "detail"}),
         Codec(TEXT, {"text": "detail"}),
         Codec(TEAM, {"team": "other", "cell": "cell"}),
         Codec(MEMBER, {"team": "other", **_halves("id", "id"), **_halves("email", "link")}),

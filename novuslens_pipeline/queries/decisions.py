@@ -56,6 +56,14 @@ class Decisions:
         seen = {finding: self._causes[finding] for finding in findings}
         return finding_mark(seen, self._model.summary.position)
 
+    @cached_property
+    def _assigned_in(self) -> dict[str, int]:
+        return {each.finding: each.batch for each in reversed(self.all) if each.assigned_to}
+
+    def last_assigned(self, findings: list[str]) -> int:
+        """The newest batch that assigned any of these, or 0."""
+        return max(self._assigned_in.get(finding, 0) for finding in findings)
+
     def earlier(self, finding: str) -> list[Decision]:
         """The decisions and assignments on it that no longer stand, newest first."""
         return self._past.get(finding, [])
@@ -63,13 +71,3 @@ class Decisions:
     def gone(self) -> list[Decision]:
         """Every decision and assignment on a finding that is no longer raised, newest first."""
         return [each for each in self.all if each.finding not in self._causes]
-
-
-def counts_by_kind(model: ReadModel, status: str | None) -> dict[str, int]:
-    return dict(
-        model.db.rows(
-            """SELECT kind, count(*) FILTER (status = coalesce($status, status))
-               FROM findings GROUP BY kind ORDER BY min(rank)""",
-            status=status,
-        )
-    )

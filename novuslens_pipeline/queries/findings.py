@@ -89,9 +89,22 @@ def team_choices(model: ReadModel) -> list[str]:
     )
 
 
-def units_of(model: ReadModel, team: str) -> set[str]:
-    """The team and every team under it."""
-    return set(model.db.column(f"FROM {_UNITS}", team=team))
+def known_cause(model: ReadModel, given: str) -> str:
+    """The id of a cause, or a mark that matches none if it has gone."""
+    known = model.db.value("SELECT count(*) FROM findings WHERE cause_id = $id", id=given)
+    return given if known else "gone"
+
+
+def of_team(
+    model: ReadModel, team: str, findings: list[StoredFinding]
+) -> dict[str, list[StoredFinding]]:
+    """A team's findings in two parts: `assigned` to it, the earliest due first, and `owned`."""
+    units = set(model.db.column(f"FROM {_UNITS}", team=team))
+    assigned = [each for each in findings if each.assigned_to in units]
+    return {
+        "assigned": sorted(assigned, key=lambda each: (not each.due, each.due)),
+        "owned": [each for each in findings if each.assigned_to not in units],
+    }
 
 
 def _where(model: ReadModel, only: Selection) -> tuple[str, dict[str, str]]:

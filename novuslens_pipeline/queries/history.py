@@ -32,6 +32,7 @@ _SHOWN_KINDS = (
     kinds.SCORE,
     kinds.DECISION,
     kinds.ASSIGNMENT,
+    kinds.SCENARIO,
     *kinds.TELEMETRY_KINDS,
 )
 
@@ -77,6 +78,8 @@ def _about(folded: LogState, name: str, ids: list[str], limit: int | None) -> pl
     """The newest `limit` records, claims before telemetry, which would crowd them out."""
     own = [b for b in folded.batches if b.origin in (f"document:{name}", f"interview:{name}")]
     concerns = f"""(cell IN $ids OR other IN $ids OR key = $name OR {among(own)}
+                    OR list_has_any(
+                        if(kind = '{kinds.SCENARIO}', detail, NULL)->>'$.losses[*].cell', $ids)
                     OR (attribute IN ('{v.OWNER}', '{v.PARENT}') AND value IN $ids))"""
     return folded.db.frame(
         f"""SELECT * REPLACE (if(kind = '{kinds.CLAIM}', batch, id_high)::UBIGINT AS id_high,

@@ -11,7 +11,9 @@ from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.model import records as kinds
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.dependency import LINK_CLAIMS
+from novuslens_pipeline.model.scenario import ScenarioLoss
 from novuslens_pipeline.queries.views import typed
+from novuslens_pipeline.twin.scenarios import losses_in_words
 from novuslens_pipeline.twin.versions import Amendment
 
 Fields = dict[str, Any]
@@ -75,6 +77,11 @@ def record_fields(row: Fields, batch: Batch, target: Fields | None) -> Fields:
             "note": row["detail"],
             **own,
         }
+    if kind == kinds.SCENARIO:
+        said = msgspec.json.decode(row["detail"])
+        # A record's own `status` says what became of it.
+        said["scenario_status"] = said.pop("status", None)
+        return {"kind": kind, "scenario": row["key"], **said}
     mapping = msgspec.json.decode(row["detail"])
     scored = {"value": row["number"]} if kind == kinds.SCORE else {}
     return {"kind": kind, "mapping": mapping.pop("id"), **mapping, **scored}
@@ -114,6 +121,10 @@ def record_summary(fields: Fields) -> str:
         text = f"{fields['about']} {fields['finding']} assigned to {fields['to']}"
         text += f", due {fields['due']}" if fields["due"] else ""
         return text + (f": {fields['note']}" if fields["note"] else "")
+    if kind == kinds.SCENARIO:
+        losses = msgspec.convert(fields.get("losses", []), list[ScenarioLoss])
+        said = [losses and f"loses {losses_in_words(losses, {})}", fields["scenario_status"]]
+        return f"scenario “{fields['name']}”: {'; '.join(filter(None, said))}"
     if kind in (kinds.MAPPING, kinds.SCORE):
         rule = f"mapping {fields['mapping']}, revision {fields['revision']}"
         if kind == kinds.MAPPING:

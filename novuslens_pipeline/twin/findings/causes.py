@@ -34,6 +34,10 @@ def common_cause(kind: str, found: Detected, context: FindingContext) -> tuple[s
     if kind == "missing-owner" and isinstance(found.cause, tuple) and found.cause[0]:
         owner, state = found.cause
         return short_hash("owner", owner), f"The owner {context.name(owner)} is {state}"
+    if kind == "scenario-fails":
+        return short_hash(kind, found.subject[0]), found.summary.partition("” fails: ")[
+            0
+        ] + "” fails"
     if kind == "disputed-fact" and found.disputed:
         sources = sorted(set(found.sources))
         return short_hash(found.disputed[1], sources), f"Records disagree: {in_words(sources)}"

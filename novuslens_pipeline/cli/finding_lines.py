@@ -1,0 +1,73 @@
+"""Findings, their causes and the decisions on them, as the terminal shows them."""
+
+from novuslens_pipeline.base.text import counted, in_words
+from novuslens_pipeline.cli.common import heading, print_table, say
+from novuslens_pipeline.model.finding import Cause, Decision, Finding
+from novuslens_pipeline.queries.findings import TeamLoad
+
+SHOWN_IN_BRIEF = 3
+
+
+def _assigned(team: str, due: str | None) -> str:
+    return f"assigned to {team}" + (f", due {due}" if due else "")
+
+
+def print_finding(finding: Finding) -> None:
+    """One finding, with its action and its decision."""
+    decision, action = finding.decision, finding.action
+    say(f"  {finding.id}  {finding.kind}" + " (resolved)" * bool(decision), bold=True)
+    say(f"    {finding.summary}")
+    say(f"    sources: {', '.join(finding.sources)}", dim=True)
+    if action:
+        line = f"{action.by}, {action.at.date()}: {_assigned(action.to, action.due)}"
+        line += " (overdue)" * action.overdue + (f": {action.note}" if action.note else "")
+        say(f"    {line}", fg="red" if action.overdue else "cyan")
+    if decision:
+        until = f" (accepted until {decision.until})" if decision.until else ""
+        say(f"    {decision.by}, {decision.at.date()}: {decision.note}{until}", fg="green")
+
+
+def print_causes(causes: list[Cause], *, in_brief: bool) -> None:
+    """Each cause that several findings share has a heading, with the id that decides them all."""
+    was_shared = False
+    for cause in causes:
+        count = len(cause.findings)
+        if count > 1:
+            heading(f"{cause.title}: {counted(count, 'finding')}")
+            if cause.domains:
+                say(f"  Bears on {in_words(cause.domains)}.", dim=True)
+            if cause.open > 1:
+                hidden = cause.open - sum(each.status == "open" for each in cause.findings)
+                also = f", with {hidden} not listed here" if hidden else ""
+                say(f"  The id {cause.id} stands for all {cause.open} open{also}.", dim=True)
+        elif was_shared:
+            say()
+        was_shared = count > 1
+        for finding in cause.findings[: SHOWN_IN_BRIEF if in_brief else None]:
+            print_finding(finding)
+        if in_brief and count > SHOWN_IN_BRIEF:
+            say(f"  And {count - SHOWN_IN_BRIEF} more.", dim=True)
+
+
+def print_teams(loads: list[TeamLoad]) -> None:
+    """A row for each team that has an open finding."""
+    if not loads:
+        say("  No open finding is assigned to a team, or is about something that a team owns.")
+        return
+    print_table(
+        ("team", "id", "findings assigned", "overdue", "earliest due", "about what it owns"),
+        [(t.name, t.id, t.assigned, t.overdue, t.next_due, t.owned) for t in loads],
+    )
+
+
+def print_decisions(decisions: list[Decision]) -> None:
+    """Each decision and assignment, with what became of it."""
+    for each in decisions:
+        about = f"{each.finding}  {each.kind}  {' -> '.join(each.cells)}"
+        say(f"  {about}  ({each.state}, batch {each.batch})", bold=True)
+        how = f"accepted until {each.until}" if each.until else "resolved"
+        how = _assigned(each.assigned_to, each.due) if each.assigned_to else how
+        note = f": {each.note}" if each.note else ""
+        say(f"    {each.decided_by}, {each.decided_at.date()}: {how}{note}")
+    if not decisions:
+        say("  Nothing has been decided or assigned yet.")

@@ -1,0 +1,65 @@
+"""Recording a decision or an assignment from a page."""
+
+from collections.abc import Callable
+
+from starlette.responses import RedirectResponse, Response
+
+from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.ingest.chosen_findings import FindingChanged, OutOfDate
+from novuslens_pipeline.web.findings_page import findings_page
+from novuslens_pipeline.web.outcomes import Outcome
+from novuslens_pipeline.web.request_context import RequestContext
+from novuslens_pipeline.web.writing import await_pass
+
+
+def _unrecorded(context: RequestContext, refusal: Refusal, act: str, ids: list[str]) -> Outcome:
+    kept = {name: context.posted(name) for name in ("note", "until", "due", "saw")}
+    kept |= {"act": act, "findings": " ".join(ids)}
+    if not isinstance(refusal, OutOfDate):
+        # What was typed for a team is not kept: it may be what was refused, and a person.
+        return Outcome([str(refusal)], 400, kept)
+    if isinstance(refusal, FindingChanged):
+        kept |= {"saw": refusal.mark, "findings": " ".join(refusal.findings)}
+    else:
+        del kept["saw"]
+    return Outcome([str(refusal)], 409, kept | {"to": context.posted("to")})
+
+
+def _record(context: RequestContext, act: str, write: Callable[[list[str]], object]) -> Response:
+    """Record it, or come back with what was typed and why it was not recorded."""
+    one, link = context.request.path_params.get("finding"), context.linker()
+    ids = [one] if one else context.posted("findings").split()
+    try:
+        write(ids)
+    except Refusal as refusal:
+        if not context.is_from_a_page:
+            raise
+        if isinstance(refusal, OutOfDate):
+            # The page is to come back with the findings as they now are.
+            await_pass(context)
+        outcome = _unrecorded(context, refusal, act, ids)
+        return context.answer(outcome, link("/findings"), findings_page)
+    await_pass(context)
+    address = link("/findings", status="resolved" if act == "decide" else "decided")
+    if not context.is_from_a_page:
+        return RedirectResponse(address, 303)
+    said = "The decision is recorded." if act == "decide" else "The action is recorded."
+    return context.answer(Outcome([said]), address, findings_page)
+
+
+def resolve_findings(context: RequestContext) -> Response:
+    """Decide on the finding in the address, or on those in the form."""
+    note, until, saw = map(context.posted, ("note", "until", "saw"))
+    org = context.org
+    return _record(
+        context, "decide", lambda ids: org.resolve(ids, note, until=until or None, saw=saw)
+    )
+
+
+def assign_findings(context: RequestContext) -> Response:
+    """Give the findings in the form to a team."""
+    to, due, note, saw = map(context.posted, ("to", "due", "note", "saw"))
+    org = context.org
+    return _record(
+        context, "assign", lambda ids: org.assign(ids, to, due=due or None, note=note, saw=saw)
+    )
