@@ -15,8 +15,8 @@ from novuslens_pipeline.base.times import brief, iso
 from novuslens_pipeline.drafts.contract import IngestContext, LogContext, Plan, Submission
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.importers.contract import Imported
+from novuslens_pipeline.ingest.chosen_findings import OutOfDate
 from novuslens_pipeline.ingest.ingest import Delivery, Receipt
-from novuslens_pipeline.ingest.operator_actions import OutOfDate
 from novuslens_pipeline.ingest.readers import READERS, Reader
 from novuslens_pipeline.ingest.sender import Sender
 from novuslens_pipeline.ingest.upload import Upload

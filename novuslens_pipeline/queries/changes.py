@@ -10,6 +10,7 @@ from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.change import CHANGE_KINDS, Change, Comparison, Diff
 from novuslens_pipeline.model.summary import CriticalPath
 from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.queries.scenario_changes import scenario_moves
 from novuslens_pipeline.queries.views import typed
 
 _VERDICTS = {
@@ -125,6 +126,8 @@ def describe_change(change: Change) -> str:
         return f"replaced by {item['replaced_by']}: {item['reason']}" if after else "counts again"
     if change.kind == "domain" and "verdict" in item:
         return _describe_domain(before, after)
+    if change.kind == "scenario":
+        return " ".join(scenario_moves(before or {}, after or {}))
     if change.aged_out:
         return f"aged out, not cleared: {item['summary']}"
     if before and after and before.get("summary") != after.get("summary"):

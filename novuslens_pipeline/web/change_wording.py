@@ -12,9 +12,11 @@ from novuslens_pipeline.model.cell import Cell
 from novuslens_pipeline.model.change import Change
 from novuslens_pipeline.model.dependency import LINK_ATTRIBUTES
 from novuslens_pipeline.model.domain import Domain
+from novuslens_pipeline.model.scenario import FAILS
 from novuslens_pipeline.model.summary import CriticalPath
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries.names import all_names
+from novuslens_pipeline.queries.scenario_changes import scenario_moves
 from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
 
 # The compared fields on one side of a change. It is empty where there was, or is, nothing.
@@ -191,6 +193,9 @@ class _Words:
         about = f", with {in_words(stated)}" if stated else ""
         return f"{item['name']}{about}." + (f"\nIts verdict: {new}." if new else "")
 
+    def scenario(self, _: str, was: Side, now: Side) -> str:
+        return "\n".join(scenario_moves(was, now))
+
     def dependency(self, _: str, was: Side, now: Side) -> str:
         def rounded(side: Side) -> Side:
             counts = {key: f"{side[key]:,}" for key in ("handoffs", "calls")}
@@ -245,6 +250,8 @@ def _weightiest_first(change: Change) -> float:
     was, now = change.before or {}, change.after or {}
     if change.kind == "finding":
         return FINDING_KINDS.index(_latest(change)["kind"])
+    if change.kind == "scenario":
+        return 0 if now.get("result") == FAILS != was.get("result") else 1
     if change.kind == "domain":
         moved = "verdict" in now and was.get("verdict") != now["verdict"]
         return v.VERDICTS.index(now["verdict"]) if moved else len(v.VERDICTS)
@@ -265,6 +272,7 @@ def change_sections(
     words = _Words(model, changes)
     kinds: dict[str, tuple[str, Callable[[str, Side, Side], str]]] = {
         "domain": ("Domains", words.domain),
+        "scenario": ("Scenarios", words.scenario),
         "established path": ("The established path", words.path),
         "path": ("The critical path", words.path),
         "flag": ("Small teams", words.flag),
