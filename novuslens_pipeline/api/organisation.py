@@ -9,6 +9,7 @@ from novuslens_pipeline.api.log import LogReads
 from novuslens_pipeline.api.maps import MapReads
 from novuslens_pipeline.api.names import Naming
 from novuslens_pipeline.api.previews import Previews
+from novuslens_pipeline.api.scenarios import ScenarioKeeping
 from novuslens_pipeline.api.uploads import Uploads
 from novuslens_pipeline.api.workload import WorkloadReads
 from novuslens_pipeline.api.writes import Writes
@@ -19,6 +20,7 @@ class Organisation(
     Alerts,
     Findings,
     DomainReads,
+    ScenarioKeeping,
     WorkloadReads,
     Naming,
     Closings,

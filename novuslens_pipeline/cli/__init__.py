@@ -28,6 +28,7 @@ COMMANDS = {
     "show": "show",
     "domains": "domains",
     "suppliers": "domains",
+    "scenarios": "scenarios",
     "diff": "show",
     "status": "show",
     "alerts": "alerts",

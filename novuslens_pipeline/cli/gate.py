@@ -20,7 +20,7 @@ NEEDS = {
     **dict.fromkeys(("alerts", "alerts test"), Need.OPERATOR),
     "findings assign": Need.OPERATOR,
     **dict.fromkeys(("example", "schema", "login", "logout", "up", "demo"), Need.NOTHING),
-    **dict.fromkeys(("domains", "suppliers"), Need.VIEWER),
+    **dict.fromkeys(("domains", "scenarios", "suppliers"), Need.VIEWER),
     "names": Need.VIEWER,
     **dict.fromkeys(("names accept", "names join", "names reject"), Need.OPERATOR),
     **dict.fromkeys(("status", "orgs list", "accounts password"), Need.SIGN_IN),

@@ -9,11 +9,12 @@ from novuslens_pipeline.inputs.estate.resources import ESTATE
 from novuslens_pipeline.inputs.interview import INTERVIEW
 from novuslens_pipeline.inputs.org_chart.units import ORG_CHART
 from novuslens_pipeline.inputs.people.export import PEOPLE
+from novuslens_pipeline.inputs.scenario import SCENARIO
 from novuslens_pipeline.inputs.taxonomy import TAXONOMY
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 
 _EXPORTS = (PEOPLE, ORG_CHART, ESTATE, DEPENDENCIES, TAXONOMY, AGENTS)
 INPUTS = {
     each.name: each
-    for each in (*_EXPORTS, DOCUMENT, INTERVIEW, TELEMETRY, CALIBRATION, CORRECTION_INPUT)
+    for each in (*_EXPORTS, DOCUMENT, INTERVIEW, TELEMETRY, CALIBRATION, SCENARIO, CORRECTION_INPUT)
 }

@@ -18,6 +18,12 @@ from novuslens_pipeline.model.domain import (
 )
 from novuslens_pipeline.model.entity import Entity, columns
 from novuslens_pipeline.model.finding import Decision, StoredFinding
+from novuslens_pipeline.model.scenario import (
+    Scenario,
+    ScenarioStretch,
+    StoredScenarioDomain,
+    StoredScenarioLoss,
+)
 from novuslens_pipeline.model.source import Claim, Feed, ReplacedDocument, Source
 
 if TYPE_CHECKING:
@@ -27,6 +33,7 @@ TABLES: tuple[type[Entity], ...] = (
     *(Cell, Alias, StoredDependency, MeasuredLink, StoredDomain, StoredScore, Activity),
     *(OpenIncident, StoredFinding, Decision, Claim, Source, Feed, ReplacedDocument),
     *(StoredReason, Outage, Stoppage, RecoveryTime, Supplier),
+    *(Scenario, StoredScenarioLoss, StoredScenarioDomain, ScenarioStretch),
 )
 SQL_TYPES: dict[Any, str] = {
     str: "VARCHAR",

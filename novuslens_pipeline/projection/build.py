@@ -4,6 +4,7 @@ Each step takes what the steps before it gave. The pass runs them as assets; `bu
 them for a map of another time.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -16,16 +17,19 @@ from novuslens_pipeline.log.batch import unretracted
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.cell import StoredScore
 from novuslens_pipeline.model.domain import Stoppage, StoredDomain, StoredReason, Supplier
+from novuslens_pipeline.model.scenario import Scenario
 from novuslens_pipeline.model.source import Feed
 from novuslens_pipeline.model.summary import CriticalPath, EstablishedPath, OldestSource, Summary
 from novuslens_pipeline.model.tables import frame_of
 from novuslens_pipeline.projection.load import LoadedLog
+from novuslens_pipeline.projection.scenarios import scenario_references, scenario_tables
 from novuslens_pipeline.twin.domains.assessment import Assessment, assess
 from novuslens_pipeline.twin.findings.context import FindingContext
 from novuslens_pipeline.twin.findings.registry import Findings, find_all
 from novuslens_pipeline.twin.flags import KeyPersonResult, check_key_persons
 from novuslens_pipeline.twin.graph import Graph, critical_path, established_path, graph_of
 from novuslens_pipeline.twin.listings import with_listing_marks
+from novuslens_pipeline.twin.scenarios import Setting, run_scenario
 
 
 @dataclass(frozen=True)
@@ -58,8 +62,19 @@ def build_flags(
     return check_key_persons(*paths, points, graph.cells, loaded.people, loaded.settings)
 
 
-def build_findings(loaded: LoadedLog, graph: Graph, assessment: Assessment) -> Findings:
-    """Every finding, with the decisions on it."""
+def build_scenarios(loaded: LoadedLog, graph: Graph, assessment: Assessment) -> list[Scenario]:
+    """Every kept scenario, run again on this map."""
+    if not loaded.scenarios:
+        return []
+    domains = {domain.id: domain for domain in assessment.domains}
+    setting = Setting(assessment.network, domains, graph.names, set(graph.active))
+    return [run_scenario(each, setting) for each in loaded.scenarios]
+
+
+def build_findings(
+    loaded: LoadedLog, graph: Graph, assessment: Assessment, scenarios: list[Scenario] | None = None
+) -> Findings:
+    """Every finding, with the decisions on it. The scenarios are run here unless they are given."""
     context = FindingContext(
         settings=loaded.settings,
         evidence=loaded.evidence,
@@ -68,9 +83,10 @@ def build_findings(loaded: LoadedLog, graph: Graph, assessment: Assessment) -> F
         assessment=assessment,
         feeds=loaded.feeds,
         sources=loaded.sources,
-        references=loaded.references,
+        references=pl.concat([loaded.references, scenario_references(loaded.scenarios)]),
         superseded=loaded.superseded,
         remits=loaded.remits,
+        scenarios=build_scenarios(loaded, graph, assessment) if scenarios is None else scenarios,
     )
     return find_all(context, loaded.decisions)
 
@@ -129,6 +145,7 @@ def assemble(
     assessment: Assessment,
     flags: KeyPersonResult,
     found: Findings,
+    scenarios: Sequence[Scenario] = (),
 ) -> BuiltMap:
     """Put every step's result together as the read model's tables."""
     aliases = loaded.evidence.aliases
@@ -153,6 +170,7 @@ def assemble(
         "sources": loaded.sources,
         "feeds": frame_of(Feed, loaded.feeds),
         "replaced_documents": loaded.replacements,
+        **scenario_tables(scenarios),
     }
     return BuiltMap(_summary(loaded, paths, assessment, flags), tables)
 
@@ -163,7 +181,8 @@ def build_map(loaded: LoadedLog) -> BuiltMap:
     # The search takes one core, so the findings are worked out beside it.
     searching = in_background(partial(critical_path, graph.active, graph.live.clone()))
     assessment = build_assessment(loaded, graph)
-    found, path = build_findings(loaded, graph, assessment), searching.result()
+    scenarios = build_scenarios(loaded, graph, assessment)
+    found, path = build_findings(loaded, graph, assessment, scenarios), searching.result()
     paths = Paths(path, established_path(graph, path))
     flags = build_flags(loaded, graph, paths, assessment)
-    return assemble(loaded, graph, paths, assessment, flags, found)
+    return assemble(loaded, graph, paths, assessment, flags, found, scenarios)

@@ -21,12 +21,14 @@ from novuslens_pipeline.projection.fold import LogState, among, catch_up
 from novuslens_pipeline.projection.left_out import gather_left_out
 from novuslens_pipeline.projection.measurements import gather_measures, telemetry_of
 from novuslens_pipeline.projection.recorded_decisions import gather_decisions
+from novuslens_pipeline.projection.scenarios import gather_scenarios
 from novuslens_pipeline.projection.scoring import adopted, gather_scores
 from novuslens_pipeline.sealed.key_person import KeyPersonCheck
 from novuslens_pipeline.twin.evidence import FACT, Evidence, weigh_evidence
 from novuslens_pipeline.twin.feeds import FeedState, export_feeds, telemetry_feeds
 from novuslens_pipeline.twin.findings.decisions import RecordedDecision
 from novuslens_pipeline.twin.measures import Measures
+from novuslens_pipeline.twin.scenarios import KeptScenario
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class LoadedLog:
     replacements: pl.DataFrame
     superseded: pl.DataFrame
     left_out: pl.DataFrame
+    scenarios: list[KeptScenario]
 
 
 def level_of(batch: Batch) -> int:
@@ -195,4 +198,5 @@ def load_log(
         replacements=replacements,
         superseded=gather_superseded(state, replacements),
         left_out=gather_left_out(state, aliases),
+        scenarios=gather_scenarios(state, aliases),
     )

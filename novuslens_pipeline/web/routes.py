@@ -15,6 +15,7 @@ from novuslens_pipeline.web.findings_page import findings_page, get_decisions, g
 from novuslens_pipeline.web.map_page import map_page
 from novuslens_pipeline.web.names_page import decide_names, get_names, names_page
 from novuslens_pipeline.web.request_context import RequestContext
+from novuslens_pipeline.web.scenario_pages import change_scenario, get_scenarios, scenarios_page
 from novuslens_pipeline.web.send.page import check_file, confirm_file, send_page
 
 Handler = Callable[[RequestContext], Response]
@@ -59,6 +60,8 @@ ENDPOINTS = (
     _page("/domains", domains_page),
     _page("/domains/{domain:path}", domain_page),
     _page("/suppliers", suppliers_page),
+    _page("/scenarios", scenarios_page),
+    _form("/scenarios", change_scenario, on="/scenarios"),
     _page("/close", close_page),
     _form("/close", close_cells, on="/close"),
     _page("/agents", agents_page),
@@ -82,6 +85,8 @@ ENDPOINTS = (
     _json("/domains", api.get_domains),
     _json("/domains/{domain:path}", api.get_domains),
     _json("/suppliers", api.get_suppliers),
+    _json("/scenarios", get_scenarios),
+    _json("/scenarios/{scenario:path}", get_scenarios),
     _json("/status", api.get_status),
     _json("/diff", api.get_diff),
     _json("/findings", get_findings),

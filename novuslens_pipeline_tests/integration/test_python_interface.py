@@ -33,6 +33,8 @@ READS = {
     **dict.fromkeys(("status", "forecast_note", "batches", "verify"), ()),
     **dict.fromkeys(("impact", "history", "batch_of"), ("b",)),
     "busiest": (),
+    "scenarios": (),
+    "try_scenario": (("b", 4),),
     **dict.fromkeys(("causes", "team_loads", "decisions"), ()),
     "agents": (),
     "checklist": (),
@@ -54,6 +56,7 @@ WRITES = {
     "assign": ("absent", "absent"),
     **dict.fromkeys(("close", "preview_close"), (["absent"], "why")),
     "retract": (1, "why"),
+    "keep_scenario": ("absent", "Absent", [("a", -1)]),
 }
 
 

@@ -125,6 +125,12 @@ def served(address, org, *, past):
             # Nor may a page repeat a person's id that somebody typed.
             dict.fromkeys(("q", "cell", "from", "to", "lose", "scope", "kind", "view"), sought),
         ],
+        "scenarios": [
+            {"new": "yes", "as_of": past},
+            *({"lose": cell} for cell in cells),
+            dict.fromkeys(("cell0", "hours0", "after0"), sought),
+            *({name: sought} for name in ("lose", "id")),
+        ],
         "history": [{"id": name} for name in (*cells, sought)],
         "close": [{"cell": cells[-1]}, {"cell": sought}, {"from": sought, "to": sought}],
         "impact": [{"cell": cells[-1]}, {"cell": sought}],
@@ -147,6 +153,9 @@ def served(address, org, *, past):
         if "{domain:path}" in route:
             under = route.removesuffix("{domain:path}").format(org=org)
             paths |= {under + quote(domain) for domain in [*domains, MARK]}
+            continue
+        if "{scenario:path}" in route:
+            paths.add(route.removesuffix("{scenario:path}").format(org=org) + sought)
             continue
         if "{format}" in route:
             paths |= {route.format(org=org, format=export) for export in exports}

@@ -51,6 +51,9 @@ ROUTES = {
         "GET /orgs/{org}/domains",
         "GET /orgs/{org}/domains/{domain:path}",
         "GET /orgs/{org}/suppliers",
+        "GET /orgs/{org}/scenarios",
+        "GET /api/orgs/{org}/scenarios",
+        "GET /api/orgs/{org}/scenarios/{scenario:path}",
         "GET /orgs/{org}/report",
         "GET /api/orgs/{org}",
         "GET /api/orgs/{org}/batches",
@@ -71,6 +74,7 @@ ROUTES = {
         "POST /orgs/{org}/send",
         "POST /orgs/{org}/send/confirm",
         "POST /orgs/{org}/close",
+        "POST /orgs/{org}/scenarios",
         "POST /orgs/{org}/agents",
         "POST /orgs/{org}/names",
         "POST /orgs/{org}/findings/{finding}/resolve",
@@ -94,6 +98,7 @@ COMMANDS = {
         "diff": "--org {org}",
         "domains": "--org {org}",
         "suppliers": "--org {org}",
+        "scenarios": "--org {org}",
         "export": "csv --org {org}",
         "findings": "--org {org}",
         "history": "a --org {org}",
@@ -190,7 +195,7 @@ def test_the_tables_lack_nothing(home):
 
 def ask(address, route, org, token):
     method, path = route.split()
-    path = path.replace("{domain:path}", "absent")
+    path = path.replace("{domain:path}", "absent").replace("{scenario:path}", "absent")
     path = path.format(org=org, format="csv", finding="absent").replace("static", "static/base.css")
     return fetch(address + path, {} if method == "POST" else None, bearing(token))
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from novuslens_pipeline.base.settings import MapSettings
 from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.model.scenario import Scenario
 from novuslens_pipeline.twin.domains.assessment import Assessment
 from novuslens_pipeline.twin.evidence import Evidence
 from novuslens_pipeline.twin.feeds import FeedState
@@ -69,6 +70,7 @@ class FindingContext:
     superseded: pl.DataFrame = field(repr=False)
     # Every remit and status that was ever shown for an agent that has acted.
     remits: pl.DataFrame = field(repr=False)
+    scenarios: Sequence[Scenario] = ()
 
     def name(self, cell: str) -> str:
         return self.graph.names.get(cell, cell)

@@ -14,6 +14,7 @@ from novuslens_pipeline.twin.findings.context import Detected, FindingContext, s
 from novuslens_pipeline.twin.findings.decisions import Decisions, RecordedDecision
 from novuslens_pipeline.twin.findings.disputes import SOURCES_QUOTED
 from novuslens_pipeline.twin.findings.register import not_in_register
+from novuslens_pipeline.twin.findings.scenarios import failing_scenarios
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ RULES = {
     rule.kind: rule
     for rule in (
         Rule("outside-tolerance", "Outside its tolerance", resilience.outside_tolerance),
+        Rule("scenario-fails", "Scenario fails", failing_scenarios),
         Rule("false-redundancy", "Alternatives fail together", resilience.false_redundancies),
         Rule("supplier-concentration", "One supplier behind several", resilience.concentrations),
         Rule("not-in-register", "Missing from the register", not_in_register),
