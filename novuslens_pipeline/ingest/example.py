@@ -42,6 +42,7 @@ FILES = {
         ("estate", "suppliers.json"),
         ("dependencies", "dependencies.json"),
         ("taxonomy", "taxonomy.json"),
+        ("scenario", "scenarios.json"),
         ("telemetry", "incidents.json"),
         ("telemetry", "tickets.json"),
         ("people", "people.json"),

@@ -10,6 +10,7 @@ from novuslens_pipeline.model.dependency import Dependency
 from novuslens_pipeline.model.domain import StoredDomain
 from novuslens_pipeline.model.entity import Entity
 from novuslens_pipeline.model.finding import StoredFinding
+from novuslens_pipeline.model.scenario import Scenario
 from novuslens_pipeline.model.source import Feed, ReplacedDocument
 
 # For each kind of change: the entity, SQL for its id, and which of its rows are compared.
@@ -20,6 +21,7 @@ COMPARED: dict[str, tuple[type[Entity], str, str]] = {
     "feed": (Feed, "source || ' (' || input || ')'", "true"),
     "cell": (Cell, "id", "true"),
     "domain": (StoredDomain, "id", "true"),
+    "scenario": (Scenario, "id", "true"),
     "dependency": (Dependency, "from_cell || ' -> ' || to_cell", "true"),
     "fact": (
         StoredFact,

@@ -11,6 +11,7 @@ import polars as pl
 
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.times import iso
+from novuslens_pipeline.model.scenario import Scenario
 from novuslens_pipeline.model.summary import CriticalPath, Summary
 from novuslens_pipeline.model.vocabulary import VERDICTS
 from novuslens_pipeline.orchestration.markdown import ROWS_SHOWN, bullets, table
@@ -102,6 +103,13 @@ def verdicts(domains: Assessment) -> Report:
     return Report(
         {"verdicts": shown}, version=(domains.domains, domains.reasons, domains.suppliers)
     )
+
+
+def scenario_results(scenarios: list[Scenario]) -> Report:
+    """Each scenario's result, those that fail first."""
+    ranked = sorted(scenarios, key=lambda each: not each.failing)
+    rows = [(each.name, each.result, each.summary) for each in ranked]
+    return Report({"scenarios": table(("Scenario", "Result", "Reason"), rows)}, version=scenarios)
 
 
 def finding_counts(findings: Findings) -> Report:

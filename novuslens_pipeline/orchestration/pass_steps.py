@@ -9,6 +9,7 @@ from typing import Any
 
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.threads import in_background
+from novuslens_pipeline.model.scenario import Scenario
 from novuslens_pipeline.model.summary import CriticalPath, Summary
 from novuslens_pipeline.orchestration import pass_reports as reports
 from novuslens_pipeline.projection import build, publish
@@ -62,9 +63,16 @@ def domains(correction_pass: LoadedLog, graph: Graph) -> Assessment:
     return build.build_assessment(correction_pass, graph)
 
 
-def findings(correction_pass: LoadedLog, graph: Graph, domains: Assessment) -> Findings:
+def scenarios(correction_pass: LoadedLog, graph: Graph, domains: Assessment) -> list[Scenario]:
+    """Every kept scenario, run again: each domain's downtime against its tolerance."""
+    return build.build_scenarios(correction_pass, graph, domains)
+
+
+def findings(
+    correction_pass: LoadedLog, graph: Graph, domains: Assessment, scenarios: list[Scenario]
+) -> Findings:
     """Every finding, with the decisions on it."""
-    return build.build_findings(correction_pass, graph, domains)
+    return build.build_findings(correction_pass, graph, domains, scenarios)
 
 
 def established_path(graph: Graph, critical_path: CriticalPath) -> CriticalPath:
@@ -92,10 +100,13 @@ def snapshot_diff(
     domains: Assessment,
     key_person_flags: KeyPersonResult,
     findings: Findings,
+    scenarios: list[Scenario],
 ) -> publish.DraftMap:
     """Drafts the new map, and compares it with the published one."""
     paths = build.Paths(critical_path, established_path)
-    built = build.assemble(correction_pass, graph, paths, domains, key_person_flags, findings)
+    built = build.assemble(
+        correction_pass, graph, paths, domains, key_person_flags, findings, scenarios
+    )
     return publish.draft_map(correction_pass.org, built)
 
 
@@ -111,6 +122,7 @@ STEPS = (
     Step(graph, reports.graph_sizes),
     Step(critical_path, reports.path),
     Step(domains, reports.verdicts),
+    Step(scenarios, reports.scenario_results),
     Step(findings, reports.finding_counts),
     Step(established_path, reports.established),
     Step(key_person_flags, reports.flags),

@@ -19,7 +19,7 @@ from novuslens_pipeline.model.tables import SQL_TYPES, TABLES
 from novuslens_pipeline.model.vocabulary import INCIDENTAL
 
 # Raise this when the read model's tables change: the next pass then writes them afresh.
-LAYOUT = 5
+LAYOUT = 6
 _OLDEST_RELEASED_LAYOUT = 3
 FACTS_VIEW = """
 CREATE VIEW {0}.facts AS
