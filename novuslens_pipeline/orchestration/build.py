@@ -13,7 +13,12 @@ from novuslens_pipeline.orchestration.jobs import VERIFY_JOB
 from novuslens_pipeline.orchestration.pass_assets import pass_assets
 from novuslens_pipeline.orchestration.pass_steps import STEPS, Step
 from novuslens_pipeline.orchestration.resources import build_resources
-from novuslens_pipeline.orchestration.sensors import folder_sensor, history_sensor, pass_sensors
+from novuslens_pipeline.orchestration.sensors import (
+    alerts_sensor,
+    folder_sensor,
+    history_sensor,
+    pass_sensors,
+)
 
 
 def build_definitions(
@@ -25,7 +30,7 @@ def build_definitions(
     """Every asset, check, job and sensor. A test may give its own readers, steps or resources."""
     assets = [*map(input_asset, readers), pass_assets(list(map(asset_name, readers)), steps)]
     seconds = load_settings(Home.from_environment()).projection_seconds
-    sensors = [*map(folder_sensor, readers), *pass_sensors(seconds)]
+    sensors = [*map(folder_sensor, readers), *pass_sensors(seconds), alerts_sensor()]
     return dg.Definitions(
         assets=assets,
         asset_checks=[chain_check()],

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import dagster as dg
 
+from novuslens_pipeline.alerts.dispatch import dispatch
 from novuslens_pipeline.base.errors import describe_failure
 from novuslens_pipeline.orchestration.asset_checks import PASS_CHECKS, check_spec
 from novuslens_pipeline.orchestration.pass_steps import STEPS, Step, parameters
@@ -75,7 +76,7 @@ def pass_assets(inputs: Sequence[str], steps: Sequence[Step] = STEPS) -> dg.Asse
     specs = [
         dg.AssetSpec(
             step.name,
-            deps=[name for name in parameters(step.work) if name in names] or inputs,
+            deps=[n for n in (*parameters(step.work), *step.after) if n in names] or inputs,
             description=step.work.__doc__,
             group_name="twin",
             partitions_def=ORGANISATIONS,
@@ -95,7 +96,7 @@ def pass_assets(inputs: Sequence[str], steps: Sequence[Step] = STEPS) -> dg.Asse
     ) -> Iterator[Event]:
         checked = {check.asset_key for check in context.selected_asset_check_keys}
         wanted = {key.to_user_string() for key in checked | context.selected_asset_keys}
-        errors = []
+        errors, org = [], None
         try:
             org = installation.org(context)
             installation.held.enter_context(pass_lock(org))
@@ -108,6 +109,9 @@ def pass_assets(inputs: Sequence[str], steps: Sequence[Step] = STEPS) -> dg.Asse
                     errors.append(error)
         except Exception as error:
             errors.append(error)
+            if org:
+                # The step `alerts` was not reached, and a failed pass is news too.
+                dispatch(org)
         if errors:
             installation.command.reply(errors[-1])
             raise failure(describe_failure(errors[-1]))

@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from novuslens_pipeline.alerts.dispatch import Dispatched
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.times import iso
 from novuslens_pipeline.model.scenario import Scenario
@@ -149,3 +150,11 @@ def published(graph: Graph, read_model: Summary) -> Report:
     """How new the map is, and how large."""
     as_of = iso(read_model.records_as_of) if read_model.records_as_of else "no records"
     return Report({"records as of": as_of} | graph_sizes(graph).metadata)
+
+
+def dispatched(alerts: Dispatched) -> Report:
+    """Receivers by their place in the setting: an address is a secret."""
+    sending = [f"receiver {number}" for number in alerts.sending_to]
+    return Report(
+        {"sending to": bullets(sending, "Nobody."), "faults": bullets(alerts.faults, "None.")}
+    )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from novuslens_pipeline.alerts.dispatch import Dispatched, dispatch, queue_news
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.threads import in_background
 from novuslens_pipeline.model.scenario import Scenario
@@ -32,6 +33,8 @@ class Step:
 
     work: Callable[..., Any]
     report: Callable[..., reports.Report]
+    # Steps that it follows but does not read, and so does not run when it is selected alone.
+    after: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -112,7 +115,13 @@ def snapshot_diff(
 
 def read_model(snapshot_diff: publish.DraftMap) -> Summary:
     """The published map: a row for each cell, dependency, fact and finding."""
+    queue_news(snapshot_diff.org, changed=snapshot_diff.changed)
     return publish.publish(snapshot_diff)
+
+
+def alerts(canonical_log: publish.LogPosition) -> Dispatched:
+    """Starts sending what a person should know of the pass. It waits for no receiver."""
+    return dispatch(canonical_log.org, at_once=True)
 
 
 # In the order in which they run: each after those that it reads.
@@ -128,4 +137,5 @@ STEPS = (
     Step(key_person_flags, reports.flags),
     Step(snapshot_diff, reports.changes),
     Step(read_model, reports.published),
+    Step(alerts, reports.dispatched, after=("snapshot_diff", "read_model")),
 )

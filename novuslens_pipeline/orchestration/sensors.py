@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 import dagster as dg
 import msgspec
 
+from novuslens_pipeline.alerts.dispatch import dispatch
+from novuslens_pipeline.alerts.outbox import FIRST_PAUSE_SECONDS
 from novuslens_pipeline.base.errors import describe_failure
 from novuslens_pipeline.base.home import Home, Org
 from novuslens_pipeline.base.settings import load_settings
@@ -211,6 +213,23 @@ def pass_sensors(seconds: int) -> list[dg.SensorDefinition]:
 
     # With ticks this close together, nothing is gained by running ahead of them.
     return [tick, arrival] if seconds > _HEAD_START_SECONDS else [tick]
+
+
+def alerts_sensor() -> dg.SensorDefinition:
+    """The sensor that sends alerts again, whether or not any log has moved."""
+
+    @dg.sensor(
+        name="alerts_sensor",
+        description="Starts the sending of alerts that are due another try. It starts no run.",
+        minimum_interval_seconds=FIRST_PAUSE_SECONDS - _DAEMON_SLACK_SECONDS,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def retry() -> dg.SkipReason:
+        orgs = Home.from_environment().orgs()
+        faults = [f"{org.name}: {fault}" for org in orgs for fault in dispatch(org).faults]
+        return dg.SkipReason(" ".join(faults) or "No alert is late.")
+
+    return retry
 
 
 def history_sensor(

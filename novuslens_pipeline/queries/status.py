@@ -7,6 +7,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from novuslens_pipeline.alerts.outbox import alert_warnings
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import write_atomically
 from novuslens_pipeline.base.home import Home, Org
@@ -145,6 +146,6 @@ def status(org: Org, shown: ReadModel | None = None, *, looking_back: bool = Fal
         oldest_source=oldest and OldestSource(oldest.source, in_utc(oldest.as_of)),
         stopped_feeds=[feed for feed in all_feeds if feed.state in STOPPED],
         quiet_feeds=[feed for feed in all_feeds if feed.state == "quiet"],
-        warnings=[] if looking_back else clock_warnings(org, summary),
+        warnings=[] if looking_back else clock_warnings(org, summary) + alert_warnings(org),
         passes_running=passes_running(org.home),
     )

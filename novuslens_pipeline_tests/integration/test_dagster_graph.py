@@ -66,6 +66,7 @@ def test_the_edges_are_what_each_step_reads_and_the_released_names_stay(home):
     assert edges["critical_path"] == {"graph"}
     assert {"critical_path", "key_person_flags", "findings"} <= edges["snapshot_diff"]
     assert edges["read_model"] == {"snapshot_diff"}
+    assert edges["alerts"] >= {"snapshot_diff", "read_model"}
     jobs = {job.name for job in definitions.resolve_all_job_defs()}
     assert jobs >= {"novuslens_pass", "novuslens_verify", *(f"take_{name}" for name in inputs)}
     assert {sensor.name for sensor in definitions.sensors} >= {
@@ -75,14 +76,14 @@ def test_the_edges_are_what_each_step_reads_and_the_released_names_stay(home):
 
 def test_a_pass_records_every_step_and_publishes_last(instance, bench):
     shown = made(run(instance))
-    assert sorted(shown) == sorted(NAMES) and list(shown)[-1] == "read_model"
+    assert sorted(shown) == sorted(NAMES) and list(shown)[-2:] == ["read_model", "alerts"]
     assert shown["correction_pass"].metadata["folded in"].value == "batches 1 to 1"
     assert "| a | b | 1.00 | shown |" in shown["critical_path"].metadata["links"].value
     assert "cell added: a" in shown["snapshot_diff"].metadata["changes"].value
     assert published_summary(bench.org).critical_path.cells == ["a", "b"]
 
 
-@pytest.mark.parametrize("asset", ["canonical_log", "critical_path", "snapshot_diff"])
+@pytest.mark.parametrize("asset", ["canonical_log", "critical_path", "snapshot_diff", "alerts"])
 def test_only_read_model_publishes(instance, bench, asset):
     assert list(made(run(instance, asset))) == [asset]
     assert list(bench.org.path.glob("read_model*")) == []

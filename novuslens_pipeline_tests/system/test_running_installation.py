@@ -14,8 +14,15 @@ from playwright.sync_api import expect
 
 from novuslens_pipeline_tests.support import canary
 from novuslens_pipeline_tests.support.bench import flagged
-from novuslens_pipeline_tests.support.browser import chromium, reading
-from novuslens_pipeline_tests.support.installation import Installation, answers
+from novuslens_pipeline_tests.support.browser import chromium, fetch, reading
+from novuslens_pipeline_tests.support.installation import Installation, answers, free_ports
+from novuslens_pipeline_tests.support.receivers import (
+    SECRET,
+    TWO_SITES,
+    set_alerts,
+    webhook,
+    webhook_address,
+)
 
 CHART = {
     "units": [
@@ -35,6 +42,7 @@ def export(export_id, bookings, customs):
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     installation = Installation(tmp_path_factory.mktemp("running"), projection_seconds=4)
+    installation.env["no_proxy"] = "127.0.0.1"
     try:
         installation.start()
         yield installation
@@ -111,6 +119,29 @@ def test_a_dropped_file_reaches_an_open_page_and_the_reader_keeps_their_place(ru
         after = page.evaluate(place)
         assert after[:-1] == before[:-1]
         assert after[-1] >= before[-1], "The zoom is kept, on a drawing that a tag has widened"
+
+
+def test_a_scenario_that_fails_on_a_closure_is_told_with_no_command(running):
+    for name, content in TWO_SITES.items():
+        running.send(name, "told", running.write(f"{name}.json", content))
+    running.wait_for(lambda: running.read("status", "told")["state"] == "current", "the pass")
+    running.wait_until_quiet()
+    [port], site = free_ports(1), f"http://127.0.0.1:{running.map_port}"
+    with webhook() as hook:
+        set_alerts(running.home, "told", hook.address, webhook_address(port))
+        running.run("close", "south", "--org", "told", "--reason", "sold")
+        [alert] = running.wait_for(lambda: hook.got, "the alert")
+        assert "The scenario “Flood” now fails" in alert["message"]
+        link = alert["message"].split()[-1]
+        assert link == f"{site}/orgs/told/changes"
+        running.wait_for(lambda: "not reached receiver 2" in fetch(link).text, "the warning")
+        shown = [fetch(link).text, fetch(f"{site}/api/orgs/told/status").text]
+        running.wait_until_quiet()
+        assert canary.files_with_mark(running.home, SECRET) == {running.home / "novuslens.toml"}
+        # The log stands still from here, so only the sensor can send this.
+        with webhook(port) as mended:
+            assert running.wait_for(lambda: mended.got, "another try") == hook.got == [alert]
+    assert SECRET not in "".join([*shown, running.up_output.read_text()])
 
 
 def test_no_person_and_no_count_is_kept_whichever_way_a_file_comes(running):

@@ -1,0 +1,1 @@
+"""Telling people what a pass has changed: the wording, the outbox, and the sending."""
