@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.cli.common import heading, print_table, say, when
 from novuslens_pipeline.cli.domains import print_verdict
+from novuslens_pipeline.cli.finding_lines import print_finding
 from novuslens_pipeline.model.change import Change, Diff
 from novuslens_pipeline.model.finding import Finding
 from novuslens_pipeline.model.source import Feed
@@ -164,12 +165,7 @@ def print_conclusions(model: ReadModel) -> None:
 
 def print_findings(findings: list[Finding]) -> None:
     for finding in findings:
-        decision = finding.decision
-        say(f"  {finding.id}  {finding.kind}" + " (resolved)" * bool(decision), bold=True)
-        say(f"    {finding.summary}")
-        say(f"    sources: {', '.join(finding.sources)}", dim=True)
-        if decision:
-            say(f"    {decision.by}, {decision.at.date()}: {decision.note}", fg="green")
+        print_finding(finding)
     if not findings:
         say("  No findings in the records that have come.")
 

@@ -89,6 +89,18 @@ def team_choices(model: ReadModel) -> list[str]:
     )
 
 
+def owner_names(model: ReadModel, cells: list[str]) -> dict[str, str]:
+    """The name of the team that owns each of these cells, where one does."""
+    return dict(
+        model.db.rows(
+            """SELECT cell.id, team.name
+               FROM cells AS cell JOIN cells AS team ON team.id = cell.owner
+               WHERE team.declared AND cell.id IN (SELECT unnest($cells))""",
+            cells=cells,
+        )
+    )
+
+
 def known_cause(model: ReadModel, given: str) -> str:
     """The id of a cause, or a mark that matches none if it has gone."""
     known = model.db.value("SELECT count(*) FROM findings WHERE cause_id = $id", id=given)

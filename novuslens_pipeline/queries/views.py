@@ -13,7 +13,7 @@ from novuslens_pipeline.model.cell import Cell, Fact, OpenIncident, Score, Store
 from novuslens_pipeline.model.dependency import Dependency
 from novuslens_pipeline.model.domain import Domain, Supplier
 from novuslens_pipeline.model.entity import narrowed
-from novuslens_pipeline.model.finding import Decision, Finding, Resolution, StoredFinding
+from novuslens_pipeline.model.finding import Decision, Finding, StoredFinding
 from novuslens_pipeline.model.map import Headline, Map
 from novuslens_pipeline.model.source import Feed
 from novuslens_pipeline.model.tables import TABLES
@@ -125,9 +125,6 @@ def findings(
         limit=limit,
         offset=offset,
     )
-    for each in stored:
-        if each.decided_at:
-            each.decision = Resolution(each.decided_by or "", each.note or "", each.decided_at)
     return [narrowed(each, Finding) for each in stored]
 
 

@@ -2,7 +2,6 @@
 
 from starlette.responses import Response
 
-from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.queries import views
 from novuslens_pipeline.queries.coverage import verify_next
 from novuslens_pipeline.web.request_context import RequestContext, json_response
@@ -31,16 +30,6 @@ def get_status(context: RequestContext) -> Response:
 def get_diff(context: RequestContext) -> Response:
     """What changed between two times, or else the last change."""
     return json_response(context.org.diff(context.time("from"), context.time("to")))
-
-
-def get_findings(context: RequestContext) -> Response:
-    """The findings of a kind and a status."""
-    kind, status = context.asked("kind"), context.asked("status")
-    if status not in (None, "open", "resolved", "all"):
-        # It is not repeated: somebody may have typed a person's id.
-        raise Refusal("There is no such status", "Use one of: open, resolved, all")
-    status = None if status == "all" else status
-    return json_response(context.org.findings(kind, status, as_of=context.as_of))
 
 
 def get_impact(context: RequestContext) -> Response:

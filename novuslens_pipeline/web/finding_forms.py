@@ -40,6 +40,10 @@ def _record(context: RequestContext, act: str, write: Callable[[list[str]], obje
         outcome = _unrecorded(context, refusal, act, ids)
         return context.answer(outcome, link("/findings"), findings_page)
     await_pass(context)
+    headers = context.request.headers
+    if (headers.get("sec-fetch-site"), headers.get("sec-fetch-mode")) == ("same-origin", "cors"):
+        # The page's script sent it, and fetches the reader's own view next.
+        return Response()
     address = link("/findings", status="resolved" if act == "decide" else "decided")
     if not context.is_from_a_page:
         return RedirectResponse(address, 303)

@@ -69,6 +69,7 @@ def _by_cause(model: ReadModel, only: Selection, part: str | None, page: int) ->
         "is_one_cause": total == 1,
         "more": more,
         "names": views.names(model, sorted(cells)),
+        "owners": query.owner_names(model, sorted(cells)),
         "counts": counts,
         "has_any": bool(found or views.counts(model).findings),
         "team_choices": query.team_choices(model),

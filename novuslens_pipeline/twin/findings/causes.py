@@ -1,6 +1,9 @@
 """Which findings have one cause, and so are shown and decided together."""
 
+from typing import cast
+
 from novuslens_pipeline.base.text import in_words
+from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.twin.findings.context import Detected, FindingContext, short_hash
 
 _LOSS = "Recovery rests on {}"
@@ -27,6 +30,10 @@ _OF_A_KIND = {
 
 def common_cause(kind: str, found: Detected, context: FindingContext) -> tuple[str, str] | None:
     """The id and title of the cause that it may share with others."""
+    is_breach = kind == "outside-tolerance" and cast(tuple[str], found.cause)[0] == v.BREACHED
+    if is_breach and found.cells[1:]:
+        # It took several outages, so no one cell is behind it.
+        return None
     if kind in _OF_A_CELL and found.cells:
         place, title = _OF_A_CELL[kind]
         cell = found.cells[place]

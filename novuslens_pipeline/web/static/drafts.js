@@ -21,7 +21,7 @@ function keep(form, field) {
   const card = Object.assign(document.createElement("section"), { className: "card narrow overtaken" });
   const notice = Object.assign(document.createElement("p"), { className: "notice unknown" });
   notice.textContent = "This changed while you were writing. Your text is kept, and is not yet recorded.";
-  const about = form.closest(".finding, [data-agent], .overtaken").querySelector(":scope > p:not(.notice), h2");
+  const about = form.closest(".finding, .cause, [data-agent], .overtaken").querySelector(":scope > p:not(.notice), h2");
   delete form.dataset.inPlace;
   card.append(notice, about ?? "", form);
   document.getElementById("main")?.prepend(card);
