@@ -1,7 +1,8 @@
 """The hash that ties a batch to its records and to the batch before."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 
 import polars as pl
 
@@ -11,27 +12,44 @@ ROWS_AT_ONCE = 500_000
 FIRST_LINK = "0" * 64
 
 
-def records_digest(frames: Iterable[pl.DataFrame]) -> str:
-    """SHA-256 over plain column bytes: the same however the rows are split into frames.
+def _plain(column: pl.Series) -> tuple[bytes, bytes, bytes]:
+    """A column's three streams: which rows are null, each text's length, and the values."""
+    nulls = column.is_null().to_numpy().tobytes()
+    present = column.drop_nulls().cast(COLUMNS[column.name])
+    if present.dtype == pl.String:
+        lengths = present.str.len_bytes().to_numpy().astype("<u4").tobytes()
+        return nulls, lengths, present.str.join("").cast(pl.Binary).item()
+    numbers = present.to_physical().to_numpy()
+    return nulls, b"", numbers.astype(numbers.dtype.newbyteorder("<")).tobytes()
 
-    Each column feeds three streams: which rows are null, each text's length, and the values.
-    """
+
+def records_digest(frames: Iterable[pl.DataFrame]) -> str:
+    """SHA-256 over plain column bytes: the same however the rows are split into frames."""
     streams = {name: [hashlib.sha256() for _ in range(3)] for name in COLUMNS}
     for whole in frames:
         for frame in whole.iter_slices(ROWS_AT_ONCE):
-            for name, (nulls, lengths, values) in streams.items():
+            for name, own in streams.items():
                 if name not in frame.columns:
-                    nulls.update(b"\x01" * frame.height)
+                    own[0].update(b"\x01" * frame.height)
                     continue
-                nulls.update(frame[name].is_null().to_numpy().tobytes())
-                present = frame[name].drop_nulls().cast(COLUMNS[name])
-                if present.dtype == pl.String:
-                    lengths.update(present.str.len_bytes().to_numpy().astype("<u4").tobytes())
-                    values.update(present.str.join("").cast(pl.Binary).item())
-                else:
-                    numbers = present.to_physical().to_numpy()
-                    values.update(numbers.astype(numbers.dtype.newbyteorder("<")).tobytes())
+                for stream, content in zip(own, _plain(frame[name]), strict=True):
+                    stream.update(content)
     return hashlib.sha256(b"".join(s.digest() for c in streams.values() for s in c)).hexdigest()
+
+
+def records_digests(frame: pl.DataFrame, sizes: Sequence[int]) -> list[str]:
+    """The `records_digest` of each run of rows. Each column is turned into bytes only once."""
+    digests, rows = [hashlib.sha256() for _ in sizes], list(accumulate(sizes, initial=0))
+    for name, dtype in COLUMNS.items():
+        present = frame[name].is_not_null().cast(pl.Int64)
+        size = frame[name].str.len_bytes().fill_null(0) if dtype == pl.String else present * 8
+        # How many bytes each row adds to each stream.
+        widths = (pl.ones(frame.height, pl.Int64, eager=True), present * 4, size.cast(pl.Int64))
+        for content, width in zip(_plain(frame[name]), widths, strict=True):
+            cuts = pl.concat([pl.Series([0]), width.cum_sum()]).gather(rows).to_list()
+            for digest, (start, end) in zip(digests, pairwise(cuts), strict=True):
+                digest.update(hashlib.sha256(content[start:end]).digest())
+    return [digest.hexdigest() for digest in digests]
 
 
 def batch_hash(previous: str, number: int, header: str, records: str) -> str:
