@@ -104,10 +104,9 @@ def _arrange(
     ids = ids.fill_null("").set(continues, None).forward_fill()
     frame = frame.with_columns(names).with_columns(ids)
     frame = frame.with_columns(pl.col(name).forward_fill().over(own))
-    notes = [Note.open("a row that names no scenario was read as more of the one above it")]
-    return replace(content, tables={spec.name: replace(table, frame=frame)}), notes * int(
-        continues.any()
-    )
+    said = "a row that names no scenario was read as more of the one above it"
+    notes = [Note.open(said)] if continues.any() else []
+    return replace(content, tables={spec.name: replace(table, frame=frame)}), notes
 
 
 def _by_row(entries: pl.DataFrame) -> dict[int, list[dict[str, Any]]]:

@@ -162,5 +162,9 @@ def run_scenario(kept: KeptScenario, setting: Setting) -> Scenario:
         found.downtimes = sorted(map(downtime_in_words, found.domains))
         found.failing = sorted(domain.id for domain in found.domains if domain.holds is False)
         found.result, reason = _result(found, setting)
-        found.summary = " ".join([reason, *gaps_in_words(found, setting.names)]).strip()
+        gaps = gaps_in_words(found, setting.names)
+        blind = sorted(d.name for d in setting.domains.values() if not d.single_points)
+        if blind and found.result == s.HOLDS:
+            gaps.append(f"Not tested, since no record says what would stop it: {in_words(blind)}.")
+        found.summary = " ".join([reason, *gaps]).strip()
     return found

@@ -143,7 +143,14 @@ class _Words:
     def finding(self, _: str, was: Side, now: Side) -> str:
         if was and now and was["summary"] != now["summary"]:
             return f"{now['summary']}\nBefore: {was['summary']}"
-        return str((now or was)["summary"])
+        lines = [str((now or was)["summary"])]
+        action = ("assigned_to", "due", "overdue")
+        if was and now.get("assigned_to") and any(was.get(key) != now[key] for key in action):
+            due = f", due {now['due']}" if now["due"] else ""
+            lines.append(f"Assigned to {self.name(now['assigned_to'])}{due}.")
+        if now.get("until"):
+            lines.append(f"Accepted until {now['until']}.")
+        return "\n".join(lines)
 
     def document(self, _: str, was: Side, now: Side) -> str:
         if not now:
@@ -243,6 +250,11 @@ def _label(change: Change) -> str:
         return "Replaced" if now else "Restored"
     if change.kind == "finding" and was and now and was["status"] != now["status"]:
         return "Resolved" if now["status"] == "resolved" else "Reopened"
+    if change.kind == "finding" and was and now and now.get("assigned_to"):
+        if now["overdue"] and not was.get("overdue"):
+            return "Overdue"
+        if (was.get("assigned_to"), was.get("due")) != (now["assigned_to"], now["due"]):
+            return "Assigned"
     return _LABELS[change.change]
 
 

@@ -27,11 +27,14 @@ def random_file(rng):
     ]
     links = [two() | rng.choice([{}, {"essential": False}, {"group": "g"}]) for _ in range(4)]
     domain = {"domain_id": rng.choice("xy"), "name": "X", "tolerance_hours": rng.randint(1, 8)}
+    losses = [{"cell": c, "hours": rng.randint(1, 9)} for c in rng.sample(CELLS, 2)]
+    scenario = {"scenario_id": rng.choice("st"), "name": "S", "losses": losses}
     name, content = rng.choice(
         [
             ("estate", {"resources": resources}),
             ("dependencies", {"links": list({(x["from"], x["to"]): x for x in links}.values())}),
             ("taxonomy", {"domains": [domain | {"cells": rng.sample(CELLS, 2)}]}),
+            ("scenario", {"scenarios": [scenario]}),
             ("telemetry", {"records": [outage()]}),
             ("telemetry", {"records": [{"kind": "handoff", "at": ago(rng.random())} | two()]}),
         ]
@@ -62,12 +65,12 @@ def test_a_preview_equals_the_diff_that_sending_then_gives(bench, seed):
         happened = org.diff(ago(seconds=30 - 60 * turn))
         assert to_builtins(foreseen.changes) == to_builtins(happened.changes)
         kinds |= {change.kind for change in foreseen.changes}
-    assert kinds >= {"domain", "finding", "path"}
+    assert kinds >= {"domain", "finding", "path", "scenario"}
 
 
 def test_a_preview_never_checks_for_small_teams(bench):
-    bench.send("org-chart", {"units": [{"id": "a", "name": "A"}, {"id": "b", "name": "B"}]})
-    people = bench.write("employee_id,team_id,cell\nE1,a,a\n", "people.csv")
+    bench.send("org-chart", {"units": [{"unit_id": c, "name": c} for c in "ab"]})
+    people = bench.write("employee_id,email,team,cell\nE1,e@example.org,a,a\n", "people.csv")
     link = bench.write({"links": [{"from": "a", "to": "b"}]})
     foreseen = interface(bench).preview(("people", people), ("dependencies", link)).diff
     assert foreseen.people_export_applied

@@ -95,7 +95,9 @@ def test_downtime_is_the_longest_stretch_and_a_gap_is_no_all_clear(bench, org):
 
     org.join_name("sowth", "south")
     org.close(["idle"], "Gone")
+    bench.send("taxonomy", {"domains": [{"domain_id": "loans", "name": "Loans"}]})
     after = results(bench, org)
+    assert org.scenarios("typo").scenarios[0].summary.endswith("what would stop it: Loans.")
     assert (after["typo"], after["harmless"]) == (("holds", [("pay", 1, True)]), ("unknown", []))
 
 
@@ -139,7 +141,7 @@ def test_a_table_has_a_loss_to_a_row(bench, table):
 
 
 def test_what_cannot_be_is_refused_with_nothing_written(bench, org):
-    bench.send("people", "employee_id,team_id,cell\nE1,a,hub\n", "people.csv")
+    bench.send("people", "employee_id,email,team,cell\nE1,e@example.org,a,hub\n", "people.csv")
     logged = bench.hashes()
     for fault, scenarios in {
         "not above 0": [scenario("a", ("hub", -1))],
@@ -147,7 +149,8 @@ def test_what_cannot_be_is_refused_with_nothing_written(bench, org):
         "it is missing": [scenario("a", ("hub",))],
         "nothing is lost": [scenario("a")],
         "contradicts row 2": [scenario("a", ("hub", 1)), scenario("a", ("hub", 2))],
-        "row 2.*it is a person": [scenario("a", ("E1", 1)), scenario("b", ("x@example.org", 1))],
+        "it is a person": [scenario("a", ("E1", 1))],
+        "Lose their team": [scenario("a", ("x@example.org", 1))],
     }.items():
         with pytest.raises(Refusal, match=fault):
             send(bench, scenario("good", ("hub", 1)), *scenarios)

@@ -10,6 +10,7 @@ _TITLES = {
     "org-chart": "Org chart",
     "estate": "Suppliers or systems (a register)",
     "taxonomy": "Business services",
+    "scenario": "Scenarios to test",
     "eventlog": "Ticket history",
     "servicenow": "ServiceNow CMDB",
     "bia": "Impact analysis",
