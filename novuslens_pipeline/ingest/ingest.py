@@ -187,7 +187,8 @@ def _plan(log: Log, delivery: Delivery, prepared: Prepared, batch: Batch) -> Pla
     context = LogContext(catch_up(log), batch, load_settings(delivery.org), now, arriving)
     whole = Plan(notes=list(prepared.notes))
     drafts = prepared.drafts
-    if last := _repeated(batch, context.state.live):
+    last = _repeated(batch, context.state.live)
+    if last and not any(isinstance(d, ClaimsDraft) and d.takes_back(context) for d in drafts):
         # Its people are applied even so, since that starts their retention again.
         drafts = [draft for draft in drafts if isinstance(draft, PeopleDraft)]
         if not drafts:

@@ -25,6 +25,13 @@ SAME_AS = ":same_as"
 NAMING = (ALIAS, SAME_AS, LISTED, SEEN)
 # A register of information lists this supplier.
 IN_REGISTER = ":in_register"
+# What an importer keeps for its own next file. None of it is a fact of a cell.
+# That a configuration item is a cluster or a service.
+CLASS_OF_ITEM = ":class_of_item"
+# Followed by a type's word: a relationship as it was sent. Its value is the type's meaning.
+RELATIONSHIP = ":relationship "
+SUPPORTS_EVERY_PROCESS = ":supports_every_process"
+BOOKKEEPING = (CLASS_OF_ITEM, SUPPORTS_EVERY_PROCESS)
 
 NAME = "name"
 PARENT = "parent"
