@@ -11,7 +11,7 @@ from novuslens_pipeline.alerts.outbox import Message
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import alert_settings
-from novuslens_pipeline.base.text import counted, hours, in_words, printable
+from novuslens_pipeline.base.text import counted, in_words, printable
 from novuslens_pipeline.base.times import brief, iso, utc_now
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.source import STOPPED
