@@ -56,6 +56,9 @@ def _lists(values: list[list[str]]) -> "pl.Series":
     """Given lists, polars makes a series of each, which takes ten times as long as this."""
     import polars as pl
 
+    # Below this, setting up the join costs more than it saves.
+    if len(values) < 100:
+        return pl.Series(values, dtype=pl.List(pl.String))
     rows = pl.DataFrame({"size": pl.Series(list(map(len, values)), dtype=pl.UInt32)})
     owners = rows.with_row_index().filter(pl.col("size") > 0)
     items = owners.select(pl.col("index").repeat_by("size")).explode("index")
