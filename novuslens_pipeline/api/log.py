@@ -31,7 +31,10 @@ class LogReads(OrganisationBase):
         return batch_of(self._org(), delivery)
 
     def verify(self) -> list[str]:
-        """The hash of each batch. Raises `Refusal` if one was altered, removed or reordered."""
+        """The hash of each batch. Raises `Refusal` if a batch or a kept report is not as it was."""
+        from novuslens_pipeline.log.reports import verify_reports
         from novuslens_pipeline.projection.publish import verify
 
-        return verify(self._org())
+        hashes = verify(self._org())
+        verify_reports(self._org())
+        return hashes

@@ -10,6 +10,7 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import write_atomically
 from novuslens_pipeline.base.output import require_safe_output
 from novuslens_pipeline.cli.common import (
+    actor_option,
     as_of_option,
     json_option,
     org_option,
@@ -18,15 +19,18 @@ from novuslens_pipeline.cli.common import (
     say,
     to_time,
     warn,
+    when,
 )
 from novuslens_pipeline.cli.gate import session
+from novuslens_pipeline.cli.maintenance import pass_after_a_write
+from novuslens_pipeline.web.board.workbook import workbook
 from novuslens_pipeline.web.exports import MEDIA_TYPES, TABLES, export
 from novuslens_pipeline.web.report import report
 
 
-def _write(out: Path, text: str) -> None:
+def _write(out: Path, content: bytes) -> None:
     try:
-        write_atomically(out, text.encode())
+        write_atomically(out, content)
     except OSError as error:
         raise Refusal(
             f"{out} cannot be written: {error.strerror}", "Choose another --out"
@@ -35,26 +39,80 @@ def _write(out: Path, text: str) -> None:
 
 @click.command("report")
 @org_option
-@click.option("--out", required=True, metavar="FILE", type=Path, help="The HTML file to write.")
+@click.option("--out", metavar="FILE", type=Path, help="HTML or, if it ends in .xlsx, the tables.")
 @as_of_option
 @click.option("--since", metavar="TIME", callback=to_time, help="Add what changed since then.")
+@click.option("--keep", is_flag=True, help="Store the report for good, with its hash in the log.")
+@actor_option
 @json_option
 def report_command(
-    org: Organisation, out: Path, as_of: datetime | None, since: datetime | None, as_json: bool
+    org: Organisation,
+    out: Path | None,
+    as_of: datetime | None,
+    since: datetime | None,
+    keep: bool,
+    as_json: bool,
 ) -> None:
     """Write one self-contained HTML file, fit to hand to a board."""
-    require_safe_output(session().home, out)
-    forecast = org.forecast_note(as_of, since)
+    if not (out or keep):
+        raise click.UsageError("Missing option '--out'. Give it, or --keep, or both.")
+    stored, kept = session().home.org(org.name), None
+    is_workbook = bool(out and out.suffix.lower() == ".xlsx")
+    if out:
+        require_safe_output(session().home, out)
+    if keep:
+        # Asked first, so that a refusal leaves nothing written.
+        session().sender(stored)
+    forecast, warning = org.forecast_note(as_of, since), None if as_of else org.status().warning
     with progress(f"Writing the report on {org.name}"):
-        _write(out, report(session().home.org(org.name), as_of, since))
+        page = report(stored, as_of, since).encode() if keep or not is_workbook else b""
+        if out:
+            _write(out, workbook(stored, as_of, since) if is_workbook else page)
+        if keep:
+            kept = org.keep_report(page, as_of=as_of, since=since)
     if as_json:
-        print_json({"org": org.name, "out": str(out)}, forecast)
+        print_json({"org": org.name, "out": out and str(out), "kept": kept}, forecast)
     else:
-        say(f"Wrote {out}")
+        if out:
+            say(f"Wrote {out}")
+        if kept:
+            say(f"Kept as report {kept.number}, with the SHA-256 {kept.sha256}")
         if forecast:
             say(forecast, fg="yellow")
-    if not as_of:
-        warn(org.status().warning)
+    warn(warning)
+    if kept:
+        # The map itself is the same, but would be called behind its log.
+        pass_after_a_write(org)
+
+
+@click.command("reports")
+@click.argument("number", type=int, required=False)
+@org_option
+@click.option("--out", metavar="FILE", type=Path, help="For one report. Default: standard output.")
+@json_option
+def reports_command(number: int | None, org: Organisation, out: Path | None, as_json: bool) -> None:
+    """List the kept reports, or give one exactly as it was kept."""
+    if (number is None and out) or (number is not None and as_json):
+        raise click.UsageError("--out is for one report, and --json is for the list.")
+    if number is not None and out:
+        require_safe_output(session().home, out)
+        _write(out, org.kept_report(number))
+        say(f"Wrote {out}")
+    elif number is not None:
+        click.echo(org.kept_report(number), nl=False)
+    elif as_json:
+        print_json({"org": org.name, "reports": org.reports()})
+    elif kept := org.reports():
+        for each in kept:
+            of = f", of the map at {when(each.as_of)}" if each.as_of else ""
+            of += f", with changes since {when(each.since)}" if each.since else ""
+            say(f"Report {each.number}, kept by {each.kept_by} on {when(each.kept_at)}{of}")
+            say(f"  SHA-256 {each.sha256}")
+            if each.withdrawn:
+                say(f"  Withdrawn: {each.withdrawn}", fg="yellow")
+        say(f"To get one: lens reports {kept[0].number} --org {org.name} --out FILE")
+    else:
+        say(f"None has been kept. To keep one: lens report --org {org.name} --keep")
 
 
 @click.command("export")
@@ -78,7 +136,7 @@ def export_command(
     with org.reading(as_of) as model:
         text = export(model, kind, table, scope, is_forecast=bool(org.forecast_note(as_of)))
     if out:
-        _write(out, text)
+        _write(out, text.encode())
     else:
         click.echo(text.encode(), nl=False)
     warn(org.forecast_note(as_of) if as_of else org.status().warning)

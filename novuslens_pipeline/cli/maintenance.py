@@ -62,9 +62,11 @@ def retract_command(batch: int, org: Organisation, reason: str) -> None:
 @click.command("verify")
 @org_option
 def verify_command(org: Organisation) -> None:
-    """Check that no batch was altered, removed or reordered."""
+    """Check that no batch was altered, removed or reordered, and no kept report altered."""
     with progress(f"Verifying {org.name}"):
         hashes = org.verify()
     say(f"The log of '{org.name}' is whole: {counted(len(hashes), 'batch', 'batches')}.")
+    if kept := sum(not each.withdrawn for each in org.reports()):
+        say(f"{counted(kept, 'kept report is as it was', 'kept reports are as they were')}.")
     if hashes:
         say(f"Newest hash: {hashes[-1]}")

@@ -42,6 +42,9 @@ class Batch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     replaces: int | None = None
     retracts: int | None = None
     reason: str | None = None
+    # Of a kept report: the SHA-256 of its file, and the time from which it gives the changes.
+    report: str | None = None
+    since: datetime | None = None
 
     @property
     def is_file(self) -> bool:

@@ -1,4 +1,4 @@
-"""Backups: a zip of each organisation's log, the accounts and the settings.
+"""Backups: a zip of each organisation's log and kept reports, the accounts and the settings.
 
 Nothing derived is needed, and the watched folders stay out: they may hold people in the clear.
 """
@@ -18,6 +18,7 @@ from novuslens_pipeline.base.files import locked, move_into_place
 from novuslens_pipeline.base.home import FORMAT_VERSION, Home, Org
 from novuslens_pipeline.base.output import require_safe_output
 from novuslens_pipeline.log.head import Head, read_head
+from novuslens_pipeline.log.reports import sound_reports
 from novuslens_pipeline.log.store import Log, connect
 
 MANIFEST = "manifest.json"
@@ -46,6 +47,8 @@ def _add_log(archive: zipfile.ZipFile, org: Org) -> Head | None:
             db.run("CHECKPOINT")
         # Only once it is closed: opening the file beside DuckDB would drop DuckDB's own lock.
         archive.write(org.log_file, member(org.home, org.log_file))
+        for file, content in sound_reports(log):
+            archive.writestr(member(org.home, file), content)
         return log.head
 
 

@@ -1,5 +1,6 @@
 """Restoring a backup. It is unpacked and verified aside, and only then moved in."""
 
+import re
 import shutil
 import zipfile
 import zlib
@@ -14,6 +15,7 @@ from novuslens_pipeline.base.files import locked, move_into_place
 from novuslens_pipeline.base.home import Home, require_known_format
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.log.head import write_head
+from novuslens_pipeline.log.reports import REPORTS, report_file, verify_reports
 from novuslens_pipeline.projection.publish import verify
 from novuslens_pipeline.stewardship.backup import MANIFEST, Manifest, member
 
@@ -35,7 +37,15 @@ def _unpack(backup: Path, aside: Home) -> Manifest:
             manifest = msgspec.json.decode(text, type=Manifest)
             logs = [aside.org(name).log_file for name in manifest.orgs]
             held = [f for f in _beside_the_logs(aside) if member(aside, f) in manifest.files]
-            for file in (*logs, *held):
+            reports = [
+                report_file(org, digest)
+                for org in map(aside.org, manifest.orgs)
+                for name in archive.namelist()
+                if (digest := Path(name).stem)
+                and re.fullmatch("[0-9a-f]{64}", digest)
+                and name == member(aside, report_file(org, digest))
+            ]
+            for file in (*logs, *held, *reports):
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.touch(mode=0o600)
                 with archive.open(member(aside, file)) as source, file.open("wb") as target:
@@ -54,6 +64,7 @@ def _verified(backup: Path, aside: Home) -> Manifest:
         write_head(aside.org(name), head)
         try:
             verify(aside.org(name))
+            verify_reports(aside.org(name))
         except Refusal as refusal:
             cause = f"'{name}' in {backup} fails its check: {refusal.faults[0].cause}"
             raise Refusal(cause, "Use another backup. Nothing was restored") from None
@@ -84,7 +95,8 @@ def restore(home: Home, backup: Path, who: str) -> list[str]:
             # Last, and in one step: until then the restore can simply be run again.
             if manifest.orgs:
                 for org in aside.orgs():
-                    move_into_place(org.log_file, org.log_file)
+                    for file in (org.log_file, *org.path.glob(f"{REPORTS}/*")):
+                        move_into_place(file, file)
                 move_into_place(aside.path / "orgs", orgs)
         finally:
             shutil.rmtree(aside.path, ignore_errors=True)

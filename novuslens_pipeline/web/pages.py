@@ -58,10 +58,12 @@ def changes_page(context: RequestContext) -> Response:
 def questions_page(context: RequestContext) -> Response:
     """What we rely on most, what to verify next, and what is not covered."""
     with context.model() as model:
+        ranking = most_relied_on(model, RANKED_SHOWN)
         return context.org_page(
             "questions.html",
             model,
-            ranked=most_relied_on(model, RANKED_SHOWN).most_relied_on,
+            ranking=ranking,
+            ranked=ranking.most_relied_on,
             to_verify=verify_next(model),
             gaps=not_covered(model),
             feeds=views.feeds(model),

@@ -2,14 +2,17 @@
 
 import base64
 import hashlib
+from collections import Counter
 from datetime import datetime
+from functools import partial
+from typing import Any
 
-from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
-from novuslens_pipeline.base.settings import load_settings
-from novuslens_pipeline.projection.read_model import open_read_model
-from novuslens_pipeline.queries import views
-from novuslens_pipeline.queries.as_of import changes_between, compare_with, model_at
+from novuslens_pipeline.base.text import in_words
+from novuslens_pipeline.queries.as_of import changes_between
+from novuslens_pipeline.queries.board.asks import long_day
+from novuslens_pipeline.queries.board.board import Board, open_board
+from novuslens_pipeline.queries.board.causes import Numbered
 from novuslens_pipeline.queries.changes import read_changes
 from novuslens_pipeline.queries.coverage import (
     disputed_targets,
@@ -17,20 +20,24 @@ from novuslens_pipeline.queries.coverage import (
     not_covered,
     verify_next,
 )
-from novuslens_pipeline.queries.headline import count_findings, findings_by_kind, path_steps
+from novuslens_pipeline.queries.headline import path_steps
 from novuslens_pipeline.queries.open_incidents import open_incidents
-from novuslens_pipeline.queries.status import status
-from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
+from novuslens_pipeline.queries.reliance import has_outages
+from novuslens_pipeline.queries.shown_path import along, leading_path, paths_differ
+from novuslens_pipeline.web.board.first_sheet import change_of, first_sheet
+from novuslens_pipeline.web.board.wording import sentences, sources_of
 from novuslens_pipeline.web.change_wording import CHANGES_READ, change_sections
 from novuslens_pipeline.web.printed_path import printed_path
 from novuslens_pipeline.web.templating import render, styles
 
-# Of each kind of finding, and of each kind of change.
+# Causes of each kind of finding, and changes of each kind.
 TARGETS_LISTED = 100
 FINDINGS_LISTED = 20
 CHANGES_LISTED = 10
+INCIDENTS_FIRST = 3
+FEEDS_FIRST = 8
 _TARGET_KINDS = ("target-unsupported", "target-missed")
-_STYLES = ("base.css", "drawing.css", "report.css")
+_STYLES = ("base.css", "drawing.css", "verdicts.css", "report.css")
 
 
 def report_policy() -> str:
@@ -39,46 +46,95 @@ def report_policy() -> str:
     return f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'"
 
 
+def _lesser_causes(board: Board) -> dict[str, Any]:
+    """Those behind no verdict. Each kind is cut, so that none crowds out another."""
+    targets, others, seen = list[Numbered](), list[Numbered](), Counter[str]()
+    for cause in (x for x in board.causes if not (x.is_weighty or x.scenario)):
+        seen[kind := cause.findings[0].kind] += 1
+        listed, most = (
+            (targets, TARGETS_LISTED) if kind in _TARGET_KINDS else (others, FINDINGS_LISTED)
+        )
+        if seen[kind] <= most:
+            listed.append(cause)
+    findings = [finding for cause in board.causes for finding in cause.findings]
+    return {
+        "targets": targets,
+        "others": others,
+        "left_out": seen.total() - len(targets) - len(others),
+        "target_findings": [each for each in findings if each.kind in _TARGET_KINDS],
+        "other_findings": [each for each in findings if each.kind not in _TARGET_KINDS],
+    }
+
+
+def _changes(org: Org, board: Board) -> dict[str, Any]:
+    if not board.since:
+        return {"diff": None, "new": set()}
+    if not board.trend:
+        # Nothing has changed since a time still to come, but things will age until then.
+        diff = changes_between(org, board.now, board.since, CHANGES_READ)
+        listed, new = diff.changes, set()
+    else:
+        diff = read_changes(board.model, CHANGES_READ)
+        # A finding that still stands is told under its cause, and only marked there as new.
+        listed = [each for each in diff.changes if each.kind != "finding" or not each.after]
+        new = {x.id for x in diff.changes if x.kind == "finding" and not x.before}
+    return {
+        "diff": diff,
+        "sections": change_sections(board.model, listed, CHANGES_LISTED),
+        "retold": len(diff.changes) - len(listed),
+        "new": new if diff.start and diff.start.records_as_of else set(),
+    }
+
+
 def report(org: Org, as_of: datetime | None, since: datetime | None) -> str:
     """The whole file. A time still to come makes it, or its changes, a forecast."""
-    if since and as_of and since > as_of:
-        raise Refusal("--since is after --as-of", "Swap the two times")
-    now = load_settings(org).clock()
-    with model_at(org, as_of) if as_of else open_read_model(org) as model:
-        summary, diff = model.summary, None
-        if since and since > now and not as_of:
-            # Nothing has changed since a time still to come, but things will age until then.
-            diff = changes_between(org, now, since, CHANGES_READ)
-        elif since:
-            compare_with(model, org, since)
-            diff = read_changes(model, CHANGES_READ)
-        other_kinds = [kind for kind in FINDING_KINDS if kind not in _TARGET_KINDS]
-        resolved = findings_by_kind(model, other_kinds, "resolved", FINDINGS_LISTED)
+    with open_board(org, as_of, since) as board:
+        model, path = board.model, leading_path(board.model)
+        incidents = open_incidents(model, board.at)
+        silent = [feed for feed in board.feeds if feed.state != "current"]
+        is_behind = bool(board.status and board.status.state != "current")
+        is_ahead = board.is_forecast or bool(since and since > board.now)
+        any_outage = has_outages(model)
+        notices = [
+            *(each.sentence for each in incidents[:INCIDENTS_FIRST]),
+            "".join(
+                f"{feed.source} is aged-out since 2000-01-01; " for feed in silent[:FEEDS_FIRST]
+            ),
+            *[f"This map is not current. It is pending: {board.status and board.status.why}"]
+            * is_behind,
+            # The notices of a forecast, and of no outage on record, take two lines each.
+            *["-" * 150] * (is_ahead + (not any_outage)),
+        ]
+        sheet = first_sheet(board, notices)
         return render(
             "report.html",
             org=org.name,
             styles=styles(*_STYLES),
             policy=report_policy(),
-            summary=summary,
-            as_of=as_of,
-            since=since,
-            is_forecast=bool(as_of and as_of > now),
-            since_is_ahead=bool(since and since > now),
-            status=None if as_of else status(org),
+            board=board,
+            sheet=sheet,
+            summary=model.summary,
+            is_behind=is_behind,
+            is_ahead=is_ahead,
+            silent=silent,
+            has_outages=any_outage,
             has_targets=has_targets(model),
-            # A decision does not make a target achievable, so resolved ones are given too.
-            targets=findings_by_kind(model, _TARGET_KINDS, None, TARGETS_LISTED),
-            others=findings_by_kind(model, other_kinds, "open", FINDINGS_LISTED),
-            resolved=resolved,
-            resolved_targets=count_findings(model, "resolved") - sum(k.total for k in resolved),
             disputed_targets=disputed_targets(model),
-            incidents=open_incidents(model, as_of or now),
-            flagged=list(views.names(model, [flag.cell for flag in summary.key_person]).values()),
-            steps=path_steps(model),
-            figures=printed_path(model),
-            diff=diff,
-            sections=diff and change_sections(model, diff.changes, CHANGES_LISTED),
+            incidents=incidents,
+            path=path,
+            paths_differ=paths_differ(model),
+            steps=path_steps(along(model, path)),
+            figures=printed_path(along(model, path)),
             to_verify=verify_next(model),
             gaps=not_covered(model),
-            feeds=views.feeds(model),
+            sentences=partial(sentences, board, said=sheet.said),
+            sources_of=sources_of,
+            change_of=partial(change_of, board),
+            long_day=long_day,
+            in_words=in_words,
+            named=lambda ids, most: in_words([board.names.get(x, x) for x in ids], most),
+            INCIDENTS_FIRST=INCIDENTS_FIRST,
+            FEEDS_FIRST=FEEDS_FIRST,
+            **_lesser_causes(board),
+            **_changes(org, board),
         )

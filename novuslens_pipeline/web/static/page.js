@@ -224,6 +224,7 @@ document.addEventListener("click", (event) => {
   });
 });
 document.addEventListener("submit", (event) => {
+  if (event.submitter?.hasAttribute("data-leave")) return;
   const form = event.target;
   if (form.method !== "get") {
     // No refresh may cut in while a write is on its way, nor a second press send it again.

@@ -1,0 +1,120 @@
+"""What the board is asked to decide. Each names its causes, and does not say them again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from novuslens_pipeline.base.text import counted, hours, in_words
+from novuslens_pipeline.model import vocabulary as v
+from novuslens_pipeline.queries.board import causes as c
+from novuslens_pipeline.queries.board.board import Board
+from novuslens_pipeline.queries.board.causes import Numbered
+from novuslens_pipeline.queries.shown_path import leading_path
+
+# A board that meets each quarter will not sit again before these end.
+EXPIRING_DAYS = 92
+_NAMED = 2
+_TARGETS = ("target-unsupported", "target-missed")
+
+
+@dataclass(frozen=True)
+class Ask:
+    """`decision` opens the sentence, and `detail` ends it."""
+
+    decision: str
+    detail: str
+    causes: list[int]
+
+
+def long_day(day: date | str) -> str:
+    """A day as a board paper writes it."""
+    day = date.fromisoformat(day) if isinstance(day, str) else day
+    return f"{day.day} {day:%B %Y}"
+
+
+def _some(names: list[str]) -> str:
+    return in_words(list(dict.fromkeys(names)), _NAMED)
+
+
+def _ask(decision: str, detail: str, causes: list[Numbered]) -> Ask:
+    return Ask(decision, detail, sorted({cause.number for cause in causes}))
+
+
+def _weaknesses(board: Board) -> Iterator[Ask]:
+    loose = [cause for cause in board.causes if not cause.is_in_hand]
+    if breaches := [cause for cause in loose if c.BREACH in cause.bears]:
+        domains = _some([own.domain.name for x in breaches for own in x.domains(c.BREACH)])
+        detail = f"with a team and a date, to prevent another breach of {domains}"
+        yield _ask("Require a plan", detail, breaches)
+    if slow := [cause for cause in loose if c.SLOW in cause.bears and cause not in breaches]:
+        first, rest = slow[0], slow[1:]
+        tightest = min(own.domain.tolerance_hours or 0 for own in first.domains(c.SLOW))
+        detail = f"for {first.title}, or its recovery within {hours(tightest)}; or accept the risk"
+        detail += " until a set date"
+        if rest:
+            detail += f". The same choice is due on {_some([cause.title for cause in rest])}"
+        yield _ask("Fund an alternative", detail, slow)
+    if shared := [cause for cause in loose if cause.of_kind("false-redundancy")]:
+        detail = f"that do not all rest on {_some([x.title for x in shared])}, or accept the risk"
+        yield _ask("Require alternatives", detail, shared)
+    if behind := [cause for cause in loose if cause.of_kind("supplier-concentration")]:
+        detail = f"on {_some([x.title for x in behind])} through other suppliers, and an exit plan"
+        yield _ask("Set a limit to the reliance", detail, behind)
+    if failing := [cause for cause in loose if cause.of_kind("scenario-fails")]:
+        failed = {x.domain for cause in failing for x in cause.findings}
+        domains = _some([own.domain.name for own in board.standings if own.domain.id in failed])
+        yield _ask("Require a plan", f"for {domains} to pass the scenarios that fail", failing)
+    if not board.standings and (targets := [x for x in loose if x.of_kind(*_TARGETS)]):
+        detail = f"at {_some([x.title for x in targets])}, or change the targets that rest on it"
+        yield _ask("Fund a faster recovery", detail, targets)
+
+
+def _commitments(board: Board) -> Iterator[Ask]:
+    if late := [line for line in board.actions if line.action.overdue]:
+        teams = _some([board.names.get(line.action.to, line.action.to) for line in late])
+        due = f"{'the oldest ' * (len(late) > 1)}due on {long_day(late[0].action.due or '')}"
+        detail = f"for {counted(len(late), 'overdue action')} of {teams}, {due}"
+        yield _ask("Set a new date", detail, [line.cause for line in late])
+    horizon = (board.at + timedelta(EXPIRING_DAYS)).date().isoformat()
+    if ending := [line for line in board.accepted if (line.decision.until or "~") <= horizon]:
+        last = f"{'the first ' * (len(ending) > 1)}on {long_day(ending[0].decision.until or '')}"
+        risks = counted(len(ending), "accepted risk that ends", "accepted risks that end")
+        detail = (
+            f"{risks}{',' * (len(ending) > 1)} {last}: {_some([x.cause.title for x in ending])}"
+        )
+        yield _ask("Renew or end", detail, [line.cause for line in ending])
+
+
+def _gaps(board: Board) -> Iterator[Ask]:
+    for cause in board.causes:
+        domains = _some([own.domain.name for own in cause.domains()])
+        if cells := cause.untimed:
+            widest = in_words([board.names[cell] for cell, stops in cells[:_NAMED] if stops > 1])
+            detail = f"for {counted(len(cells), 'single point')}"
+            detail += f", beginning with {widest}" if widest and cells[_NAMED:] else ""
+            if blind := sum(own.domain.verdict == v.UNKNOWN for own in cause.domains()):
+                detail += f". Until then {counted(blind, 'domain')} cannot be judged"
+            yield _ask("Require recovery times", detail, [cause])
+        elif c.NO_TOLERANCE in cause.bears:
+            yield _ask("Set a tolerance", f"for {domains}", [cause])
+        elif c.UNMAPPED in cause.bears:
+            yield _ask("Require a record", f"of what is relied on by {domains}", [cause])
+    if standing_in := [
+        x.domain.name for x in board.judged if x.domain.tolerance_is_recovery_target
+    ]:
+        yield Ask("Confirm a tolerance", f"for {_some(standing_in)}: a target stands in", [])
+    if not board.standings:
+        detail = "that customers rely on, and the longest outage that each can bear"
+        yield Ask("Name the services", detail, [])
+    elif not board.standings[0].domain.critical:
+        yield Ask("Say which domains are critical", "since none is marked", [])
+    flags = [*leading_path(board.model).flags]
+    flags += [flag for own in board.standings for flag in own.domain.key_person]
+    if flags:
+        teams = _some([board.names[flag.cell] for flag in flags])
+        yield Ask("Require cover", f"where work rests on a small team: {teams}", [])
+
+
+def asks(board: Board) -> list[Ask]:
+    """The most pressing first. What a team already has in hand, and on time, is not asked."""
+    return [*_weaknesses(board), *_commitments(board), *_gaps(board)]

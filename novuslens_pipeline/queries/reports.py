@@ -1,0 +1,49 @@
+"""The reports that were kept."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from novuslens_pipeline.base.errors import Unknown
+from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.base.times import in_utc
+from novuslens_pipeline.log.batch import Batch
+from novuslens_pipeline.log.reports import read_report
+from novuslens_pipeline.log.store import open_log
+
+
+class KeptReport(Struct):
+    """Its `number` is that of its batch. `withdrawn` is the reason, if that was retracted."""
+
+    number: int
+    kept_at: datetime
+    kept_by: str
+    as_of: datetime | None
+    since: datetime | None
+    sha256: str
+    withdrawn: str | None
+
+
+def listed(batch: Batch, withdrawn: str | None) -> KeptReport:
+    """The report that this batch kept."""
+    as_of = in_utc(batch.as_of) if batch.as_of_stated else None
+    since = batch.since and in_utc(batch.since)
+    kept_at, digest = in_utc(batch.received_at), batch.report or ""
+    return KeptReport(batch.number, kept_at, batch.sender, as_of, since, digest, withdrawn)
+
+
+def kept_reports(org: Org) -> list[KeptReport]:
+    """Newest first."""
+    with open_log(org) as log:
+        reasons = {batch.retracts: batch.reason for batch in log.batches}
+        return [listed(b, reasons.get(b.number)) for b in reversed(log.batches) if b.report]
+
+
+def kept_report(org: Org, number: int) -> bytes:
+    """The stored file, once it has been checked against its hash."""
+    with open_log(org) as log:
+        if not (1 <= number <= log.position and log.batch(number).report):
+            raise Unknown(
+                "No kept report has that number", f"List them with `lens reports --org {org.name}`"
+            )
+        return read_report(org, log.batch(number))

@@ -1,0 +1,1 @@
+"""The board report: its first sheet, its wording, its workbook and its pages."""
