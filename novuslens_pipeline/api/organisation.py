@@ -9,6 +9,7 @@ from novuslens_pipeline.api.log import LogReads
 from novuslens_pipeline.api.maps import MapReads
 from novuslens_pipeline.api.names import Naming
 from novuslens_pipeline.api.previews import Previews
+from novuslens_pipeline.api.reports import Reports
 from novuslens_pipeline.api.scenarios import ScenarioKeeping
 from novuslens_pipeline.api.uploads import Uploads
 from novuslens_pipeline.api.workload import WorkloadReads
@@ -28,6 +29,7 @@ class Organisation(
     LogReads,
     MapReads,
     Previews,
+    Reports,
     Writes,
 ):
     """One organisation's log and map. Get one from `NovusLens.org`."""

@@ -38,6 +38,7 @@ COMMANDS = {
     "history": "history",
     "batches": "history",
     "report": "export",
+    "reports": "export",
     "export": "export",
     "verify": "maintenance",
     "rebuild": "maintenance",

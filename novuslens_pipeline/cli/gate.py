@@ -17,6 +17,7 @@ _READS = ("show", "diff", "findings", "impact", "history", "batches", "report", 
 _WRITES = ("connectors", "import", "acquire", "project", "retract", "findings resolve")
 NEEDS = {
     "close": Need.OPERATOR,
+    "reports": Need.VIEWER,
     **dict.fromkeys(("alerts", "alerts test"), Need.OPERATOR),
     "findings assign": Need.OPERATOR,
     **dict.fromkeys(("example", "schema", "login", "logout", "up", "demo"), Need.NOTHING),

@@ -8,6 +8,7 @@ from starlette.responses import Response
 from novuslens_pipeline.access.policy import Need
 from novuslens_pipeline.web import api, pages, signing_in
 from novuslens_pipeline.web.agents_page import agents_page, change_agents
+from novuslens_pipeline.web.board import pages as reports
 from novuslens_pipeline.web.closing_page import close_cells, close_page
 from novuslens_pipeline.web.domain_pages import domain_page, domains_page, suppliers_page
 from novuslens_pipeline.web.finding_forms import assign_findings, resolve_findings
@@ -80,6 +81,10 @@ ENDPOINTS = (
     _page("/history", pages.history_page),
     _page("/batches", pages.batches_page),
     _page("/report", pages.report_page),
+    _page("/report.xlsx", reports.report_workbook),
+    _page("/reports", reports.reports_page),
+    _form("/reports", reports.keep_report, on="/reports"),
+    _page("/reports/{number}", reports.kept_report),
     _page("/export/{format}", pages.export_file),
     _json("", api.get_map),
     _json("/domains", api.get_domains),
@@ -96,4 +101,5 @@ ENDPOINTS = (
     _json("/verify-next", api.get_verify_next),
     _json("/history", api.get_history),
     _json("/batches", api.get_batches),
+    _json("/reports", reports.get_reports),
 )

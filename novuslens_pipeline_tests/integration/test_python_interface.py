@@ -38,6 +38,8 @@ READS = {
     **dict.fromkeys(("causes", "team_loads", "decisions"), ()),
     "agents": (),
     "checklist": (),
+    "reports": (),
+    "kept_report": (99,),
     "names": (),
     "agent_versions": (["b"],),
 }
@@ -56,6 +58,7 @@ WRITES = {
     "assign": ("absent", "absent"),
     **dict.fromkeys(("close", "preview_close"), (["absent"], "why")),
     "retract": (1, "why"),
+    "keep_report": (b"<p>",),
     "keep_scenario": ("absent", "Absent", [("a", -1)]),
 }
 

@@ -1,11 +1,13 @@
 """The map as a reader meets it: the real server on loopback, and the system's Chromium."""
 
+import io
 import os
 import shutil
 import socket
 import threading
 import urllib.error
 import urllib.request
+import zipfile
 from contextlib import contextmanager
 from dataclasses import dataclass
 from email.message import Message
@@ -39,6 +41,14 @@ class Answer:
     text: str
 
 
+def _text(body):
+    """Of a workbook, the text of all its parts."""
+    if not body.startswith(b"PK"):
+        return body.decode()
+    with zipfile.ZipFile(io.BytesIO(body)) as parts:
+        return "".join(parts.read(name).decode() for name in parts.namelist())
+
+
 def fetch(address, form=None, headers=None):
     """A GET, or a POST of `form`. It follows no redirect, and an error is an answer too."""
     body = form if form is None or isinstance(form, bytes) else urlencode(form).encode()
@@ -48,7 +58,7 @@ def fetch(address, form=None, headers=None):
     except urllib.error.HTTPError as error:
         response = error
     with response:
-        return Answer(response.status, response.headers, response.read().decode())
+        return Answer(response.status, response.headers, _text(response.read()))
 
 
 @contextmanager

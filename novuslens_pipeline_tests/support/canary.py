@@ -157,6 +157,11 @@ def served(address, org, *, past):
         if "{scenario:path}" in route:
             paths.add(route.removesuffix("{scenario:path}").format(org=org) + sought)
             continue
+        if "{number}" in route:
+            kept = json.loads(fetch(f"{address}/api/orgs/{org}/reports").text)["reports"]
+            numbers = [*(each["number"] for each in kept), MARK]
+            paths |= {route.format(org=org, number=number) for number in numbers}
+            continue
         if "{format}" in route:
             paths |= {route.format(org=org, format=export) for export in exports}
             continue

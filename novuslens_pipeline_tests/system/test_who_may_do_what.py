@@ -55,6 +55,10 @@ ROUTES = {
         "GET /api/orgs/{org}/scenarios",
         "GET /api/orgs/{org}/scenarios/{scenario:path}",
         "GET /orgs/{org}/report",
+        "GET /orgs/{org}/report.xlsx",
+        "GET /orgs/{org}/reports",
+        "GET /orgs/{org}/reports/{number}",
+        "GET /api/orgs/{org}/reports",
         "GET /api/orgs/{org}",
         "GET /api/orgs/{org}/batches",
         "GET /api/orgs/{org}/domains",
@@ -74,6 +78,7 @@ ROUTES = {
         "POST /orgs/{org}/send",
         "POST /orgs/{org}/send/confirm",
         "POST /orgs/{org}/close",
+        "POST /orgs/{org}/reports",
         "POST /orgs/{org}/scenarios",
         "POST /orgs/{org}/agents",
         "POST /orgs/{org}/names",
@@ -105,6 +110,7 @@ COMMANDS = {
         "impact": "--org {org}",
         "names": "--org {org}",
         "report": "--org {org} --out report.html",
+        "reports": "--org {org}",
         "show": "--org {org}",
         "status": "--org {org}",
         "verify": "--org {org}",
@@ -196,6 +202,7 @@ def test_the_tables_lack_nothing(home):
 def ask(address, route, org, token):
     method, path = route.split()
     path = path.replace("{domain:path}", "absent").replace("{scenario:path}", "absent")
+    path = path.replace("{number}", "99")
     path = path.format(org=org, format="csv", finding="absent").replace("static", "static/base.css")
     return fetch(address + path, {} if method == "POST" else None, bearing(token))
 
