@@ -63,10 +63,7 @@ SCENARIOS = TableSpec(
         id_list(
             "cell",
             "In a table, in place of `losses`: what this row loses. Give each loss a row.",
-            headers=word_list(
-                """cell id, cells, loss, lost, loss of, what is lost, resource, resource lost,
-                asset, system, component, supplier, site"""
-            ),
+            headers=word_list("cell id, cells, loss, lost, loss of, what is lost, resource, asset"),
         ),
         replace(
             _HOURS,
@@ -207,8 +204,8 @@ class _Draft:
         self._refuse_people(log)
         stated = [msgspec.json.encode(each).decode() for each in self.scenarios.values()]
         fields = pl.DataFrame({"scenario": list(self.scenarios), "stated": stated})
-        landing = [encode(records.SCENARIO, fields)] if stated else []
-        return Plan(landing, list(map(Note.open, self._notes(log))))
+        notes = list(map(Note.open, self._notes(log)))
+        return Plan([encode(records.SCENARIO, fields)] if stated else [], notes)
 
 
 def _draft(submission: Submission, ingest: IngestContext) -> _Draft:

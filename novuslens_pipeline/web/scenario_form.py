@@ -39,7 +39,7 @@ def typed_fields(field: Callable[[str], str | None]) -> dict[str, str]:
 
 def loss_fields(losses: Sequence[ScenarioLoss]) -> dict[str, str]:
     """The same fields, of losses that are known."""
-    fields = {}
+    fields: dict[str, str] = {}
     for place, loss in enumerate(losses):
         fields |= {f"cell{place}": loss.cell, f"hours{place}": number_text(loss.hours)}
         fields[f"after{place}"] = number_text(loss.after_hours) if loss.after_hours else ""
