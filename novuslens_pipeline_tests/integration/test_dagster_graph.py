@@ -100,7 +100,7 @@ def test_a_version_changes_only_with_the_data(instance, bench):
     assert versions(run(instance)) == first
     bench.send("estate", {"resources": [{"id": "apart"}]})
     same = {name for name, version in versions(run(instance)).items() if version == first[name]}
-    assert same == {"critical_path", "key_person_flags"}
+    assert same == {"critical_path", "established_path", "domains", "scenarios", "key_person_flags"}
 
 
 def test_a_failed_step_keeps_the_last_map_and_quotes_nothing(instance, bench, monkeypatch):
