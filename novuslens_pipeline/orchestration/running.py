@@ -14,6 +14,7 @@ from novuslens_pipeline.ingest.readers import READERS
 from novuslens_pipeline.orchestration.housekeeping import drop_partition_if_unused
 from novuslens_pipeline.orchestration.input_assets import asset_name, input_asset
 from novuslens_pipeline.orchestration.instance.config import open_instance
+from novuslens_pipeline.orchestration.instance.event_storage import for_one_run
 from novuslens_pipeline.orchestration.pass_assets import pass_assets
 from novuslens_pipeline.orchestration.resources import (
     OURS_TAG,
@@ -39,6 +40,7 @@ def _materialise(
     is_first = not org.exists()
     with (
         open_instance(org.home) as instance,
+        for_one_run(instance),
         locked(org.lock_file("partition")) if is_first else nullcontext(),
     ):
         instance.add_dynamic_partitions(PARTITIONS, [org.name])

@@ -29,6 +29,7 @@ from novuslens_pipeline.projection.read_model import (
     NoMap,
     attach_published,
     published_summary,
+    read_summary,
 )
 
 
@@ -104,7 +105,9 @@ def write_model(db: Database, name: str, built: BuiltMap, written_at: int = 0) -
     """Write a map's tables into the attached database `name`."""
     for entity in TABLES:
         types = schema(entity)
-        frame = built.tables[entity.table].select(types.names()).cast(types)
+        frame = built.tables[entity.table]
+        if frame.schema != types:
+            frame = frame.select(types.names()).cast(types)
         db.run_with(frame, f"CREATE TABLE {name}.{entity.table} AS FROM given")
     db.run(
         f"""CREATE TABLE {name}.about AS SELECT $format AS format, $layout AS layout,
@@ -117,16 +120,17 @@ def write_model(db: Database, name: str, built: BuiltMap, written_at: int = 0) -
     db.run(FACTS_VIEW.format(name))
 
 
-def _write_draft(org: Org, built: BuiltMap, previous: Summary | None) -> DraftMap:
+def _write_draft(org: Org, built: BuiltMap, *, compare: bool) -> DraftMap:
     written_at = int(time.time()) - 1
     _discard_draft(org)
     with Database() as db:
+        if compare:
+            attach_published(db, org, "earlier")
+        previous = read_summary(db, "earlier") if compare else None
         db.attach(org.draft_model_file, "model", "BLOCK_SIZE 16384, RECOVERY_MODE 'no_wal_writes'")
         # The file is soon replaced, so packing its text would cost more than it saves.
         db.run("SET disabled_compression_methods = 'dict_fsst,zstd'")
         write_model(db, "model", built, written_at)
-        if previous:
-            attach_published(db, org, "earlier")
         changed = record_changes(db, org, "earlier" if previous else None, "model")
         if previous and not changed:
             # `diff` shows the last change, however many idle passes have followed it.
@@ -140,10 +144,9 @@ def _write_draft(org: Org, built: BuiltMap, previous: Summary | None) -> DraftMa
 
 def draft_map(org: Org, built: BuiltMap) -> DraftMap:
     """Write the map aside, and compare it with the published one, unless that is damaged."""
-    if previous := published_summary(org):
-        with suppress(NoMap, duckdb.Error):
-            return _write_draft(org, built, previous)
-    return _write_draft(org, built, None)
+    with suppress(NoMap, duckdb.Error):
+        return _write_draft(org, built, compare=True)
+    return _write_draft(org, built, compare=False)
 
 
 def publish(draft: DraftMap) -> Summary:

@@ -1,5 +1,6 @@
 """One process that runs Dagster for the map's server. Runs in several threads would deadlock."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import TypeVar
@@ -40,6 +42,13 @@ class Worker:
     def call(self, job: Callable[[], T]) -> T:
         """Wait for a job's turn and its result. Both must pickle."""
         return self._queue.submit(self._run, job).result()
+
+    def get_ready(self) -> None:
+        """Start the process ahead of a job that is likely to come, without waiting for it."""
+        # Once the server is stopping, the queue takes no more.
+        with self._lock, suppress(RuntimeError):
+            if not self.process:
+                self._queue.submit(self._run, _load)
 
     def submit_shared(self, name: str, job: Callable[[], None]) -> Future[None]:
         """A run of a job that begins after now. All who name it before it begins share it."""
@@ -111,6 +120,10 @@ class Worker:
         return result
 
 
+def _load() -> None:
+    import_module("novuslens_pipeline.orchestration.running")
+
+
 def _attempt(job: Callable[[], object]) -> tuple[str, object]:
     try:
         return "done", job()
@@ -122,6 +135,8 @@ def _attempt(job: Callable[[], object]) -> tuple[str, object]:
 
 def take_jobs() -> None:
     """The worker's own side: answer each job until the server is gone."""
+    # Imports make a great many objects that live to the end, and the collector would keep at them.
+    gc.set_threshold(200_000, 20, 100)
     with suppress(KeyboardInterrupt, EOFError, OSError), Connection(int(sys.argv[1])) as server:
         try:
             while True:

@@ -16,7 +16,7 @@ from novuslens_pipeline.model.name import LIKELY
 from novuslens_pipeline.queries.loose_names import cell_choices, cells_called, loose_names
 from novuslens_pipeline.web.outcomes import Outcome
 from novuslens_pipeline.web.request_context import RequestContext, json_response
-from novuslens_pipeline.web.writing import await_pass
+from novuslens_pipeline.web.writing import await_pass, expect_a_write
 
 NAMES_A_PAGE = 100
 CELLS_OFFERED = 3000
@@ -36,6 +36,7 @@ def _key(*parts: str) -> str:
 
 def names_page(context: RequestContext) -> Response:
     """The sure suggestions, the names that need a person, or those already joined."""
+    expect_a_write(context)
     with context.model() as model:
         found = loose_names(model)
         sure = acceptable(found.names, LIKELY)

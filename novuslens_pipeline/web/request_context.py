@@ -77,6 +77,12 @@ class RequestContext:
         return self.time("as_of")
 
     @property
+    def may_write(self) -> bool:
+        """Whether the page offers forms: to an operator, on the map as it is now."""
+        is_operator = self.identity and self.identity.has("operator", self.org.name)
+        return bool(is_operator and not self.as_of)
+
+    @property
     def token(self) -> str | None:
         """A browser's cookie or, for a script, the token that `lens login` saved."""
         scheme, _, token = self.request.headers.get("authorization", "").partition(" ")
@@ -177,9 +183,7 @@ class RequestContext:
             "forecast": self.is_forecast("as_of"),
             "decisions": model and Decisions(model),
             "link": self.linker(),
-            "may_write": not as_of
-            and self.identity
-            and self.identity.has("operator", self.org.name),
+            "may_write": self.may_write,
             "tab_link": self.linker(),
         }
         return self.page(template, code, **(common | values))

@@ -65,6 +65,12 @@ def send_in_worker(context: RequestContext, send: Callable[..., Receipt]) -> Out
         return Outcome([f"Nothing was changed. {failure}"], 500)
 
 
+def expect_a_write(context: RequestContext) -> None:
+    """Have the worker load while an operator reads a page that asks for decisions."""
+    if context.may_write:
+        context.worker.get_ready()
+
+
 def await_pass(context: RequestContext) -> None:
     """The write has landed either way: the top line says if the pass failed or is still to come."""
     org = context.org

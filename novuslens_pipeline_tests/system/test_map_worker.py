@@ -33,6 +33,10 @@ def pass_through(lock):
         pass
 
 
+def has_dagster():
+    return "dagster" in sys.modules
+
+
 def amend_and_die(name, agent, **change):
     NovusLens().org(name).amend_agent(agent, **change)
     os.kill(os.getpid(), signal.SIGKILL)
@@ -53,9 +57,12 @@ def test_it_starts_when_needed_is_replaced_and_ends(home):
         assert "E1001" not in str(failure.value)
         with pytest.raises(WorkFailed, match="stopped"):
             worker.call(partial(os._exit, 1))
+        worker.get_ready()
+        assert worker.call(has_dagster)
         assert worker.call(os.getpid) != first
         last = worker.process
-    assert last.poll() is not None
+    worker.get_ready()
+    assert last.poll() is not None and worker.process is None
 
 
 def test_it_ends_with_a_server_that_is_killed():

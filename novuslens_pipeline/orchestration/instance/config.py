@@ -39,6 +39,7 @@ def _own_config(path: Path) -> bytes:
         return {"module": ours, "class": name, "config": {"base_dir": str(path / folder)}}
 
     storages = {
+        "run_storage": storage("instance.run_storage", "RunStorage", "history"),
         "event_log_storage": storage("instance.event_storage", "EventStorage", "history/runs"),
         "schedule_storage": storage("tick_storage", "TickStorage", "schedules"),
     }

@@ -6,11 +6,15 @@ times in a tick, whether its old migrations have run. That was most of what idli
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Self, cast
 
 from dagster._core.storage.schedules import SqliteScheduleStorage
+from dagster._core.storage.sqlite import create_db_conn_string
 from dagster._serdes import ConfigurableClassData
 from sqlalchemy import Connection, NullPool, create_engine
+
+from novuslens_pipeline.orchestration.instance.sqlite_files import revision
 
 
 class TickStorage(SqliteScheduleStorage):
@@ -25,6 +29,9 @@ class TickStorage(SqliteScheduleStorage):
     def from_config_value(
         cls, inst_data: ConfigurableClassData | None, config_value: Mapping[str, Any]
     ) -> Self:
+        folder = config_value["base_dir"]
+        if revision(Path(folder, "schedules.db")):
+            return cls(create_db_conn_string(folder, "schedules"), inst_data)
         return cast(Self, cls.from_local(inst_data=inst_data, **config_value))
 
     @contextmanager
