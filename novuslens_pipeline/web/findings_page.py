@@ -17,6 +17,7 @@ from novuslens_pipeline.queries.findings import Selection
 from novuslens_pipeline.queries.names import all_names
 from novuslens_pipeline.twin.findings.registry import FINDING_KINDS
 from novuslens_pipeline.web.request_context import RequestContext, json_response
+from novuslens_pipeline.web.writing import expect_a_write
 
 FINDINGS_A_PAGE = 100
 CAUSES_A_PAGE = 25
@@ -89,6 +90,7 @@ def _decided(model: ReadModel, shown: str, page: int) -> dict[str, Any]:
 
 def findings_page(context: RequestContext) -> Response:
     """The findings by cause, with who is to mend each and who decided what."""
+    expect_a_write(context)
     asked, page = context.asked("status"), context.page_number()
     shown = asked if asked and asked in _VIEWS else "open"
     with context.model() as model:
