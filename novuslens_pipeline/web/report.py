@@ -95,16 +95,14 @@ def report(org: Org, as_of: datetime | None, since: datetime | None) -> str:
         is_behind = bool(board.status and board.status.state != "current")
         is_ahead = board.is_forecast or bool(since and since > board.now)
         any_outage = has_outages(model)
-        notices = [
-            *(each.sentence for each in incidents[:INCIDENTS_FIRST]),
-            "".join(
-                f"{feed.source} is aged-out since 2000-01-01; " for feed in silent[:FEEDS_FIRST]
-            ),
-            *[f"This map is not current. It is pending: {board.status and board.status.why}"]
-            * is_behind,
-            # The notices of a forecast, and of no outage on record, take two lines each.
-            *["-" * 150] * (is_ahead + (not any_outage)),
-        ]
+        notices = [each.sentence for each in incidents[:INCIDENTS_FIRST]]
+        # Only their lengths count, so each stands for the template's own words.
+        if silent:
+            states = (f"{x.source} is {x.state} since {x.since}" for x in silent[:FEEDS_FIRST])
+            notices.append(f"Not every source is up to date: {' '.join(states)}")
+        if board.status and board.status.warning:
+            notices.append(board.status.warning)
+        notices += ["A notice " * 15] * is_ahead + ["A notice"] * (not any_outage)
         sheet = first_sheet(board, notices)
         return render(
             "report.html",

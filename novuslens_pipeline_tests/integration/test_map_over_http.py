@@ -151,9 +151,8 @@ def test_the_report_stands_alone_and_is_the_same_each_time(address, bench, tmp_p
     assert first == fetch(f"{address}/orgs/acme/report?since={BEFORE_THE_RENAME}").text
     assert bench.hashes()[-1] in first and "Customs Office" in first
     assert not re.search(r'<script|<a |src=|url\(|href="(?!data:)', first)
-    order = ["Recovery targets", "Critical path", "Small teams", "Changes", "Other open", "What"]
-    headings = re.findall("<h2>(.*?)</h2>", first)
-    assert all(title.startswith(start) for title, start in zip(headings, order, strict=True))
+    headings = " ".join(re.findall("<h2>(.*?)</h2>", first))
+    assert re.search("asked of the board.*Actions.*Accepted.*path.*Changes.*not cover$", headings)
     bench.clock(hours=1)
     bench.show(afresh=True)
     assert report() == first

@@ -18,7 +18,7 @@ from novuslens_pipeline.queries.impact import impact
 from novuslens_pipeline.queries.scopes import find_scope
 from novuslens_pipeline.web.change_wording import change_sections
 from novuslens_pipeline.web.exports import export
-from novuslens_pipeline.web.report import FINDINGS_LISTED, report
+from novuslens_pipeline.web.report import report
 from novuslens_pipeline_tests.support.bench import NOW, TESTER, ago
 from novuslens_pipeline_tests.support.browser import fetch, serving
 from novuslens_pipeline_tests.support.builders import (
@@ -138,8 +138,8 @@ def test_many_of_one_kind_crowd_out_no_other(bench):
     said = sentences(bench, most=3)
     assert (said["Findings"][1], len(said["Dependencies"][0])) == (29, 1)
     text = report(bench.org, None, NOW.replace(year=2000))
-    assert text.count('data-kind="missing-owner"') == FINDINGS_LISTED
-    assert "Left out: 11 more of this kind" in text and 'data-kind="unknown-cell"' in text
+    assert text.count('data-kind="missing-owner"') == 1 and text.count("has no owner") == 1
+    assert "31 findings, with no team" in text and 'data-kind="unknown-cell"' in text
     assert "32 other findings" in text and "everything in this report is new" in text
 
 

@@ -10,6 +10,7 @@ from pypdf import PdfReader
 
 from novuslens_pipeline.ingest.operator_actions import resolve
 from novuslens_pipeline.web.report import report
+from novuslens_pipeline_tests.support.bank import whole_bank
 from novuslens_pipeline_tests.support.bench import NOW, TESTER, ago
 from novuslens_pipeline_tests.support.browser import chromium, reading, serving
 from novuslens_pipeline_tests.support.builders import (
@@ -180,3 +181,57 @@ def test_a_real_catalog_prints_legibly(page, bench, samples):
     read(page, bench)
     expect(page.locator("figure")).to_have_count(1)
     assert smallest_print(page) >= 8
+
+
+def first_sheet(page):
+    """Its text, once it is seen to hold all that is meant for it."""
+    text = "".join(sheets(page)[0].extract_text().split())
+    assert "".join(page.inner_text("#first").split())[-25:] in text
+    return text
+
+
+def test_the_bank_has_one_first_sheet_and_says_nothing_twice(
+    page, bench, samples, tmp_path_factory
+):
+    org = whole_bank(bench, samples, tmp_path_factory)
+    page.goto("/orgs/acme/report?since=2026-09-21")
+    first = first_sheet(page)
+    assert all("".join(each.name.split()) in first for each in org.domains().domains)
+    assert "overleaf" not in first and smallest_print(page) >= 8
+    said = page.locator(".why, .asks li, .cause p:not(.quiet)").all_inner_texts()
+    assert [text for text in said if said.count(text) > 1 and len(text) > 100] == []
+    assert page.inner_text("body").count("8 hours") - page.inner_text("body").count("48 hours") == 1
+
+
+@pytest.mark.parametrize("name", ["Paying", "A SERVICE WITH A VERY LONG NAME INDEED, " * 2])
+def test_what_does_not_fit_the_first_sheet_goes_overleaf(page, bench, name):
+    hubs = [(f"hub{n}", {"name": f"{name} hub {n}", TARGET: 9}) for n in range(20)]
+    bench.send("estate", estate(*hubs, as_of=ago(100)))
+    about = {"critical": True, "tolerance_hours": 2}
+    domains = [
+        {"domain_id": f"d{n}", "name": f"{name} {n}", "cells": [f"hub{n}"], **about}
+        for n in range(20)
+    ]
+    bench.send("taxonomy", {"domains": domains})
+    bench.send("telemetry", feed(incident("hub1", None, 5), incident("hub2", 3)))
+    read(page, bench, f"?since={ago(1)}")
+    assert "morefollowoverleaf" in first_sheet(page)
+    expect(page.locator(".standing [data-domain]")).to_have_count(20)
+    assert smallest_print(page) >= 8
+
+
+def test_an_operator_reads_and_keeps_a_report_from_the_page(page, bench):
+    send_shop(bench)
+    bench.show()
+    page.goto("/orgs/acme/reports")
+    with page.expect_download() as download:
+        page.click("#workbook")
+    assert download.value.suggested_filename == "acme-report.xlsx"
+    page.fill("#since", "2026-09-01")
+    page.click("#keep")
+    expect(page.locator("#said")).to_contain_text("Kept as report 3", timeout=90_000)
+    page.reload()
+    expect(page.locator(".finding")).to_have_count(1)
+    page.click("text=Report 3 >> nth=-1")
+    expect(page.locator("h1")).to_have_css("font-size", "22px")
+    expect(page.locator("body")).to_contain_text("Changes since 2026-09-01")

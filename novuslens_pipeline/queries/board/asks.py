@@ -44,7 +44,7 @@ def _weaknesses(board: Board) -> Iterator[Ask]:
     loose = [cause for cause in board.causes if not cause.is_in_hand]
     if breaches := [cause for cause in loose if c.BREACH in cause.bears]:
         domains = _some([own.domain.name for x in breaches for own in x.domains(c.BREACH)])
-        detail = f"with a team and a date, to prevent another breach of {domains}"
+        detail = f"with a team and a date to prevent another breach of {domains}"
         yield _ask("Require a plan", detail, breaches)
     if slow := [cause for cause in loose if c.SLOW in cause.bears and cause not in breaches]:
         first, rest = slow[0], slow[1:]
@@ -57,13 +57,15 @@ def _weaknesses(board: Board) -> Iterator[Ask]:
     if shared := [cause for cause in loose if cause.of_kind("false-redundancy")]:
         detail = f"that do not all rest on {_some([x.title for x in shared])}, or accept the risk"
         yield _ask("Require alternatives", detail, shared)
-    if behind := [cause for cause in loose if cause.of_kind("supplier-concentration")]:
+    asked = {*breaches, *slow, *shared}
+    if behind := [x for x in loose if x.of_kind("supplier-concentration") and x not in asked]:
         detail = f"on {_some([x.title for x in behind])} through other suppliers, and an exit plan"
         yield _ask("Set a limit to the reliance", detail, behind)
     if failing := [cause for cause in loose if cause.of_kind("scenario-fails")]:
         failed = {x.domain for cause in failing for x in cause.findings}
         domains = _some([own.domain.name for own in board.standings if own.domain.id in failed])
-        yield _ask("Require a plan", f"for {domains} to pass the scenarios that fail", failing)
+        which = counted(len(failing), "scenario that fails", "scenarios that fail")
+        yield _ask("Require a remedy", f"for {which}, at {domains}", failing)
     if not board.standings and (targets := [x for x in loose if x.of_kind(*_TARGETS)]):
         detail = f"at {_some([x.title for x in targets])}, or change the targets that rest on it"
         yield _ask("Fund a faster recovery", detail, targets)
@@ -108,6 +110,8 @@ def _gaps(board: Board) -> Iterator[Ask]:
         yield Ask("Name the services", detail, [])
     elif not board.standings[0].domain.critical:
         yield Ask("Say which domains are critical", "since none is marked", [])
+    if board.standings and not board.scenarios:
+        yield Ask("Choose severe scenarios", "to test against the tolerances: none is kept", [])
     flags = [*leading_path(board.model).flags]
     flags += [flag for own in board.standings for flag in own.domain.key_person]
     if flags:

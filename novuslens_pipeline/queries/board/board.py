@@ -34,6 +34,7 @@ class Board:
     status: Status | None
     # Of every cell.
     names: dict[str, str]
+    owners: dict[str, str]
     standings: list[Standing]
     causes: list[Numbered]
     suppliers: list[Supplier]
@@ -96,6 +97,7 @@ def open_board(org: Org, as_of: datetime | None, since: datetime | None) -> Iter
             now=now,
             status=None if as_of else status(org),
             names=names,
+            owners=dict(model.db.rows("SELECT id, owner FROM cells WHERE owner IS NOT NULL")),
             standings=own,
             causes=numbered,
             suppliers=suppliers(model).suppliers,

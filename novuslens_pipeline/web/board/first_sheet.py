@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from novuslens_pipeline.base.text import hours
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.domain import Supplier
 from novuslens_pipeline.queries.board import causes as c
@@ -11,12 +12,12 @@ from novuslens_pipeline.queries.board.asks import Ask, asks
 from novuslens_pipeline.queries.board.board import Board
 from novuslens_pipeline.queries.board.standing import Standing
 
-SUPPLIERS_NAMED = 3
+SUPPLIERS_NAMED = 4
 # In pixels, as report.css has them: A4 less its margins, the headings and the key; and one line.
-_ROOM, _LINE = 735, 16
+_ROOM, _LINE = 750, 16
 # Letters to a line, in a wide typeface: across the sheet, and in the column of names.
 _ACROSS, _IN_A_NAME = 100, 25
-_ASKS_BEFORE_ROWS = 7
+_ASKS_BEFORE_ROWS = 6
 _ALSO = {
     c.BREACH: "The same cause as {first}: {title}.",
     c.SLOW: "The same cause as {first}: {title}.",
@@ -66,6 +67,8 @@ def _rows(board: Board) -> list[Row]:
     for own in board.judged:
         reason = own.domain.reasons[0]
         way, why, says = c.way_of(own, reason), reason.summary, None
+        # The row has a column for that.
+        why = why.replace(f", past its tolerance of {hours(own.domain.tolerance_hours or 0)}.", ".")
         if way:
             key = own.causes[0], way
             earlier = first.setdefault(key, own)
@@ -97,7 +100,7 @@ def first_sheet(board: Board, notices: Sequence[str]) -> FirstSheet:
     stopping = [(each, len(judged.intersection(each.stops))) for each in board.suppliers]
     suppliers = [pair for pair in stopping if pair[1]][:SUPPLIERS_NAMED]
     room = _ROOM - sum(_lines(text) * _LINE + 16 for text in notices)
-    room -= sum(_lines(each.name, 38) * _LINE + 6 for each, _ in suppliers)
+    room -= sum(_lines(each.name, 38) * _LINE + 3 for each, _ in suppliers)
     of_asks = [_lines(f"{x.decision} {x.detail} (causes 1, 2)", 96) * _LINE + 4 for x in asked]
     of_rows = [
         max(_lines(row.standing.domain.name, _IN_A_NAME) * _LINE, 22)

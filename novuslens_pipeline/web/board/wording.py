@@ -23,7 +23,12 @@ _WAITS = {
 
 
 def _listed(names: list[str]) -> str:
-    return in_words(list(dict.fromkeys(names)), NAMES_LISTED)
+    names = list(dict.fromkeys(names))
+    if names[1:] and any(mark in name for name in names for mark in ",:"):
+        # Commas would not show where one ends.
+        more = [f"and {len(names) - NAMES_LISTED} more"] * (len(names) > NAMES_LISTED)
+        return "; ".join(names[:NAMES_LISTED] + more)
+    return in_words(names, NAMES_LISTED)
 
 
 def _bears(own: Standing) -> str:
@@ -37,6 +42,8 @@ def _breaches(cause: Numbered, told: Standing | None) -> Iterator[str]:
         length = "still stopped" if stop.is_open else hours(stop.hours)
         names = by_start.setdefault(long_day(stop.began_at), [])
         names.append(f"{own.domain.name} ({length}; {_bears(own)})")
+    if told:
+        yield f"It is behind the breach of {told.domain.name}, as the opening table says."
     for day, names in by_start.items():
         yield f"On {day} it {'also ' * bool(told)}stopped {_listed(names)}."
 
@@ -46,17 +53,21 @@ def _slowness(cause: Numbered, told: Standing | None) -> Iterator[str]:
     wait = slowed[0].waits.get(cause.cell or "") if slowed else None
     # What it achieved may be the very outage that breached another domain.
     breached = {own.stoppages[0].hours for own in cause.domains(c.BREACH)}
-    if wait and not told and wait.hours not in breached:
-        yield f"It {_WAITS[wait.basis].format(hours(wait.hours))}."
-    if names := [f"{own.domain.name} ({_bears(own)})" for own in slowed if own is not told]:
-        yield f"That is {'also ' * bool(told)}too slow for {_listed(names)}."
+    names = _listed([f"{own.domain.name} ({_bears(own)})" for own in slowed if own is not told])
+    if told:
+        also = f", and also for {names}" if names else ""
+        yield f"It is too slow for {told.domain.name}, as the opening table says{also}."
+    elif wait and wait.hours not in breached:
+        yield f"It {_WAITS[wait.basis].format(hours(wait.hours))}, which is too slow for {names}."
+    elif names:
+        yield f"That is too slow for {names}."
 
 
 def _gaps(board: Board, cause: Numbered, said: Said) -> Iterator[str]:
     for stops, cells in groupby(cause.untimed, key=lambda pair: pair[1]):
         names = sorted(board.names[cell] for cell, _ in cells)
-        each = "Each would" if names[1:] else "Would"
-        yield f"{each} alone stop {counted(stops, 'domain')}: {in_words(names, 40)}."
+        each = f"{len(names)} would each" if names[1:] else "One would"
+        yield f"{each} stop {counted(stops, 'domain')}: {in_words(names, 40)}."
     if lacking := cause.domains(c.NO_TOLERANCE):
         yield f"This holds for {_listed([own.domain.name for own in lacking])}."
     by_reason: dict[str, list[str]] = {}
@@ -101,13 +112,15 @@ def _findings(board: Board, cause: Numbered) -> Iterator[str]:
 
 def sentences(board: Board, cause: Numbered, said: Said) -> list[str]:
     """All that there is to say of it, however many domains and findings share it."""
-    return [
+    said_of_it = [
         *([cause.scenario.summary] if cause.scenario else []),
         *_breaches(cause, said.get((cause.number, c.BREACH))),
         *_slowness(cause, said.get((cause.number, c.SLOW))),
         *_gaps(board, cause, said),
         *_findings(board, cause),
     ]
+    # A name may end in a full stop of its own.
+    return [text[:-1] if text.endswith("..") else text for text in said_of_it]
 
 
 def sources_of(cause: Numbered) -> list[str]:

@@ -1,0 +1,228 @@
+"""What the board report says and asks, its workbook, and the reports that are kept."""
+
+import hashlib
+import html
+import io
+import re
+import zipfile
+from datetime import timedelta
+
+import fastexcel
+import pytest
+
+from novuslens_pipeline import NovusLens, Refusal
+from novuslens_pipeline.base.home import Home
+from novuslens_pipeline.log.reports import report_file
+from novuslens_pipeline.log.store import Log
+from novuslens_pipeline.projection.publish import run_pass
+from novuslens_pipeline.stewardship.backup import back_up
+from novuslens_pipeline.stewardship.restore import restore
+from novuslens_pipeline.web.board.workbook import workbook
+from novuslens_pipeline.web.report import report
+from novuslens_pipeline_tests.support import canary
+from novuslens_pipeline_tests.support.bench import NOW
+from novuslens_pipeline_tests.support.browser import fetch, serving
+from novuslens_pipeline_tests.support.builders import TARGET, chart, estate
+from novuslens_pipeline_tests.support.customer import (
+    add_account,
+    login,
+    read,
+    refusal,
+    run,
+    turn_customer,
+)
+from novuslens_pipeline_tests.support.domains import firm  # noqa: F401
+
+ACME = ("--org", "acme")
+
+
+@pytest.fixture(autouse=True)
+def _quick_passes(monkeypatch):
+    monkeypatch.setattr("novuslens_pipeline.orchestration.running.project", run_pass)
+
+
+def words(markup):
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", markup.split("</style>")[-1])).split())
+
+
+def asked(bench):
+    bench.show()
+    first = report(bench.org, None, None).split("What is asked of the board")[1]
+    return words(first.split("</div>")[0])
+
+
+def send_shared_cause(bench):
+    """Three domains and their three processes wait for one supplier."""
+    steps = [(name, {"kind": "process", TARGET: 1, "depends_on": ["cloud"]}) for name in "abc"]
+    bench.send("org-chart", chart(("ops", {"name": "Operations"})))
+    bench.send("estate", estate(*steps, ("cloud", {"kind": "supplier", TARGET: 17})))
+    domains = [
+        {"domain_id": f"d{x}", "name": f"Do {x}", "cells": [x], "tolerance_hours": 2 + n}
+        for n, x in enumerate("abc")
+    ]
+    bench.send("taxonomy", {"domains": [each | {"critical": True} for each in domains]})
+    bench.show()
+    return NovusLens().org("acme")
+
+
+def test_a_shared_cause_is_said_once(bench):
+    send_shared_cause(bench)
+    text = words(report(bench.org, None, None))
+    assert text.count("17 hours") == 1 and text.count("The same cause as “Do a”") == 2
+    assert "3 recovery targets cannot be met" in text
+    assert "Fund an alternative for cloud, or its recovery within 2 hours" in text
+
+
+def test_the_board_is_asked_only_what_is_not_in_hand(bench):
+    org = send_shared_cause(bench)
+    ids = [each.id for each in org.findings("outside-tolerance")]
+    org.assign(ids, "ops", due="2026-10-05", note="Second region")
+    assert "cloud" not in asked(bench) and "overdue" not in asked(bench)
+    bench.clock(6)
+    assert "1 overdue action of Operations, due on 5 October 2026" in asked(bench)
+    org.resolve(ids, "Until the move", until="2027-01-31")
+    assert "overdue" not in asked(bench) and "Renew" not in asked(bench)
+    bench.clock(40)
+    assert "Renew or end 1 accepted risk that ends on 31 January 2027: cloud" in asked(bench)
+    assert "3 of 3 critical domains are past tolerance" in report(bench.org, None, None)
+    bench.clock(124)
+    assert "Fund an alternative" in asked(bench)
+
+
+@pytest.mark.usefixtures("firm")
+def test_each_row_has_its_change_and_the_trend_its_dates(bench):
+    markup = report(bench.org, None, NOW - timedelta(2))
+    rows = [words(row) for row in re.findall('<tbody data-domain=".*?</tbody>', markup, re.DOTALL)]
+    assert "Pay ✕ Breached 4 hours 6 h outage Worse: was within" in rows[0]
+    assert "Cards ! At risk 2 hours 6 h recovery No change" in rows[1]
+    assert "Loans ? Unknown 8 hours not known" in rows[2]
+    assert "2026-09-29 2026-09-30 2026-10-01 Pay ✓ Within ✓ Within ✕ Breached" in words(markup)
+    assert words(markup).count("It was stopped for 6 hours") == 1, "The changes do not repeat it"
+
+
+def test_an_unknown_domain_that_is_not_critical_bars_an_all_clear(bench):
+    bench.send("estate", estate(("hub", {TARGET: 1})))
+    pay = {"domain_id": "pay", "name": "Pay", "cells": ["hub"], "tolerance_hours": 4}
+    bench.send("taxonomy", {"domains": [pay | {"critical": True}, {"domain_id": "x", "name": "X"}]})
+    assert "Set a tolerance for X" in asked(bench)
+    assert "1 domain is not shown to be within tolerance" in report(bench.org, None, None)
+
+
+def test_a_failing_scenario_is_one_cause(bench):
+    send_shared_cause(bench)
+    loss = {"cell": "cloud", "hours": 3.5}
+    bench.send("scenario", {"scenarios": [{"scenario_id": "s", "name": "Fog", "losses": [loss]}]})
+    assert "for 1 scenario that fails, at Do a and Do b" in asked(bench)
+    text = words(report(bench.org, None, None))
+    assert "Do c Down 3.5 hours; can bear 4 hours" in text and "“Fog” fails:" not in text
+
+
+def test_the_workbook_holds_numbers_and_keeps_text_as_text(bench):
+    names = ['=HYPERLINK("http://x")', "<r>&</r>", "{=1+1}", "007", "http://example.org"]
+    sellers = [(f"s{n}", {"name": x, "kind": "supplier", TARGET: 9}) for n, x in enumerate(names)]
+    bench.send("estate", estate(*sellers))
+    pay = {"domain_id": "pay", "name": "Pay", "cells": [x for x, _ in sellers]}
+    bench.send("taxonomy", {"domains": [pay | {"tolerance_hours": 4}]})
+    bench.show()
+    content = workbook(bench.org, None, None)
+    book = fastexcel.read_excel(content)
+    points = book.load_sheet("Single points").to_polars()
+    assert points["Single point"].str.strip_chars().to_list() == names
+    assert points["Recovery time (hours)"].to_list() == [9] * 5
+    assert book.load_sheet("Domains").to_polars()["Verdict"].to_list() == ["at risk"]
+    with zipfile.ZipFile(io.BytesIO(content)) as parts:
+        assert not any(re.search(b"<f[ >]|<hyperlink", parts.read(x)) for x in parts.namelist())
+    bench.send("estate", estate("late"))
+    about = fastexcel.read_excel(workbook(bench.org, None, None)).load_sheet("About").to_polars()
+    assert "Warning" in about["Item"]
+
+
+@pytest.fixture
+def kept(bench, tmp_path):
+    send_shared_cause(bench)
+    said = read("report", *ACME, "--keep", "--out", tmp_path / "r.html")
+    return said["kept"]["number"], (tmp_path / "r.html").read_bytes()
+
+
+def test_a_kept_report_never_changes(bench, home, kept, tmp_path, monkeypatch):
+    number, content = kept
+    assert read("status", *ACME)["state"] == "current"
+    bench.send("estate", estate(("cloud", {"name": "Renamed"})))
+    monkeypatch.setattr("novuslens_pipeline.web.report._STYLES", ("base.css",))
+    bench.retract(number)
+    bench.show(afresh=True)
+    run("reports", str(number), *ACME, "--out", tmp_path / "again.html")
+    assert (tmp_path / "again.html").read_bytes() == content
+    (listed,) = read("reports", *ACME)["reports"]
+    assert listed["sha256"] == hashlib.sha256(content).hexdigest()
+    assert listed["withdrawn"] == "sent in error"
+    with serving(home) as address:
+        assert fetch(f"{address}/orgs/acme/reports/{number}").text.encode() == content
+        assert [fetch(f"{address}/orgs/acme/reports/{x}").status for x in (1, 99, "x")] == [404] * 3
+
+
+@pytest.mark.parametrize("harm", ["altered", "missing"])
+def test_a_harmed_report_is_found_and_never_served(bench, home, kept, tmp_path, harm):
+    number, content = kept
+    file = report_file(bench.org, hashlib.sha256(content).hexdigest())
+    file.unlink()
+    if harm == "altered":
+        file.write_bytes(content.replace(b"At risk", b"Within"))
+    backup = ("backup", "--out", tmp_path / "b.zip")
+    for command in (("verify", *ACME), ("reports", str(number), *ACME), backup):
+        assert re.search(f"kept report {number} .* {harm}", refusal(*command))
+    bench.retract(number)
+    run("verify", *ACME)
+    run(*backup)
+
+
+def test_a_failure_at_either_step_leaves_no_hash_without_its_file(bench, monkeypatch):
+    org = send_shared_cause(bench)
+
+    def fail(*_):
+        raise OSError
+
+    for target in (("novuslens_pipeline.log.reports.write_atomically",), (Log, "append")):
+        with monkeypatch.context() as patch, pytest.raises(OSError):
+            patch.setattr(*target, fail)
+            org.keep_report(b"<p>")
+        assert org.reports() == [] and org.verify()
+    assert org.keep_report(b"<p>") == org.keep_report(b"<p>") == org.reports()[0]
+
+
+def test_backup_restore_and_removal_cover_kept_reports(bench, home, kept, tmp_path):
+    number, content = kept
+    back_up(home, tmp_path / "b.zip", "tester", with_salt=False)
+    restore(Home(tmp_path / "new"), tmp_path / "b.zip", "tester")
+    assert NovusLens(tmp_path / "new").org("acme").kept_report(number) == content
+    with zipfile.ZipFile(tmp_path / "b.zip") as whole, zipfile.ZipFile(tmp_path / "c", "w") as cut:
+        for name in (name for name in whole.namelist() if not name.endswith(".html")):
+            cut.writestr(name, whole.read(name))
+    with pytest.raises(Refusal, match="kept report"):
+        restore(Home(tmp_path / "third"), tmp_path / "c", "tester")
+    assert canary.files_with_mark(home.path, "Resilience report")
+    run("orgs", "remove", "acme", "--confirm", "acme")
+    assert not canary.files_with_mark(home.path, "Resilience report")
+
+
+def test_a_viewer_cannot_keep_and_nothing_is_written(bench, monkeypatch, tmp_path):
+    send_shared_cause(bench)
+    turn_customer(monkeypatch)
+    add_account("reader", "viewer", "acme")
+    login("reader")
+    before = bench.hashes()
+    assert "operator" in refusal("report", *ACME, "--keep", "--out", tmp_path / "r.html")
+    assert bench.hashes() == before and not (tmp_path / "r.html").exists()
+
+
+def test_no_person_is_in_a_kept_report_or_a_workbook(bench, home):
+    org = send_shared_cause(bench)
+    people = [canary.marked_person(number, "ops") for number in range(2)]
+    bench.send("people", {"teams": [{"team": "ops", "cell": "ops"}], "people": people})
+    org.assign(org.findings()[0].id, "ops", note=f"Ask {people[0]['email']}")
+    bench.show()
+    run("report", *ACME, "--keep")
+    assert not canary.files_with_mark(home.path)
+    with serving(home) as address:
+        text = fetch(f"{address}/orgs/acme/report.xlsx").text
+    assert "Ask [email]" in text and not canary.holds_mark(text)
