@@ -26,7 +26,7 @@ from novuslens_pipeline.queries.reliance import has_outages
 from novuslens_pipeline.queries.shown_path import along, leading_path, paths_differ
 from novuslens_pipeline.web.board.first_sheet import change_of, first_sheet
 from novuslens_pipeline.web.board.wording import sentences, sources_of
-from novuslens_pipeline.web.change_wording import CHANGES_READ, change_sections
+from novuslens_pipeline.web.change_wording import CHANGES_READ, Section, change_sections
 from novuslens_pipeline.web.printed_path import printed_path
 from novuslens_pipeline.web.templating import render, styles
 
@@ -34,6 +34,7 @@ from novuslens_pipeline.web.templating import render, styles
 TARGETS_LISTED = 100
 FINDINGS_LISTED = 20
 CHANGES_LISTED = 10
+LINKS_LISTED = 5
 INCIDENTS_FIRST = 3
 FEEDS_FIRST = 8
 _TARGET_KINDS = ("target-unsupported", "target-missed")
@@ -66,6 +67,14 @@ def _lesser_causes(board: Board) -> dict[str, Any]:
     }
 
 
+def _brief(section: Section) -> Section:
+    """Beside verdicts, links matter little, and a scenario's result has been given."""
+    rows = section.rows[:LINKS_LISTED] if section.title == "Dependencies" else section.rows
+    if section.title == "Scenarios":
+        rows = [(how, label, sentence.splitlines()[0]) for how, label, sentence in rows]
+    return Section(section.title, rows, section.left_out + len(section.rows) - len(rows))
+
+
 def _changes(org: Org, board: Board) -> dict[str, Any]:
     if not board.since:
         return {"diff": None, "new": set()}
@@ -78,9 +87,10 @@ def _changes(org: Org, board: Board) -> dict[str, Any]:
         # A finding that still stands is told under its cause, and only marked there as new.
         listed = [each for each in diff.changes if each.kind != "finding" or not each.after]
         new = {x.id for x in diff.changes if x.kind == "finding" and not x.before}
+    sections = change_sections(board.model, listed, CHANGES_LISTED)
     return {
         "diff": diff,
-        "sections": change_sections(board.model, listed, CHANGES_LISTED),
+        "sections": [*map(_brief, sections)] if board.standings else sections,
         "retold": len(diff.changes) - len(listed),
         "new": new if diff.start and diff.start.records_as_of else set(),
     }

@@ -22,7 +22,7 @@ from novuslens_pipeline.web.report import report
 from novuslens_pipeline_tests.support import canary
 from novuslens_pipeline_tests.support.bench import NOW
 from novuslens_pipeline_tests.support.browser import fetch, serving
-from novuslens_pipeline_tests.support.builders import TARGET, chart, estate
+from novuslens_pipeline_tests.support.builders import TARGET, chart, estate, feed, incident
 from novuslens_pipeline_tests.support.customer import (
     add_account,
     login,
@@ -86,7 +86,7 @@ def test_the_board_is_asked_only_what_is_not_in_hand(bench):
     assert "Renew or end 1 accepted risk that ends on 31 January 2027: cloud" in asked(bench)
     assert "3 of 3 critical domains are past tolerance" in report(bench.org, None, None)
     bench.clock(124)
-    assert "Fund an alternative" in asked(bench)
+    assert "1 overdue action" in asked(bench), "The acceptance has ended"
 
 
 @pytest.mark.usefixtures("firm")
@@ -98,13 +98,20 @@ def test_each_row_has_its_change_and_the_trend_its_dates(bench):
     assert "Loans ? Unknown 8 hours not known" in rows[2]
     assert "2026-09-29 2026-09-30 2026-10-01 Pay ✓ Within ✓ Within ✕ Breached" in words(markup)
     assert words(markup).count("It was stopped for 6 hours") == 1, "The changes do not repeat it"
+    bench.clock(2)
+    bench.send("telemetry", feed(incident("hub", 5, -1)))
+    cards = {"domain_id": "cards", "name": "Cards", "tolerance_hours": 7}
+    bench.send("taxonomy", {"source": "taxonomy", "domains": [cards]})
+    bench.show()
+    later = words(report(bench.org, None, NOW))
+    assert "Worse: breached again" in later and "Was at risk; tolerance was 2 hours" in later
 
 
 def test_an_unknown_domain_that_is_not_critical_bars_an_all_clear(bench):
     bench.send("estate", estate(("hub", {TARGET: 1})))
     pay = {"domain_id": "pay", "name": "Pay", "cells": ["hub"], "tolerance_hours": 4}
     bench.send("taxonomy", {"domains": [pay | {"critical": True}, {"domain_id": "x", "name": "X"}]})
-    assert "Set a tolerance for X" in asked(bench)
+    assert "Set a tolerance for “X”" in asked(bench)
     assert "1 domain is not shown to be within tolerance" in report(bench.org, None, None)
 
 
@@ -112,7 +119,7 @@ def test_a_failing_scenario_is_one_cause(bench):
     send_shared_cause(bench)
     loss = {"cell": "cloud", "hours": 3.5}
     bench.send("scenario", {"scenarios": [{"scenario_id": "s", "name": "Fog", "losses": [loss]}]})
-    assert "for 1 scenario that fails, at Do a and Do b" in asked(bench)
+    assert "for the failing scenario “Fog”" in asked(bench)
     text = words(report(bench.org, None, None))
     assert "Do c Down 3.5 hours; can bear 4 hours" in text and "“Fog” fails:" not in text
 

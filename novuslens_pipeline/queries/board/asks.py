@@ -36,6 +36,10 @@ def _some(names: list[str]) -> str:
     return in_words(list(dict.fromkeys(names)), _NAMED)
 
 
+def _quoted(names: list[str]) -> str:
+    return _some([f"“{name}”" for name in names])
+
+
 def _ask(decision: str, detail: str, causes: list[Numbered]) -> Ask:
     return Ask(decision, detail, sorted({cause.number for cause in causes}))
 
@@ -43,7 +47,7 @@ def _ask(decision: str, detail: str, causes: list[Numbered]) -> Ask:
 def _weaknesses(board: Board) -> Iterator[Ask]:
     loose = [cause for cause in board.causes if not cause.is_in_hand]
     if breaches := [cause for cause in loose if c.BREACH in cause.bears]:
-        domains = _some([own.domain.name for x in breaches for own in x.domains(c.BREACH)])
+        domains = _quoted([own.domain.name for x in breaches for own in x.domains(c.BREACH)])
         detail = f"with a team and a date to prevent another breach of {domains}"
         yield _ask("Require a plan", detail, breaches)
     if slow := [cause for cause in loose if c.SLOW in cause.bears and cause not in breaches]:
@@ -62,10 +66,9 @@ def _weaknesses(board: Board) -> Iterator[Ask]:
         detail = f"on {_some([x.title for x in behind])} through other suppliers, and an exit plan"
         yield _ask("Set a limit to the reliance", detail, behind)
     if failing := [cause for cause in loose if cause.of_kind("scenario-fails")]:
-        failed = {x.domain for cause in failing for x in cause.findings}
-        domains = _some([own.domain.name for own in board.standings if own.domain.id in failed])
-        which = counted(len(failing), "scenario that fails", "scenarios that fail")
-        yield _ask("Require a remedy", f"for {which}, at {domains}", failing)
+        named = _quoted([cause.scenario.name for cause in failing if cause.scenario])
+        detail = f"for the failing scenario{'s' * (len(failing) > 1)} {named}, or accept the risk"
+        yield _ask("Require a remedy", detail, failing)
     if not board.standings and (targets := [x for x in loose if x.of_kind(*_TARGETS)]):
         detail = f"at {_some([x.title for x in targets])}, or change the targets that rest on it"
         yield _ask("Fund a faster recovery", detail, targets)
@@ -89,10 +92,11 @@ def _commitments(board: Board) -> Iterator[Ask]:
 
 def _gaps(board: Board) -> Iterator[Ask]:
     for cause in board.causes:
-        domains = _some([own.domain.name for own in cause.domains()])
+        domains = _quoted([own.domain.name for own in cause.domains()])
         if cells := cause.untimed:
             widest = in_words([board.names[cell] for cell, stops in cells[:_NAMED] if stops > 1])
-            detail = f"for {counted(len(cells), 'single point')}"
+            few = "" if cells[_NAMED:] else _some([board.names[cell] for cell, _ in cells])
+            detail = f"for {few or counted(len(cells), 'single point')}"
             detail += f", beginning with {widest}" if widest and cells[_NAMED:] else ""
             if blind := sum(own.domain.verdict == v.UNKNOWN for own in cause.domains()):
                 detail += f". Until then {counted(blind, 'domain')} cannot be judged"
@@ -104,7 +108,7 @@ def _gaps(board: Board) -> Iterator[Ask]:
     if standing_in := [
         x.domain.name for x in board.judged if x.domain.tolerance_is_recovery_target
     ]:
-        yield Ask("Confirm a tolerance", f"for {_some(standing_in)}: a target stands in", [])
+        yield Ask("Confirm a tolerance", f"for {_quoted(standing_in)}: a target stands in", [])
     if not board.standings:
         detail = "that customers rely on, and the longest outage that each can bear"
         yield Ask("Name the services", detail, [])

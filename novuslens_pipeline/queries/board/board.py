@@ -58,10 +58,6 @@ class Board:
         """The critical domains or, if none is marked, all."""
         return [own for own in self.standings if own.domain.critical] or self.standings
 
-    def was(self, standing: Standing) -> str | None:
-        """Its verdict at the start of the period, if it was on record."""
-        return self.trend[0].verdicts.get(standing.domain.id) if self.trend else None
-
 
 @contextmanager
 def _model(org: Org, as_of: datetime | None) -> Iterator[ReadModel]:

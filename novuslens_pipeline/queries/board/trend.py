@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.projection.read_model import ReadModel
@@ -11,20 +12,30 @@ from novuslens_pipeline.queries.as_of import model_at
 MOST_POINTS = 5
 
 
+class Then(NamedTuple):
+    verdict: str
+    tolerance_hours: float | None
+    # When the last outage that took it past its tolerance began.
+    last_breach: datetime | None
+
+
 @dataclass(frozen=True)
 class Point:
     at: datetime
     # By domain. One that was not yet on record has none.
-    verdicts: dict[str, str]
+    domains: dict[str, Then]
     # None if no file had come.
     open_findings: int | None
 
 
 def _point(model: ReadModel, name: str, at: datetime) -> Point:
-    verdicts = dict(model.db.rows(f"SELECT id, verdict FROM {name}.domains"))
+    rows = model.db.rows(
+        f"""SELECT id, verdict, tolerance_hours, max(began_at) FILTER (hours > tolerance_hours)
+            FROM {name}.domains LEFT JOIN {name}.stoppages ON domain = id GROUP BY ALL"""
+    )
     has_records = bool(model.db.rows(f"FROM {name}.sources LIMIT 1"))
     count = model.db.value(f"SELECT count(*) FROM {name}.findings WHERE status = 'open'")
-    return Point(at, verdicts, count if has_records else None)
+    return Point(at, {row[0]: Then(*row[1:]) for row in rows}, count if has_records else None)
 
 
 def trend(org: Org, model: ReadModel, since: datetime, end: datetime) -> list[Point]:

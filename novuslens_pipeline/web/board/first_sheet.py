@@ -50,16 +50,25 @@ class FirstSheet:
 
 
 def change_of(board: Board, standing: Standing) -> str | None:
-    """How its verdict has moved in the period. Knowing more, or less, is not better or worse."""
-    was, now = board.was(standing), standing.domain.verdict
+    """How its verdict has moved in the period."""
     if not board.trend:
         return None
-    if was in (None, now):
-        return "No change" if was else "New"
-    words = f"was {was.replace('-', ' ')}"
-    if v.UNKNOWN in (was, now):
+    was, now = (
+        point.domains.get(standing.domain.id) for point in (board.trend[0], board.trend[-1])
+    )
+    if not (was and now):
+        return "New"
+    words = "no change" if was.verdict == now.verdict else f"was {was.verdict.replace('-', ' ')}"
+    if was.tolerance_hours != now.tolerance_hours:
+        before = "not set" if was.tolerance_hours is None else hours(was.tolerance_hours)
+        return f"{words.replace('no change', 'same').capitalize()}; tolerance was {before}"
+    if was.last_breach and now.last_breach and now.last_breach > was.last_breach:
+        return "Worse: breached again"
+    # Knowing more, or less, is neither. Nor is it better that a breach has left the window.
+    if was.verdict in (now.verdict, v.UNKNOWN, v.BREACHED) or now.verdict == v.UNKNOWN:
         return words.capitalize()
-    return f"{'Worse' if v.VERDICTS.index(now) < v.VERDICTS.index(was) else 'Better'}: {words}"
+    is_worse = v.VERDICTS.index(now.verdict) < v.VERDICTS.index(was.verdict)
+    return f"{'Worse' if is_worse else 'Better'}: {words}"
 
 
 def _rows(board: Board) -> list[Row]:
@@ -79,7 +88,7 @@ def _rows(board: Board) -> list[Row]:
             elif not says and way in _ALSO:
                 title = board.causes[key[0] - 1].title
                 why = _ALSO[way].format(first=f"“{earlier.domain.name}”", title=title.rstrip("."))
-        rows.append(Row(own, why, says, change_of(board, own)))
+        rows.append(Row(own, f"{why.rstrip('.')}.", says, change_of(board, own)))
     return rows
 
 
@@ -103,7 +112,11 @@ def first_sheet(board: Board, notices: Sequence[str]) -> FirstSheet:
     room -= sum(_lines(each.name, 38) * _LINE + 3 for each, _ in suppliers)
     of_asks = [_lines(f"{x.decision} {x.detail} (causes 1, 2)", 96) * _LINE + 4 for x in asked]
     of_rows = [
-        max(_lines(row.standing.domain.name, _IN_A_NAME) * _LINE, 22)
+        max(
+            _lines(row.standing.domain.name, _IN_A_NAME) * _LINE,
+            _lines(row.change or "", 16) * 12,
+            22,
+        )
         + _lines(f"{row.why} (cause 10)") * _LINE
         + 7
         for row in rows

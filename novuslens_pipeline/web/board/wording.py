@@ -43,7 +43,7 @@ def _breaches(cause: Numbered, told: Standing | None) -> Iterator[str]:
         names = by_start.setdefault(long_day(stop.began_at), [])
         names.append(f"{own.domain.name} ({length}; {_bears(own)})")
     if told:
-        yield f"It is behind the breach of {told.domain.name}, as the opening table says."
+        yield f"This is behind the breach of {told.domain.name}, as the opening table says."
     for day, names in by_start.items():
         yield f"On {day} it {'also ' * bool(told)}stopped {_listed(names)}."
 
@@ -66,7 +66,7 @@ def _slowness(cause: Numbered, told: Standing | None) -> Iterator[str]:
 def _gaps(board: Board, cause: Numbered, said: Said) -> Iterator[str]:
     for stops, cells in groupby(cause.untimed, key=lambda pair: pair[1]):
         names = sorted(board.names[cell] for cell, _ in cells)
-        each = f"{len(names)} would each" if names[1:] else "One would"
+        each = "Each of these would" if names[1:] else "This would"
         yield f"{each} stop {counted(stops, 'domain')}: {in_words(names, 40)}."
     if lacking := cause.domains(c.NO_TOLERANCE):
         yield f"This holds for {_listed([own.domain.name for own in lacking])}."
