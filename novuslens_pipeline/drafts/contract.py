@@ -15,6 +15,7 @@ from novuslens_pipeline.base.text import NAMES_SHOWN, listing
 from novuslens_pipeline.base.threads import ahead
 from novuslens_pipeline.formats.table import Content, Table, header_key, table_of
 from novuslens_pipeline.log.batch import Batch, Voice
+from novuslens_pipeline.log.spool import Records
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.projection.fold import LogState
 from novuslens_pipeline.projection.load import gather_sources
@@ -102,7 +103,7 @@ class LogContext:
 
 @dataclass
 class Plan:
-    records: list[pl.DataFrame] = field(default_factory=list)
+    records: list[Records] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     header: dict[str, Any] = field(default_factory=dict)
     # Why there is nothing to write, if the file was accepted before.

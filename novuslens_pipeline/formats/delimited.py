@@ -8,33 +8,30 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats import layout
 from novuslens_pipeline.formats.table import ROW, SLICE_BYTES, Table
+from novuslens_pipeline.formats.text import HEAD_BYTES, Text, with_line_feeds
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
-_HEAD_BYTES = 1024**2
 _ROWS_AT_ONCE = 20_000
 _STATED = re.compile(rb'"?sep=([,;\t|])"?[,;\t|]*\r?\n', re.IGNORECASE)
-_LONE_RETURN = re.compile(rb"\r(?!\n)")
 csv.field_size_limit(SLICE_BYTES)
 
 Record = tuple[int, list[str]]
 
 
 def _records(
-    data: bytes, start: int, line: int, separator: str, *, strict: bool = True
+    source: Iterable[bytes], line: int, separator: str, *, strict: bool = True
 ) -> Iterator[Record]:
-    stream = io.BytesIO(data)
-    stream.seek(start)
-    lines = (text.decode(errors="ignore") for text in stream)
+    lines = (text.decode(errors="ignore") for text in source)
     if strict:
         # Padding after a closing quote is no fault.
         lines = (re.sub(rf'(?<=[^"]") +(?=[{separator}\r\n]|$)', "", text) for text in lines)
@@ -55,7 +52,8 @@ def _records(
 def _head(data: bytes, start: int, separator: str) -> list[Record]:
     head: list[Record] = []
     with suppress(Refusal):
-        records = _records(data[:_HEAD_BYTES], start, 1 + bool(start), separator, strict=False)
+        lines = io.BytesIO(data[start:HEAD_BYTES])
+        records = _records(lines, 1 + bool(start), separator, strict=False)
         head.extend(islice((r for r in records if layout.filled(r[1])), layout.HEAD_ROWS))
     return head
 
@@ -118,39 +116,40 @@ def _too_long(line: int) -> Refusal:
     )
 
 
-def _slice_end(data: bytes, start: int) -> int:
-    """The end of a line that lies outside quotes, if one is near."""
-    end = data.find(b"\n", start + SLICE_BYTES) + 1 or len(data)
-    quotes = data.count(b'"', start, end) if data.find(b'"', start, end) >= 0 else 0
-    while quotes % 2 and end < min(len(data), start + 2 * SLICE_BYTES):
-        last, end = end, data.find(b"\n", end) + 1 or len(data)
-        quotes += data.count(b'"', last, end)
-    return end
+def _next_slice(stream: io.BufferedIOBase) -> bytes:
+    """Up to the end of a line that lies outside quotes, if one is near."""
+    pieces = [stream.read(SLICE_BYTES), stream.readline()]
+    quotes, size = sum(piece.count(b'"') for piece in pieces if b'"' in piece), len(pieces[1])
+    while quotes % 2 and size < SLICE_BYTES and (more := stream.readline()):
+        pieces.append(more)
+        quotes, size = quotes + more.count(b'"'), size + len(more)
+    return b"".join(pieces)
 
 
-def _frames(
-    data: bytes, start: int, line: int, names: list[str], separator: str
-) -> Iterator[pl.DataFrame]:
-    while start < len(data):
-        part = data[start : _slice_end(data, start)]
-        lines = part.count(b"\n") + (not part.endswith(b"\n"))
-        frame = _by_columns(part, line, lines, names, separator)
-        if frame is None:
-            yield from _by_rows(_records(data, start, line, separator), names)
-            return
-        yield frame
-        start, line = start + len(part), line + lines
+def _frames(text: Text, line: int, names: list[str], separator: str) -> Iterator[pl.DataFrame]:
+    with text.open() as stream:
+        for _ in range(line - 1):
+            stream.readline()
+        while part := _next_slice(stream):
+            lines = part.count(b"\n") + (not part.endswith(b"\n"))
+            frame = _by_columns(part, line, lines, names, separator)
+            if frame is None:
+                rest = chain(io.BytesIO(part), stream)
+                yield from _by_rows(_records(rest, line, separator), names)
+                return
+            yield frame
+            line += lines
 
 
-def _refuse_cut_short(data: bytes, rows: list[Record], width: int, separator: str) -> None:
+def _refuse_cut_short(text: Text, rows: list[Record], width: int, separator: str) -> None:
     """A last line that stops early, in a file whose writer gives every row all its cells."""
-    last = data[data.rfind(b"\n") + 1 :]
-    if not last.strip() or last.count(b'"') % 2:
+    if not text.tail.strip() or text.tail.count(b'"') % 2:
         return
-    line = data.count(b"\n") + 1
-    cells = next(_records(last, 0, line, separator, strict=False))[1]
-    regular = all(len(others) >= width for at, others in rows if at != line)
-    if len(cells) < width and regular and not layout.is_summary(cells):
+    cells = next(_records([text.tail], 1, separator, strict=False))[1]
+    if len(cells) >= width or layout.is_summary(cells):
+        return
+    line = sum(part.count(b"\n") for part in text.parts(SLICE_BYTES)) + 1
+    if all(len(others) >= width for at, others in rows if at != line):
         raise Refusal(
             "it is cut short: its last row stops early",
             "Export it again, whole; or if that row is right, end it with a line break",
@@ -158,10 +157,12 @@ def _refuse_cut_short(data: bytes, rows: list[Record], width: int, separator: st
         )
 
 
-def delimited_slices(data: bytes, separator: str | None, known: Collection[str]) -> Iterator[Table]:
+def delimited_slices(
+    source: bytes | Text, separator: str | None, known: Collection[str]
+) -> Iterator[Table]:
     """`known` holds the keys of headers that the caller would recognise."""
-    if b"\r" in data and _LONE_RETURN.search(data):
-        data = _LONE_RETURN.sub(b"\n", data.replace(b"\r\r\n", b"\n"))
+    text = source if isinstance(source, Text) else Text.of(with_line_feeds(source))
+    data = text.head
     stated = _STATED.match(data)
     separator = separator or (stated[1].decode() if stated else _separator(data, known))
     head = _head(data, stated.end() if stated else 0, separator)
@@ -170,21 +171,20 @@ def delimited_slices(data: bytes, separator: str | None, known: Collection[str])
     rows = [cells for _, cells in head]
     at = layout.find_header(rows, known)
     line, header = head[at]
-    _refuse_cut_short(data, head[at + 1 :], len(header), separator)
+    _refuse_cut_short(text, head[at + 1 :], len(header), separator)
     names = layout.header_names(header)
-    start, line = 0, line + sum(cell.count("\n") for cell in header) + 1
+    line += sum(cell.count("\n") for cell in header) + 1
     if len(head) == at + 1:
         # A quote left open in the header would swallow every row.
-        next(r for r in _records(data, 0, 1, separator) if r[0] >= head[at][0])
-    for _ in range(line - 1):
-        start = data.find(b"\n", start) + 1 or len(data)
+        with text.open() as stream:
+            next(r for r in _records(stream, 1, separator) if r[0] >= head[at][0])
 
     def table(frame: pl.DataFrame, *, last: bool) -> Table:
         found = layout.body(frame, last=last)
         notes = layout.title_notes(rows[:at]) + found.notes
         return replace(found, notes=notes, point_is_decimal=separator == ",")
 
-    frames = _frames(data, start, line, names, separator)
+    frames = _frames(text, line, names, separator)
     held = next(frames, pl.DataFrame(schema={**dict.fromkeys(names, pl.String), ROW: pl.Int64}))
     for frame in frames:
         yield table(held, last=False)

@@ -36,7 +36,8 @@ def encodings_noted() -> Iterator[list[str]]:
         _noted.reset(token)
 
 
-def _note(encoding: str, stated: str | None) -> None:
+def note_encoding(encoding: str, stated: str | None) -> None:
+    """Have the summary say that a file was read in this encoding."""
     name = codecs.lookup(encoding).name
     line = "read as " + (name.upper() if name.startswith("utf") else name)
     line = line.replace("cp125", "Windows-125")
@@ -49,6 +50,8 @@ def _note(encoding: str, stated: str | None) -> None:
 def as_utf8(data: bytes, stated: str | None) -> bytes:
     """The text. A file in Unicode is read as that, whatever is stated for its folder."""
     is_wide = b"\x00" in data
+    if data.isascii() and not is_wide:
+        return data
     others = [codecs.lookup(stated).name] if stated else _WIDE_UNMARKED if is_wide else _WESTERN
     matches = from_bytes(
         data,
@@ -65,6 +68,5 @@ def as_utf8(data: bytes, stated: str | None) -> bytes:
             + (stated or "UTF-8, UTF-16 or Windows-1252"),
             "Save it as UTF-8, or give --encoding, such as cp1250, cp1251 or shift-jis",
         )
-    if not (found.encoding == "utf_8" and data.isascii()):
-        _note(found.encoding, stated)
+    note_encoding(found.encoding, stated)
     return data if found.encoding == "utf_8" else str(found).encode()

@@ -6,8 +6,10 @@ import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.json_columns import by_columns
+from novuslens_pipeline.formats.json_shapes import ON_A_LINE, by_shapes, in_row_order
 from novuslens_pipeline.formats.json_text import ROWS_AT_ONCE, decode_piece
 from novuslens_pipeline.formats.table import ROW, SLICE_BYTES, Table, table_of
+from novuslens_pipeline.formats.text import Text
 
 
 def numbered(rows: list[tuple[int, object]]) -> Table:
@@ -29,18 +31,22 @@ def _as_one_list(lines: pl.DataFrame) -> pl.DataFrame | None:
     return frame.with_columns(lines[ROW])
 
 
-def json_line_slices(data: bytes) -> Iterator[Table]:
+def _decoded(lines: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    if lines.height and (frame := _as_one_list(lines)) is not None:
+        yield frame
+        return
+    for some in lines.iter_slices(ROWS_AT_ONCE):
+        yield numbered([(n, decode_piece(n, row.encode())) for n, row in some.iter_rows()]).frame
+
+
+def json_line_slices(source: Text) -> Iterator[Table]:
     """The file's objects as tables of bounded size."""
-    start, line = 0, 1
-    while start < len(data):
-        end = data.find(b"\n", start + SLICE_BYTES) + 1 or len(data)
-        part = data[start:end]
-        text = pl.Series("text", [part]).cast(pl.String).str.split("\n").explode()
+    line = 1
+    for part in source.parts(SLICE_BYTES):
+        text = pl.read_lines(part, name="text").to_series()
         numbers = pl.int_range(line, line + len(text), eager=True).alias(ROW)
         lines = pl.DataFrame([numbers, text.str.strip_chars()]).filter(pl.col("text") != "")
-        if (frame := _as_one_list(lines)) is not None:
+        shaped, rest = by_shapes(lines, len(part), ON_A_LINE)
+        for frame in [in_row_order([*shaped, *_decoded(rest)])] if shaped else _decoded(rest):
             yield Table(frame, loose=True)
-        else:
-            for some in lines.iter_slices(ROWS_AT_ONCE):
-                yield numbered([(n, decode_piece(n, row.encode())) for n, row in some.iter_rows()])
-        start, line = end, line + len(text) - 1
+        line += len(text)

@@ -7,9 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 import msgspec
+import polars as pl
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.json_columns import by_columns, may_repeat_a_key
+from novuslens_pipeline.formats.json_shapes import list_by_shapes
 from novuslens_pipeline.formats.table import (
     SLICE_BYTES,
     Content,
@@ -94,22 +96,27 @@ def decode_json(data: bytes) -> Any:
     return value
 
 
-def _parts(array: memoryview) -> Iterator[tuple[bytes, list[msgspec.Raw]]]:
-    """Split a valid list into shorter ones, as a million decoded rows take most of a gigabyte."""
+def _parts(array: memoryview) -> Iterator[pl.DataFrame | tuple[bytes, list[msgspec.Raw]]]:
+    """Split a valid list into shorter ones, as a million decoded rows take most of a gigabyte.
+
+    Those that hold only flat rows come as columns already.
+    """
     start = 1
     while cut := _BETWEEN_ROWS.search(array, start + SLICE_BYTES):
         part = b"".join((b"[", array[start : cut.start() + 1], b"]"))
         try:
-            rows = _splitter.decode(part)
+            frame = list_by_shapes(part)
+            rows = [] if frame is not None else _splitter.decode(part)
         except ValueError:
             break  # The cut fell within a row.
-        yield part, rows
+        yield (part, rows) if frame is None else frame
         start = cut.end() - 1
     rest = b"[" + array[start:]
-    rows = _splitter.decode(rest)
     if len(rest) < 2 * SLICE_BYTES:
-        yield rest, rows
+        frame = list_by_shapes(rest)
+        yield (rest, _splitter.decode(rest)) if frame is None else frame
         return
+    rows = _splitter.decode(rest)
     for at in range(0, max(len(rows), 1), ROWS_AT_ONCE):
         some = rows[at : at + ROWS_AT_ONCE]
         yield b"[%b]" % b",".join(some), some
@@ -117,10 +124,15 @@ def _parts(array: memoryview) -> Iterator[tuple[bytes, list[msgspec.Raw]]]:
 
 def _slices(array: msgspec.Raw) -> Iterator[Table]:
     row = 1
-    for part, rows in _parts(memoryview(array)):
-        frame = by_columns(part, rows)
-        yield table_of(_values(part), row) if frame is None else numbered_from(row, frame)
-        row += len(rows)
+    for part in _parts(memoryview(array)):
+        if isinstance(part, pl.DataFrame):
+            table = numbered_from(row, part)
+        elif (frame := by_columns(*part)) is not None:
+            table = numbered_from(row, frame)
+        else:
+            table = table_of(_values(part[0]), row)
+        yield table
+        row += table.frame.height
 
 
 def json_list(data: bytes) -> Iterator[Table]:

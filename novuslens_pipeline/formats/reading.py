@@ -6,6 +6,7 @@ A file's format is told from what it holds. Its name only settles a doubt.
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal
@@ -19,6 +20,7 @@ from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.references import with_plain_references
 from novuslens_pipeline.formats.source import read_bytes, read_utf8, text_of
 from novuslens_pipeline.formats.table import Content, Table, header_key, stack, table_of
+from novuslens_pipeline.formats.text import Text, text_on_disk
 from novuslens_pipeline.formats.values import fold_column
 from novuslens_pipeline.formats.workbook import is_zip, workbook_table
 from novuslens_pipeline.formats.yaml_text import yaml_documents
@@ -59,6 +61,11 @@ def _syntax(path: Path, data: bytes) -> Syntax:
     return "yaml" if all(map(_YAML_LINE.match, islice(lines, 3))) else "delimited"
 
 
+def _is_read_by_lines(path: Path, head: bytes) -> bool:
+    syntax = _syntax(path, head)
+    return syntax == "delimited" or (syntax == "json" and bool(_ONE_A_LINE.match(head)))
+
+
 def _yaml(data: bytes, tables: Sequence[str]) -> Content | Table:
     documents = yaml_documents(data)
     if len(documents) == 1 and isinstance(documents[0], list):
@@ -83,7 +90,7 @@ def _yaml(data: bytes, tables: Sequence[str]) -> Content | Table:
 
 def _json(path: Path, data: bytes, tables: Sequence[str]) -> Content | Iterable[Table]:
     if _ONE_A_LINE.match(data):
-        return json_line_slices(data)
+        return json_line_slices(Text.of(data))
     pieces = list(json_pieces(data))
     if len(pieces) > 1:
         return [numbered([(line, decode_piece(line, piece)) for line, piece in pieces])]
@@ -129,6 +136,10 @@ def _open(
     path: Path, options: Options, tables: Sequence[str], headers: Collection[str]
 ) -> Content | Iterator[Table]:
     known = set(map(header_key, (*headers, *options.columns.values(), *options.where))) - {""}
+    if text := text_on_disk(path, partial(_is_read_by_lines, path)):
+        if _syntax(path, text.head) == "json":
+            return _filtered(json_line_slices(text), options)
+        return _filtered(delimited_slices(text, options.separator, known), options)
     data = read_bytes(path)
     if is_zip(data):
         return _filtered([workbook_table(data, options.sheet, known)], options)

@@ -7,12 +7,15 @@ import io
 import zlib
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.encoding import as_utf8
 
 LARGEST_FILE = 2 * 1024**3
+GZIP = b"\x1f\x8b"
+_BLOCK_BYTES = 1024**2
 # The most that one packed byte can stand for.
 _DEFLATE_RATIO = 1032
 _OTHER_FILES = {
@@ -23,7 +26,7 @@ _OTHER_FILES = {
     b"BZh9": "packed with bzip2",
     b"\xfd7zXZ": "packed with xz",
     b"\x28\xb5\x2f\xfd": "packed with Zstandard",
-    b"\x1f\x8b": "packed with gzip twice",
+    GZIP: "packed with gzip twice",
 }
 
 
@@ -33,7 +36,7 @@ def too_large(*, unpacked: bool = False) -> Refusal:
     return Refusal(cause, "Split it into smaller files")
 
 
-def _stored_bytes(path: Path) -> bytes:
+def _open(path: Path) -> io.BufferedReader:
     if path.is_dir():
         raise Refusal("it is a folder", "Name one file")
     try:
@@ -41,23 +44,25 @@ def _stored_bytes(path: Path) -> bytes:
             raise too_large()
         if not path.is_file():
             raise Refusal("it is not an ordinary file", "Save it as a file, and name that")
-        return path.read_bytes()
+        return path.open("rb")
     except (FileNotFoundError, NotADirectoryError):
         raise Refusal("there is no such file", "Check the path") from None
     except PermissionError:
         raise Refusal("it may not be read", "Give this user read access to it") from None
 
 
-def _unpacked(packed: bytes) -> Iterator[bytes]:
-    size, source = 0, io.BytesIO(packed)
+def _unpacked(source: io.BufferedReader) -> Iterator[bytes]:
+    size, packed = 0, source.seek(0, io.SEEK_END)
+    source.seek(max(packed - 4, 0))
     # A truncated file records a random size, so trust it only if the ratio so far agrees.
-    says_too_large = int.from_bytes(packed[-4:], "little") > LARGEST_FILE
+    says_too_large = int.from_bytes(source.read(), "little") > LARGEST_FILE
+    source.seek(0)
     try:
         with gzip.GzipFile(fileobj=source) as stream:
-            while block := stream.read(1 << 20):
+            while block := stream.read(_BLOCK_BYTES):
                 size += len(block)
                 on_course = (
-                    size * 16 > LARGEST_FILE and size * len(packed) > LARGEST_FILE * source.tell()
+                    size * 16 > LARGEST_FILE and size * packed > LARGEST_FILE * source.tell()
                 )
                 if size > LARGEST_FILE or (says_too_large and on_course):
                     raise too_large(unpacked=True)
@@ -66,16 +71,25 @@ def _unpacked(packed: bytes) -> Iterator[bytes]:
         raise Refusal("its gzip data is cut short or damaged", "Copy it again, whole") from None
 
 
+def stored_blocks(path: Path) -> Iterator[bytes]:
+    """The file's content a megabyte at a time, unpacked if it is gzip."""
+    with _open(path) as stored:
+        if stored.peek(2).startswith(GZIP):
+            yield from _unpacked(stored)
+        else:
+            yield from iter(partial(stored.read, _BLOCK_BYTES), b"")
+
+
 def read_bytes(path: Path) -> bytes:
     """The file's content, unpacked if it is gzip."""
-    data = _stored_bytes(path)
-    if not data.startswith(b"\x1f\x8b"):
-        return data
-    if len(data) * _DEFLATE_RATIO > LARGEST_FILE:
-        # Measured before any of it is kept.
-        deque(_unpacked(data), maxlen=0)
-    whole = io.BytesIO()
-    whole.writelines(_unpacked(data))
+    with _open(path) as stored:
+        if not stored.peek(2).startswith(GZIP):
+            return path.read_bytes()
+        if path.stat().st_size * _DEFLATE_RATIO > LARGEST_FILE:
+            # Measured before any of it is kept.
+            deque(_unpacked(stored), maxlen=0)
+        whole = io.BytesIO()
+        whole.writelines(_unpacked(stored))
     return whole.getvalue()
 
 

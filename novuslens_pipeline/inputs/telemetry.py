@@ -1,6 +1,7 @@
 """Telemetry: what was measured. Every record sent is kept; the correction pass counts each once."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -23,6 +24,7 @@ from novuslens_pipeline.log.records import (
     as_records,
     halves,
 )
+from novuslens_pipeline.log.spool import Spool
 from novuslens_pipeline.model.records import INCIDENT_DEFAULTS, TELEMETRY_KINDS
 from novuslens_pipeline.model.records import TELEMETRY as CODECS
 from novuslens_pipeline.projection.fold import among, corrections
@@ -32,6 +34,8 @@ from novuslens_pipeline.validation.fields import AS_OF, SCOPE, SOURCE, Field, Ki
 from novuslens_pipeline.validation.note import Note
 
 _SEPARATOR = "\x1f"
+# A record's place in its batch. An importer may make several records of one ROW.
+_PLACE = "place"
 
 
 def _stated(name: str) -> pl.Expr:
@@ -164,23 +168,43 @@ def _known_by(frame: pl.DataFrame, ids: pl.Series) -> pl.Series:
 
 def _each_id_once(records: pl.DataFrame) -> pl.DataFrame:
     """Rows with an id and the same content are one record. Without one, each repeat counts."""
-    if records["id_high"].n_unique() == records.height:
-        return records.drop(ROW)
     repeat = pl.int_range(pl.len(), dtype=pl.UInt64).over(IDENTITY)
     own = pl.when(pl.col("key").is_null()).then(pl.col("id_high").xor(repeat)).otherwise("id_high")
     records = records.with_columns(id_high=own)
-    if records["id_high"].n_unique() == records.height:
-        return records.drop(ROW)
-    distinct = records.filter(pl.struct(pl.exclude(ROW, "key")).is_first_distinct())
+    distinct = records.filter(pl.struct(pl.exclude(ROW, _PLACE, "key")).is_first_distinct())
     again = distinct.filter(~pl.struct(IDENTITY).is_first_distinct())[ROW]
     cause = "an earlier row has the same id and other content"
     refuse_rows(again, cause, "Give each its own id", "id", "records")
-    return distinct.drop(ROW)
+    return distinct
+
+
+def _without_repeats(records: Spool) -> Spool:
+    """`_each_id_once`, with only the rows that share an id in memory together."""
+    ids = records.column("id_high").sort()
+    ids = ids.filter(ids == ids.shift())
+    if ids.is_empty():
+        return records
+    shared = pl.col("id_high").is_in(ids.implode())
+
+    def placed() -> Iterator[pl.DataFrame]:
+        start = 0
+        for frame in filter(len, records.frames()):
+            yield frame.with_row_index(_PLACE, start)
+            start += frame.height
+
+    settled = _each_id_once(pl.concat([f.filter(shared) for f in placed()], how="diagonal"))
+
+    def mended(frame: pl.DataFrame) -> pl.DataFrame:
+        own = settled.filter(pl.col(_PLACE).is_between(frame[_PLACE][0], frame[_PLACE][-1]))
+        together = pl.concat([frame.filter(~shared), own.select(frame.columns)])
+        return together.sort(_PLACE).drop(_PLACE)
+
+    return Spool(map(mended, placed()), records.folder)
 
 
 @dataclass(frozen=True)
 class _Draft:
-    records: pl.DataFrame
+    records: Spool
     digest: str
     declares = ()
 
@@ -190,18 +214,25 @@ class _Draft:
         total = counted(self.records.height, "record")
         if not feed:
             return [Note.open(f"{total}, all new")]
-        arriving, earlier = self.records, f"FROM canonical_log WHERE {among(feed)}"
-        if state.db.value(f"SELECT count(*) {earlier}") < arriving.height:
+        arriving, earlier = (
+            self.records.column("id_high"),
+            f"FROM canonical_log WHERE {among(feed)}",
+        )
+        if state.db.value(f"SELECT count(*) {earlier}") < len(arriving):
             # The smaller side is the one to copy.
             ids = state.db.frame(f"SELECT id_high {earlier}").to_series()
-            arriving = arriving.filter(arriving["id_high"].is_in(ids.implode()))
-        sent_ids = state.db.table_of(arriving.select("id_high"))
+            arriving = arriving.filter(arriving.is_in(ids.implode()))
+        sent_ids = state.db.table_of(arriving.to_frame())
         held = state.db.frame(
             f"""SELECT canonical_log.*, as_of
                 FROM canonical_log JOIN {state.live_batches} USING (batch)
                 WHERE {among(feed)} AND {IS_TELEMETRY} AND id_high IN (FROM {sent_ids})"""
         )
-        known = as_records(arriving.join(held, on=IDENTITY, how="semi")).with_columns(
+        if held.is_empty():
+            return [Note.open(f"{total}: {self.records.height} new")]
+        is_held = pl.col("id_high").is_in(held["id_high"].implode())
+        again = pl.concat([part.filter(is_held) for part in self.records.frames()], how="diagonal")
+        known = as_records(again.join(held, on=IDENTITY, how="semi")).with_columns(
             batch=pl.lit(len(state.batches) + 1, pl.Int32), as_of=batch.as_of
         )
         known = pl.concat([held.clear(), known], how="diagonal")
@@ -228,11 +259,15 @@ class _Draft:
 
     def _says_more(self, log: LogContext, batch: Batch) -> bool:
         """Whether the same file now tells of its incidents what an older release did not read."""
-        columns = [name for name in ("value", "detail", "attribute") if name in self.records]
-        if "incident" not in batch.kinds or not columns:
+        if "incident" not in batch.kinds:
             return False
-        incidents = self.records.select("kind", *columns).filter(kind="incident")
-        return any(incidents[name].count() for name in columns) and not log.state.db.value(
+        told = (
+            column.count()
+            for part in self.records.frames("kind", "value", "detail", "attribute")
+            for column in part.filter(kind="incident")
+            if column.name != "kind"
+        )
+        return any(told) and not log.state.db.value(
             f"""SELECT count(coalesce(value, detail, attribute)) FROM canonical_log
                 WHERE {among([batch])} AND kind = 'incident'"""
         )
@@ -248,11 +283,12 @@ class _Draft:
             .then(window_start(log.now, log.settings.incident_window_days))
             .otherwise(window_start(log.now, log.settings.window_days))
         )
-        if outside := self.records.select((pl.col("happened_at") < start).sum()).item():
+        is_old, times = pl.col("happened_at") < start, self.records.frames("kind", "happened_at")
+        if outside := sum(part.select(is_old.sum()).item() for part in times):
             text = "outside the window: kept, but not counted (see the setting window_days)"
             notes.append(Note.open(f"{counted(outside, 'record')} {text}"))
-        ends = [self.records[name] for name in ("cell", "other") if name in self.records.columns]
-        named = [cell for column in ends for cell in column.unique().drop_nulls()]
+        ends = (column for part in self.records.frames("cell", "other") for column in part)
+        named = {cell for column in ends for cell in column.unique().drop_nulls()}
         return Plan([self.records], notes + log.undeclared(named))
 
 
@@ -272,21 +308,23 @@ def _records(rows: pl.DataFrame, top: dict[str, Any], ingest: IngestContext) -> 
     frame = as_records(frame).with_columns(
         repeating.cast(pl.Categorical), rows[ROW].cast(pl.UInt32)
     )
-    # Otherwise polars would later copy all the slices at once, to align their chunks.
     return frame.rechunk()
 
 
 def _draft(submission: Submission, ingest: IngestContext) -> _Draft:
     slices = chain([submission.tables["records"]], submission.more)
     file_digest = in_background(ingest.file_digest)
-    parts = [_records(checked.rows, submission.top, ingest) for checked in slices]
-    records = pl.concat(parts, how="diagonal", rechunk=False)
-    records = records if records[ROW].is_sorted() else records.sort(ROW)
+    parts = (_records(checked.rows, submission.top, ingest) for checked in slices)
+    home = ingest.org.home.path
+    records = Spool(parts, home if home.is_dir() else None)
+    if not records.column(ROW).is_sorted():
+        # Slices that had to wait for the rest of the file come last.
+        records = Spool([pl.concat(records.frames(), how="diagonal").sort(ROW)])
     read_as = msgspec.json.encode(ingest.parsing.options, order="sorted", enc_hook=str)
     digest = hashlib.sha256(file_digest.result().encode() + read_as).hexdigest()
     # A file of steps holds its cases in the clear, so a plain digest of it could confirm a guess.
     digest = ingest.seal.digest(digest) if ingest.seal else digest
-    return _Draft(_each_id_once(records), digest)
+    return _Draft(_without_repeats(records).without(ROW), digest)
 
 
 WAIT = Field(

@@ -8,18 +8,18 @@ from pathlib import Path
 
 import duckdb
 import msgspec
-import polars as pl
 
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import locked, move_into_place
 from novuslens_pipeline.base.home import FORMAT_VERSION, Org, require_known_format
-from novuslens_pipeline.base.threads import in_background
+from novuslens_pipeline.base.threads import ahead, in_background
 from novuslens_pipeline.base.times import CLOCK_SLACK
 from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.log.chain import FIRST_LINK, ROWS_AT_ONCE, batch_hash, records_digest
 from novuslens_pipeline.log.clock import in_time_order, latest_stamp
 from novuslens_pipeline.log.head import Head, read_head, write_head
+from novuslens_pipeline.log.spool import Records, frames_of, in_parts_of, kinds_in
 
 RESTORE = "Put the organisation back from a backup"
 # Eight of DuckDB's row groups, which it writes side by side.
@@ -95,11 +95,9 @@ class Log:
         if number and self.batch(number).hash != digest:
             raise Refusal(f"batch {number} was altered", RESTORE)
 
-    def append(self, batch: Batch, frames: Sequence[pl.DataFrame] = ()) -> Batch:
+    def append(self, batch: Batch, records: Sequence[Records] = ()) -> Batch:
         """Write a batch and its records in one transaction, and return it with its hash."""
-        frames = [frame for frame in frames if frame.height]
-        kinds = sorted({kind for frame in frames for kind in frame["kind"].unique()})
-        batch = msgspec.structs.replace(batch, kinds=tuple(kinds))
+        batch = msgspec.structs.replace(batch, kinds=kinds_in(records))
         header = msgspec.json.encode(batch).decode()
         number = self.position + 1
         # A log that is still a draft has no head yet: the note would outlive a failed first file.
@@ -107,12 +105,12 @@ class Log:
         if published:
             self.org.home.raise_format()
             write_head(self.org, msgspec.structs.replace(self.head, writing=True))
-        if sum(frame.height for frame in frames) > ROWS_AT_ONCE:
+        if sum(each.height for each in records) > ROWS_AT_ONCE:
             # Merging row groups on close would write a large batch out a second time.
             self.db.run("SET max_vacuum_tasks = 0")
         # The records are hashed while they are written, so the header, with the hash, goes last.
         with self.db.transaction():
-            hashing = in_background(partial(records_digest, [frame.clone() for frame in frames]))
+            hashing = in_background(partial(records_digest, frames_of(records)))
             # Every record of an older format means the same in this one, so none is rewritten.
             self.db.run(
                 "UPDATE store_format SET version = $now WHERE version < $now", now=FORMAT_VERSION
@@ -122,7 +120,7 @@ class Log:
                 self.db.run("DROP TABLE IF EXISTS folded")
             seq = 1
             # Handing a frame to DuckDB copies it, so a large one goes in parts.
-            for frame in (part for whole in frames for part in whole.iter_slices(_ROWS_A_WRITE)):
+            for frame in ahead(in_parts_of(_ROWS_A_WRITE, records)):
                 self.db.run_with(
                     frame.with_row_index("seq", seq),
                     "INSERT INTO canonical_log BY NAME SELECT $number AS batch, * FROM given",

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import msgspec
-import polars as pl
 
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.files import locked
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.log.batch import Batch
+from novuslens_pipeline.log.spool import Records, frames_of, kinds_in
 from novuslens_pipeline.log.store import Log, open_log, open_or_begin_log
 
 
@@ -20,14 +20,13 @@ class UnwrittenLog(Log):
         super().__init__(org, db)
         self._table = table
 
-    def append(self, batch: Batch, frames: Sequence[pl.DataFrame] = ()) -> Batch:
+    def append(self, batch: Batch, records: Sequence[Records] = ()) -> Batch:
         """Hold a batch as if it had been written."""
-        kinds = tuple(sorted({kind for frame in frames for kind in frame["kind"].unique()}))
-        batch = msgspec.structs.replace(batch, kinds=kinds, number=self.position + 1)
+        batch = msgspec.structs.replace(batch, kinds=kinds_in(records), number=self.position + 1)
         if self.expect(batch):
             self.db.run("DELETE FROM folded")
         seq = 1
-        for frame in filter(len, frames):
+        for frame in frames_of(records):
             self.db.run_with(
                 frame.with_row_index("seq", seq),
                 f"INSERT INTO {self._table} BY NAME SELECT $number AS batch, * FROM given",

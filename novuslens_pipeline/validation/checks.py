@@ -187,7 +187,9 @@ def _with_inferred_options(
         return [column for column in columns if column.count()]
 
     options = parsing.options
-    order = options.date_order or (date_order(of(Kind.TIME)) if len(of(Kind.TIME)) > 1 else None)
+    # One slice may not speak for the file.
+    is_shared = len(of(Kind.TIME)) > 1 and not parsing.is_slice
+    order = options.date_order or (date_order(of(Kind.TIME)) if is_shared else None)
     if not table.tabular:
         return replace(parsing, options=replace(options, date_order=order))
     numbers = [*of(Kind.NUMBER), *map(amounts, of(Kind.HOURS))]

@@ -187,11 +187,10 @@ def cleaned(
 ) -> tuple[pl.Series, list[Problem]]:
     """The column in its field's type, and its problems, with every cleaning step applied."""
     text = raw.str.strip_chars()
-    if (
-        parsing.is_slice
-        and field.kind in _IN_DOUBT
-        and text.str.contains(_IN_DOUBT[field.kind]).any()
-    ):
+    is_settled = field.kind not in _IN_DOUBT or (
+        field.kind is Kind.TIME and parsing.options.date_order
+    )
+    if parsing.is_slice and not is_settled and text.str.contains(_IN_DOUBT[field.kind]).any():
         raise NeedsTheWholeTable
     text, sheet_problems = _from_a_sheet(field, text, parsing) if tabular else (text, [])
     explicit_null = text == EXPLICIT_NULL

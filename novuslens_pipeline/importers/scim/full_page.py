@@ -12,6 +12,7 @@ from novuslens_pipeline.importers.contract import is_on
 from novuslens_pipeline.importers.scim.directory import Directory
 from novuslens_pipeline.inputs.people.export import PEOPLE, PeopleDraft
 from novuslens_pipeline.log.records import IDENTITY
+from novuslens_pipeline.log.spool import frames_of
 from novuslens_pipeline.model.records import WITHDRAWAL
 from novuslens_pipeline.sealed.recognition import identities
 
@@ -24,7 +25,7 @@ class _MaybeCutShort(PeopleDraft):
 
     def plan(self, log: LogContext) -> Plan:
         plan = super().plan(log)
-        for records in plan.records:
+        for records in frames_of(plan.records):
             withdrawn = records.filter(kind=WITHDRAWAL)
             if withdrawn.height and withdrawn.join(self.inactive, IDENTITY, "anti").height:
                 raise Refusal(
