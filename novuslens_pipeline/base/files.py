@@ -3,12 +3,16 @@
 import os
 import shutil
 import stat
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
+# No writer that is still alive leaves its draft untouched for so long.
+ABANDONED_AFTER_SECONDS = 3600
 
 
 def _sync(path: Path) -> None:
@@ -26,9 +30,23 @@ def move_into_place(draft: Path, path: Path) -> None:
     _sync(path.parent)
 
 
+def draft_beside(path: Path) -> Path:
+    """A hidden name under which to write what will become `path`."""
+    return path.with_name(f".{os.urandom(6).hex()}.draft")
+
+
+def delete_abandoned_drafts(folder: Path) -> None:
+    """Delete what writers that were killed had begun in this folder."""
+    with suppress(OSError):
+        for draft in folder.glob(f".{'[0-9a-f]' * 12}.draft"):
+            with suppress(OSError):
+                if time.time() - draft.lstat().st_mtime >= ABANDONED_AFTER_SECONDS:
+                    draft.unlink()
+
+
 def write_atomically(path: Path, content: bytes, mode: int = 0o644) -> None:
     """Replace a file's content in one step."""
-    draft = path.with_name(f".{os.urandom(6).hex()}.draft")
+    draft = draft_beside(path)
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
             stream.write(content)

@@ -33,9 +33,11 @@ from novuslens_pipeline.orchestration.instance.programs import CODE_SERVER, DAEM
 from novuslens_pipeline.orchestration.resources import STARTED_IN
 from novuslens_pipeline.queries.status import note_tick
 from novuslens_pipeline.runtime import child
+from novuslens_pipeline.stewardship.leftovers import clear_leftovers
 
 LOOPBACK = "127.0.0.1"
 RESTART_PAUSE_SECONDS = 3
+CLEARING_SECONDS = 60
 LARGEST_LOG_BYTES = 5_000_000
 LOCATION = "novuslens"
 # A daemon reports to its instance every 30 s.
@@ -224,8 +226,14 @@ def supervise(home: Home, servers: list[Server], say: Callable[[str], None]) -> 
     with locked(home.lock_file("up")), _running_passes(home) if passes else nullcontext() as code:
         servers = [code, *servers] if code else servers
         unannounced = [server for server in servers if server.port]
+        cleared_at = float("-inf")
         try:
             while not stop.is_set():
+                if time.monotonic() - cleared_at > CLEARING_SECONDS:
+                    # What fails, as on a full disk, is tried again next time.
+                    with suppress(Exception):
+                        clear_leftovers(home)
+                    cleared_at = time.monotonic()
                 for server in servers:
                     _keep_running(home, server, code, say)
                 started = all(server.process for server in servers)

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 
 from novuslens_pipeline.access.store import open_store, record
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.base.files import locked, remove_tree
-from novuslens_pipeline.base.home import Org
+from novuslens_pipeline.base.files import is_locked, locked, remove_tree
+from novuslens_pipeline.base.home import Home, Org, is_org_name
 from novuslens_pipeline.ingest.inbox.folders import make_folders
 from novuslens_pipeline.ingest.readers import READERS
 from novuslens_pipeline.log.store import create_log
@@ -46,15 +46,7 @@ def _delete_locks(org: Org) -> None:
             lock.unlink(missing_ok=True)
 
 
-def remove_org(org: Org, confirmed: str, who: str) -> None:
-    """The mark is set first and cleared last, so an interrupted removal can be run again."""
-    if confirmed.lower() != org.name:
-        raise Refusal("--confirm does not repeat the organisation's name", "Nothing was removed")
-    if not (org.removal_mark.exists() or org.path.exists()):
-        raise org.missing()
-    org.removal_mark.touch()
-    with open_store(org.home) as store:
-        record(store, who, "removed an organisation", org.name)
+def _delete_everything(org: Org) -> None:
     _delete_files(org)
     with open_instance(org.home) as instance:
         forget_organisation(instance, org)
@@ -67,3 +59,35 @@ def remove_org(org: Org, confirmed: str, who: str) -> None:
         store.execute("UPDATE audit SET org = NULL WHERE org = ?", (org.name,))
     _delete_locks(org)
     org.removal_mark.unlink()
+
+
+def remove_org(org: Org, confirmed: str, who: str) -> None:
+    """The mark is set first and cleared last, so an interrupted removal can be finished."""
+    if confirmed.lower() != org.name:
+        raise Refusal("--confirm does not repeat the organisation's name", "Nothing was removed")
+    if not (org.removal_mark.exists() or org.path.exists()):
+        raise org.missing()
+    with locked(org.home.lock_file("removal")):
+        org.removal_mark.touch()
+        with open_store(org.home) as store:
+            record(store, who, "removed an organisation", org.name)
+        _delete_everything(org)
+
+
+def settle_removals(home: Home) -> None:
+    """Finish each interrupted removal that had deleted the log, and call off any that had not.
+
+    An organisation that still has its log is whole, and may have been in use since.
+    """
+    lock = home.lock_file("removal")
+    if not any(home.path.glob("removing-*")) or is_locked(lock):
+        return
+    with locked(lock):
+        names = [mark.name.removeprefix("removing-") for mark in home.path.glob("removing-*")]
+        for org in map(home.org, filter(is_org_name, names)):
+            if org.exists():
+                org.removal_mark.unlink()
+                with open_store(home) as store:
+                    record(store, "NovusLens", "called off an interrupted removal", org.name)
+            else:
+                _delete_everything(org)

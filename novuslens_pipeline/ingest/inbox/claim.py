@@ -131,6 +131,11 @@ def _finish(folder: Folder, file: Path, sender: Sender, *, resumed: bool) -> Out
         if not folder.reader.may_hold_people:
             done.mkdir(exist_ok=True)
             _move_without_overwriting(file, done)
+        # Before its summary, without which a resumed delivery would write a poorer receipt.
+        elif file.is_dir() and not file.is_symlink():
+            remove_tree(file)
+        else:
+            file.unlink()
     remove_tree(file.parent)
     return outcome
 

@@ -25,17 +25,13 @@ from novuslens_pipeline.orchestration.resources import ORG_TAG, PARTITIONS, run_
 _WAIT_FOR_RUNS_SECONDS = 60
 
 
-def delete_runs(instance: dg.DagsterInstance, run_ids: Sequence[str]) -> None:
-    """Delete these runs, with their logs, tags, checks' results and files."""
+def _delete_events(instance: dg.DagsterInstance, run_ids: Sequence[str]) -> None:
     storage = instance.event_log_storage
     for run_id in run_ids:
         # Only another deployment's instance keeps what a run printed.
         with suppress(NotImplementedError):
             instance.compute_log_manager.delete_logs(prefix=[run_id])
-        instance.delete_run(run_id)
-        if isinstance(instance.run_storage, SqlRunStorage):
-            with instance.run_storage.connect() as connection:
-                connection.execute(RunTagsTable.delete().where(RunTagsTable.c.run_id == run_id))
+        storage.delete_events(run_id)
         if isinstance(storage, SqlEventLogStorage):
             checks = AssetCheckExecutionsTable
             with storage.index_connection() as connection:
@@ -43,6 +39,21 @@ def delete_runs(instance: dg.DagsterInstance, run_ids: Sequence[str]) -> None:
         if isinstance(storage, SqliteEventLogStorage):
             for suffix in ("", "-wal", "-shm"):
                 Path(storage.path_for_shard(run_id) + suffix).unlink(missing_ok=True)
+
+
+def _delete_rows(instance: dg.DagsterInstance, run_ids: Sequence[str]) -> None:
+    """Do this last: after a kill, a run's row is the only way to find the rest of it."""
+    for run_id in run_ids:
+        instance.run_storage.delete_run(run_id)
+        if isinstance(instance.run_storage, SqlRunStorage):
+            with instance.run_storage.connect() as connection:
+                connection.execute(RunTagsTable.delete().where(RunTagsTable.c.run_id == run_id))
+
+
+def delete_runs(instance: dg.DagsterInstance, run_ids: Sequence[str]) -> None:
+    """Delete these runs, with their logs, tags, checks' results and files."""
+    _delete_events(instance, run_ids)
+    _delete_rows(instance, run_ids)
 
 
 def _point_assets_at_what_is_left(instance: dg.DagsterInstance, gone: set[str]) -> None:
@@ -90,7 +101,8 @@ def forget_organisation(instance: dg.DagsterInstance, org: Org) -> None:
     while any(map(is_alive, runs())) and time.monotonic() < deadline:
         time.sleep(0.5)
     gone = [run.run_id for run in runs()]
-    delete_runs(instance, gone)
+    _delete_events(instance, gone)
     _point_assets_at_what_is_left(instance, set(gone))
+    _delete_rows(instance, gone)
     instance.delete_dynamic_partition(PARTITIONS, org.name)
     _wipe_free_pages(dagster_home(org.home))
