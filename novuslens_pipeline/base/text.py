@@ -66,3 +66,8 @@ def number_text(number: float) -> str:
 def hours(number: float) -> str:
     """A number of hours, for people to read."""
     return "1 hour" if number == 1 else f"{number_text(round(number, 2))} hours"
+
+
+def legible(cell: str, name: str | None) -> str:
+    """What to call a cell in a line of text: its name, where its id is a code such as `v0001`."""
+    return name if name and any(map(str.isdigit, cell)) else cell

@@ -136,6 +136,8 @@ def domains_command(
     if domain:
         _print_details(answers.domains[0], names)
     say()
+    if unplaced := answers.unplaced_note:
+        say(f"  {unplaced} See: lens names --org {org.name}", fg="yellow")
     for note in answers.key_person_notes if answers.domains else [_NO_DOMAINS]:
         say(f"  {note}", dim=True)
     for feed in status.stopped_feeds:

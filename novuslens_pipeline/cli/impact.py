@@ -2,34 +2,38 @@
 
 from msgspec.structs import astuple
 
-from novuslens_pipeline.base.text import counted, hours, listing
+from novuslens_pipeline.base.text import counted, hours, legible, listing
 from novuslens_pipeline.cli.common import heading, print_table, say
 from novuslens_pipeline.queries.impact import OWNED_BY, STOPS, AffectedCell, Impact, Ranking
 
 _STEPS_SHOWN = 8
 
 
-def _route(cell: AffectedCell) -> str:
+def _route(cell: AffectedCell, called: dict[str, str]) -> str:
     hows = [f"({how})" if how == OWNED_BY else "->" if how else "..." for how in cell.route_how]
-    first, *rest = cell.route
+    first, *rest = (called[step] for step in cell.route)
     return " ".join([first, *(f"{how} {step}" for how, step in zip(hows, rest, strict=True))])
 
 
-def _stopping_route(cell: str, stopped_by: dict[str, str]) -> str:
+def _stopping_route(cell: str, stopped_by: dict[str, str], called: dict[str, str]) -> str:
     """The shortest route may pass along a link that carries no loss, so this follows the loss."""
     steps = [cell]
     while steps[-1] in stopped_by and len(steps) < _STEPS_SHOWN:
         steps.append(stopped_by[steps[-1]])
-    return " -> ".join(steps) + " ..." * (steps[-1] in stopped_by)
+    return " -> ".join(called[step] for step in steps) + " ..." * (steps[-1] in stopped_by)
 
 
 def print_impact(impact: Impact) -> None:
     """What stops comes first, and then what is only touched."""
+    names = dict(zip(impact.lost, impact.lost_names, strict=True))
+    names |= {cell.id: cell.name for cell in impact.affected}
+    called = {cell: legible(cell, name) for cell, name in names.items()}
+    lost = ", ".join(called[cell] for cell in impact.lost)
     stopped_by = {cell.id: cell.stopped_by for cell in impact.affected if cell.stopped_by}
     stopped = [cell for cell in impact.affected if cell.effect == STOPS]
     touched = [cell for cell in impact.affected if cell.effect != STOPS]
     say(
-        f"Losing {', '.join(impact.lost)} reaches {counted(len(impact.affected), 'cell')}. It "
+        f"Losing {lost} reaches {counted(len(impact.affected), 'cell')}. It "
         f"stops {len(stopped)} of them, and {counted(len(impact.domains_stopped), 'domain')}.",
         bold=True,
     )
@@ -39,18 +43,21 @@ def print_impact(impact: Impact) -> None:
         for domain in domains:
             pause = domain.failover_hours
             after = f" (down for {hours(pause)} first, in failover)" if pause else ""
-            say(f"  {domain.name}: {listing(domain.cells)}{after}", fg="red" if stops else None)
+            cells = listing([called[cell] for cell in domain.cells])
+            say(f"  {domain.name}: {cells}{after}", fg="red" if stops else None)
     if not impact.domains:
         say("  It reaches no domain that the taxonomy names.")
     if stopped:
         heading("Cells that stop")
-        rows = [(cell.name, cell.kind, _stopping_route(cell.id, stopped_by)) for cell in stopped]
+        rows = [
+            (cell.name, cell.kind, _stopping_route(cell.id, stopped_by, called)) for cell in stopped
+        ]
         print_table(("Cell", "Kind", "Route"), rows)
     if touched:
         heading("Cells that are touched, and run on")
         print_table(
             ("Cell", "Kind", "First step", "Route"),
-            [(cell.name, cell.kind, cell.how, _route(cell)) for cell in touched],
+            [(cell.name, cell.kind, cell.how, _route(cell, called)) for cell in touched],
         )
 
 
@@ -59,11 +66,11 @@ def print_ranking(ranking: Ranking) -> None:
     if ranking.most_would_stop:
         say("Losing one of these would stop the most", bold=True)
         print_table(
-            ("Cell", "Name", "Kind", "Critical domains", "Cells", "Domains"),
+            ("Cell", "Kind", "Critical domains", "Cells", "Domains"),
             [
-                (c.id, c.name, c.kind, c.critical_domains_stopped, c.cells_stopped, domains)
+                (c.name, c.kind, c.critical_domains_stopped, c.cells_stopped, domains)
                 for c in ranking.most_would_stop
-                for domains in [listing(c.domains_stopped)]
+                for domains in [listing(c.domain_names)]
             ],
         )
     else:

@@ -6,21 +6,10 @@ import polars as pl
 
 from novuslens_pipeline.base.text import EMAIL_MARK, fold
 from novuslens_pipeline.drafts.contract import LogContext
+from novuslens_pipeline.drafts.personal_names import reads_as_person
 from novuslens_pipeline.model import vocabulary as v
 
 _NAMING = (v.OWNER, v.DEPENDS_ON, "maintainer")
-_PERSONAL_NAME = re.compile(r"[^\W\d_a-z][^\W\d_A-Z]*\.?( [^\W\d_a-z][\w'.-]*){1,2}")
-_OF_A_TEAM = re.compile(
-    r"\b(team|squad|group|unit|desk|office|department|division|board|ops|it|sre|data|security"
-    r"|platform|finance|support|infrastructure|\w+ics|\w+ions?|\w+ments?|\w{3,}ings?"
-    r"|services?|systems?|cent(er|re)|ltd|inc)\b",
-    re.IGNORECASE,
-)
-
-
-def may_be_a_person(name: str) -> bool:
-    """Whether it reads like a person's name, and has no word that teams' names have."""
-    return bool(_PERSONAL_NAME.fullmatch(name)) and not _OF_A_TEAM.search(name)
 
 
 def _key(name: str) -> str:
@@ -49,7 +38,8 @@ def with_ids_for_names(rows: pl.DataFrame, log: LogContext) -> pl.DataFrame:
         claim["cell"] = meant(claim["cell"])
         if claim["attribute"] in _NAMING:
             name = claim["value"]
-            may_be_person = may_be_a_person(name)
+            # In prose, a name has capitals, and an id has none.
+            may_be_person = name[:1].isupper() and reads_as_person(name)
             if claim["attribute"] != v.DEPENDS_ON and may_be_person and _key(name) not in cells:
                 claim.update(attribute=v.OWNER, value=EMAIL_MARK)
             elif claim["attribute"] != "maintainer":

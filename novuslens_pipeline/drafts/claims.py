@@ -9,7 +9,7 @@ import polars as pl
 
 from novuslens_pipeline.base.errors import FAULTS_SHOWN, Fault, Refusal
 from novuslens_pipeline.base.home import Org
-from novuslens_pipeline.base.text import counted, listing
+from novuslens_pipeline.base.text import counted, legible, listing
 from novuslens_pipeline.drafts.alternatives import (
     contradicting_groups,
     refuse_impossible_groups,
@@ -36,7 +36,6 @@ from novuslens_pipeline.validation.fields import LINK_FIELDS, NUMERIC
 from novuslens_pipeline.validation.note import Note
 
 # As ServiceNow has them. A summary gives such a cell's name instead.
-_OPAQUE_ID = "^[0-9a-f]{32}$"
 
 
 def claims(
@@ -184,6 +183,15 @@ class ClaimsDraft:
         )
         return [cell for cell in (*subjects, *named) if cell != v.CLEARED]
 
+    def _left_out(self, before: pl.DataFrame, cells: set[str]) -> set[str]:
+        """A table of systems does not leave out the processes of another table, nor the reverse."""
+        is_process = (pl.col("attribute") == v.KIND) & (pl.col("value") == "process")
+        own = set(self.stated.filter(is_process)["cell"])
+        held = set(before.filter(is_process)["cell"])
+        if not own:
+            return cells - held
+        return cells & held if own >= set(self.column("cell", v.LISTED)) else cells
+
     def _change_notes(self, log: LogContext, listed_by: str) -> list[Note]:
         batch, db, own = log.batch, log.state.db, log.earlier_batches
         before = db.frame(
@@ -204,6 +212,7 @@ class ClaimsDraft:
             ]
         )
         newer = before.filter("is_newer")
+        gone = self._left_out(before, listed_before - listed)
         outdated = differing.join(newer, on=FACT, how="semi")
         clashes = kind_clashes(self.as_landed(log), log)
         groups = {
@@ -214,15 +223,15 @@ class ClaimsDraft:
             "not applied where this source has sent a later date": set(outdated["cell"]),
             "sent before by this source and now left out (they stay)": {
                 shown(cell) if without_manager(cell, bare=True) in listed else without_manager(cell)
-                for cell in listed_before - listed
+                for cell in gone
             },
         }
         notes = [Note.open(counted(len(listed), self.noun)), *clashes.notes]
         named = pl.concat([each.select(*FACT, "value") for each in (before, self.stated)])
-        named = named.filter(pl.col("cell").str.contains(_OPAQUE_ID), attribute=v.NAME)
-        names = dict(named.select("cell", "value").rows())
+        naming = v.DOMAIN_NAME if listed_by == v.DOMAIN_NAME else v.NAME
+        names = dict(named.filter(attribute=naming).select("cell", "value").rows())
         return notes + [
-            Note.open(f"{what}: {listing(sorted(names.get(cell, cell) for cell in ids))}")
+            Note.open(f"{what}: {listing(sorted(legible(cell, names.get(cell)) for cell in ids))}")
             for what, ids in groups.items()
             if ids
         ]
@@ -256,6 +265,10 @@ class ClaimsDraft:
         )
         text = f"both an alias and a cell's own id (it means that cell): {listing(sorted(idle))}"
         return [Note.open(text)] if idle else []
+
+    def takes_back(self, log: LogContext) -> bool:
+        """Whether it withdraws an earlier claim in a way that its digest does not show."""
+        return False
 
     def plan(self, log: LogContext) -> Plan:
         """The records to append, and what they change."""

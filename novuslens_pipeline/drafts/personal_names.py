@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from novuslens_pipeline.base.text import fold, listing
+from novuslens_pipeline.base.text import fold, legible, listing
 from novuslens_pipeline.drafts.contract import LogContext
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.validation.note import Note
@@ -25,15 +25,22 @@ _OF_A_TEAM = frozenset(
     product production products programme property purchasing quality recovery relations reporting
     research resilience resources retail risk sales savings security service services settlement
     settlements sourcing squad sre strategy supplier supply support system systems tax team tech
-    technology trade trading treasury tribe underwriting unit vendor wealth""".split()  # noqa: SIM905
+    technology trade trading treasury tribe underwriting unit vendor wealth booking bookings
+    brokering catering clearing consulting dealing forecasting forwarding hosting licensing
+    monitoring packaging pricing printing publishing routing scheduling servicing shipping testing
+    training warehousing""".split()  # noqa: SIM905
 )
+# Endings that hardly a surname has, at this length.
+_ABSTRACT = re.compile(r"\w{4}([st]ions?|ments?|tics)\b")
 
 
 def reads_as_person(name: str) -> bool:
     """Two to four words, none of which teams are named with. A remark in brackets is no part."""
     name = " ".join(re.sub(r"\(.*\)|\s[-\u2013]\s.*", "", fold(name)).split())
     return any(
-        _NAME.fullmatch(each) and _OF_A_TEAM.isdisjoint(re.findall(r"\w+", each))
+        _NAME.fullmatch(each)
+        and _OF_A_TEAM.isdisjoint(re.findall(r"\w+", each))
+        and not _ABSTRACT.search(each)
         for each in (name, *re.split(r" ?[;/&] ?| and |, (?=\w+ \w)", name))
     )
 
@@ -50,7 +57,10 @@ def without_named_owners(
     if not doubtful:
         return stated, []
     personal = (pl.col("attribute") == attribute) & pl.col("value").is_in(list(doubtful))
-    cells = listing(sorted(stated.filter(personal)["cell"].unique()))
+    naming = pl.col("attribute").is_in([v.NAME, v.DOMAIN_NAME])
+    called = dict(stated.filter(naming).select("cell", "value").rows())
+    owned = stated.filter(personal)["cell"].unique()
+    cells = listing(sorted(legible(cell, called.get(cell)) for cell in owned))
     text = (
         f"owner reads as a person's name, and was left out, for: {cells}. If it is a team, "
         "retract this file and send it again after the org chart"

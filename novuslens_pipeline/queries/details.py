@@ -24,8 +24,6 @@ from novuslens_pipeline.queries.views import findings, names, typed
 
 LISTED_AT_MOST = 30
 HELD_LISTED = 12
-# What an importer keeps for its own next file, like its relationships, is no fact of a cell.
-_BOOKKEEPING = (":class_of_item", ":supports_every_process")
 _CITED = """SELECT attribute, other, value, evidence, stands, disputes, source, scope, quote,
                    speaker, stale AND happened_at IS NULL AS stale, received_at,
                    coalesce(happened_at, CASE WHEN dated THEN as_of END) AS date
@@ -121,11 +119,11 @@ def _claims_by_attribute(model: ReadModel, cell: str) -> dict[str, list[CitedCla
     for claim in model.query(
         CitedClaim,
         f"""{_CITED} WHERE cell = $cell AND attribute NOT IN $elsewhere
-              AND attribute NOT LIKE ':relationship %'
+              AND attribute NOT LIKE '{v.RELATIONSHIP}%'
             ORDER BY attribute NOT IN ('{v.LISTED}', '{v.SEEN}'), ltrim(attribute, ':'), other,
                      NOT stands, source""",
         cell=cell,
-        elsewhere=[*LINK_CLAIMS, v.KIND, v.SAME_AS, *v.ABOUT_A_DOMAIN, *_BOOKKEEPING],
+        elsewhere=[*LINK_CLAIMS, v.KIND, v.SAME_AS, *v.ABOUT_A_DOMAIN, *v.BOOKKEEPING],
     ):
         attribute, other = claim.attribute, claim.other
         if attribute in (v.LISTED, v.SEEN):

@@ -6,7 +6,7 @@ from msgspec import UNSET, Struct, UnsetType, field
 from msgspec.structs import asdict
 
 from novuslens_pipeline.base.errors import Unknown
-from novuslens_pipeline.base.text import fold
+from novuslens_pipeline.base.text import counted, fold
 from novuslens_pipeline.base.times import in_utc
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.cell import StoredFact
@@ -50,6 +50,18 @@ class Domains(Answers):
 
     domains: list[DomainAnswer]
     key_person_notes: list[str]
+    # Outages of a name that is no cell and no domain, which so count towards no verdict.
+    unplaced_outages: int = 0
+
+    @property
+    def unplaced_note(self) -> str | None:
+        """The warning that a verdict may be better than the truth."""
+        if not (self.unplaced_outages and self.domains):
+            return None
+        return (
+            f"The verdicts leave out {counted(self.unplaced_outages, 'outage')} of something "
+            "that is not on the map, or is spelt another way there."
+        )
 
 
 class Suppliers(Answers):
@@ -139,7 +151,11 @@ def domains(model: ReadModel, name: str | None = None) -> Domains:
     if one:
         _add_details(model, answers[one.id], one)
     ranked = sorted(answers.values(), key=_worst_first)
-    return Domains(*dated, ranked, model.summary.domain_key_person_notes)
+    unplaced = model.db.value(
+        """SELECT count(*) FROM outages ANTI JOIN cells ON cells.id = cell
+           ANTI JOIN domains ON domains.id = cell ANTI JOIN domains named ON named.id = domain"""
+    )
+    return Domains(*dated, ranked, model.summary.domain_key_person_notes, unplaced)
 
 
 def suppliers(model: ReadModel) -> Suppliers:

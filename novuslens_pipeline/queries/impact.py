@@ -8,8 +8,10 @@ from msgspec import Struct
 
 from novuslens_pipeline.base.errors import Unknown
 from novuslens_pipeline.base.text import fold
+from novuslens_pipeline.model.cell import Cell
 from novuslens_pipeline.model.domain import Domain
 from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.queries.names import all_names
 from novuslens_pipeline.twin.reach import affected_by, dependents_of, riding_on, route
 
 RANKED_SHOWN = 20
@@ -53,6 +55,7 @@ class Impact(Struct):
     affected: list[AffectedCell]
     domains: list[AffectedDomain]
     domains_stopped: list[str]
+    lost_names: list[str]
 
 
 class RankedCell(Struct):
@@ -74,6 +77,7 @@ class StoppingCell(Struct):
     critical_domains_stopped: int
     domains_stopped: list[str]
     cells_stopped: int
+    domain_names: list[str]
 
 
 class Ranking(Struct):
@@ -101,6 +105,11 @@ def find_cell(model: ReadModel, name: str) -> str | None:
         name=fold(name),
     )
     return found
+
+
+def _only_one_called(model: ReadModel, name: str) -> str | None:
+    found = [cell for cell, called in all_names(model, Cell).items() if fold(called) == fold(name)]
+    return found[0] if len(found) == 1 else None
 
 
 def _graph(model: ReadModel) -> tuple[list[_Node], list[tuple[int, int]]]:
@@ -141,8 +150,8 @@ def _stopped(model: ReadModel, lost: list[str]) -> _Stopped:
 
 
 def impact(model: ReadModel, names: Sequence[str]) -> Impact:
-    """What losing the cells with these ids or aliases would reach."""
-    lost = [find_cell(model, name) for name in names]
+    """What losing the cells with these ids, aliases or names would reach."""
+    lost = [find_cell(model, name) or _only_one_called(model, name) for name in names]
     if None in lost:
         # The name is not repeated: somebody may have typed a person's id.
         which = f"Cell {lost.index(None) + 1} of those given" if lost[1:] else "That cell"
@@ -180,7 +189,8 @@ def impact(model: ReadModel, names: Sequence[str]) -> Impact:
         for d in model.select(Domain, "ORDER BY id")
         if d.id in served
     ]
-    return Impact(model.summary.org, ids, affected, domains, domains_stopped)
+    lost_names = [cells[number[cell]].name for cell in ids]
+    return Impact(model.summary.org, ids, affected, domains, domains_stopped, lost_names)
 
 
 def _most_would_stop(model: ReadModel, cells: list[_Node], limit: int) -> list[StoppingCell]:
@@ -188,9 +198,10 @@ def _most_would_stop(model: ReadModel, cells: list[_Node], limit: int) -> list[S
     from novuslens_pipeline.twin.stopping.single_points import cells_stopped, single_points
 
     network = whole_network(model)
+    names = all_names(model, Domain)
     critical = set(model.db.column("SELECT id FROM domains WHERE critical"))
     found = {
-        cell.id: StoppingCell(*cell[:3], 0, [], count)
+        cell.id: StoppingCell(*cell[:3], 0, [], count, [])
         for cell, count in zip(
             (cell for cell in cells if cell.id in network.number),
             cells_stopped(network),
@@ -200,6 +211,7 @@ def _most_would_stop(model: ReadModel, cells: list[_Node], limit: int) -> list[S
     for domain, points in single_points(network).items():
         for point in points:
             found[point].domains_stopped.append(domain)
+            found[point].domain_names.append(names[domain])
             found[point].critical_domains_stopped += domain in critical
     stopping = (cell for cell in found.values() if cell.cells_stopped or cell.domains_stopped)
     return sorted(stopping, key=lambda c: (-c.critical_domains_stopped, -c.cells_stopped))[:limit]

@@ -67,6 +67,7 @@ def domains_page(context: RequestContext) -> Response:
             verdict=verdict,
             listed=paged(context, "page", rows, DOMAINS_A_PAGE),
             notes=found.key_person_notes,
+            unplaced=found.unplaced_note,
             has_outages=has_outages(model),
             window_days=model.summary.settings.incident_window_days,
         )
@@ -114,6 +115,7 @@ def domain_page(context: RequestContext) -> Response:
             points=points,
             timeline=outage_timeline(stoppages, relied.outages, names, domain.tolerance_hours, now),
             notes=found.key_person_notes,
+            unplaced=found.unplaced_note,
             has_outages=has_outages(model),
             window_days=model.summary.settings.incident_window_days,
         )

@@ -7,8 +7,8 @@ from itertools import filterfalse
 import polars as pl
 
 from novuslens_pipeline.base.text import EMAIL_MARK, fold, scrub
-from novuslens_pipeline.drafts.cell_names import may_be_a_person
 from novuslens_pipeline.drafts.contract import Note, matched_columns
+from novuslens_pipeline.drafts.personal_names import reads_as_person
 from novuslens_pipeline.formats.durations import with_unit
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.table import EXPLICIT_NULL, NESTED, ROW, Content, Table
@@ -144,9 +144,8 @@ def _typed(table: Table, held: dict[str, str], options: Options) -> pl.DataFrame
 
 
 def _is_a_person(owner: str) -> bool:
-    """One word, or `Surname, Given`, may well be a name too."""
-    plain = " ".join(owner.replace(",", " ").replace(".", ". ").split()).title()
-    return may_be_a_person(plain if " " in plain else f"{plain} {plain}") or EMAIL_MARK in owner
+    """One word may well be a name too."""
+    return reads_as_person(owner if " " in owner else f"{owner} {owner}") or EMAIL_MARK in owner
 
 
 def _notes(table: Table, columns: Columns, passed: PassedOver) -> list[Note]:

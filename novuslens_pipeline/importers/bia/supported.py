@@ -14,8 +14,6 @@ from novuslens_pipeline.importers.contract import claims_of
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.projection.fold import among
 
-SUPPORTS_ALL = ":supports_every_process"
-
 
 @dataclass(frozen=True)
 class SupportDraft:
@@ -34,7 +32,7 @@ class SupportDraft:
         held = log.state.db.frame(
             f"""SELECT cell, attribute, value FROM source_claims
                 WHERE {among(log.earlier_batches)} AND attribute IN $read""",
-            read=[v.KIND, v.NAME, SUPPORTS_ALL],
+            read=[v.KIND, v.NAME, v.SUPPORTS_EVERY_PROCESS],
         )
         names = dict(held.filter(attribute=v.NAME).select("cell", "value").rows())
         earlier = held.filter(attribute=v.KIND, value="process")["cell"]
@@ -51,14 +49,15 @@ class SupportDraft:
                     everywhere.add(system)
                 else:
                     links.add((found[0] if len(found) == 1 else entry, system))
-        before = set(held.filter(attribute=SUPPORTS_ALL, value=v.HOLDS)["cell"])
+        before = set(held.filter(attribute=v.SUPPORTS_EVERY_PROCESS, value=v.HOLDS)["cell"])
         still = before - self.supported.keys()
         links |= {(process, system) for process in processes for system in everywhere}
         links |= {(process, system) for process in self.processes for system in still}
         stated = [(process, v.DEPENDS_ON, system, v.HOLDS) for process, system in sorted(links)]
-        stated += [(system, SUPPORTS_ALL, "", v.HOLDS) for system in sorted(everywhere)]
+        stated += [(system, v.SUPPORTS_EVERY_PROCESS, "", v.HOLDS) for system in sorted(everywhere)]
         stated += [
-            (cell, SUPPORTS_ALL, "", v.CLEARED) for cell in sorted(before - still - everywhere)
+            (cell, v.SUPPORTS_EVERY_PROCESS, "", v.CLEARED)
+            for cell in sorted(before - still - everywhere)
         ]
         if not stated:
             return Plan()

@@ -23,10 +23,6 @@ from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.dependency import LINK_ATTRIBUTES
 from novuslens_pipeline.projection.fold import among
 
-# That an item is a cluster or a service.
-SHAPE = ":class_of_item"
-# Followed by a type's word: a relationship as it was sent. Its value is the type's meaning.
-RELATED = ":relationship "
 _ALTERNATIVE = ", alternative"
 _CLAIM_OF = {attribute.name: attribute.claim for attribute in LINK_ATTRIBUTES}
 _ESSENTIAL, _GROUP = _CLAIM_OF["essential"], _CLAIM_OF["group"]
@@ -116,17 +112,19 @@ class CmdbDraft:
         """The clusters and services, by id and by name, and the claims that keep them."""
         stated = pl.concat([self.items, self.ends]).drop_nulls("shape").unique("id", keep="first")
         kept = pl.when(pl.col("shape") != OTHER).then("shape")
-        before = held.filter(attribute=SHAPE).select(id="cell", shape="value")
+        before = held.filter(attribute=v.CLASS_OF_ITEM).select(id="cell", shape="value")
         shapes = pl.concat([before.join(stated, on="id", how="anti"), stated.select("id", "shape")])
         by_name = shapes.join(aliases, on="id").select(id="name", shape="shape")
-        return pl.concat([shapes, by_name]), _changed(_facts(stated, "id", SHAPE, kept), held)
+        return pl.concat([shapes, by_name]), _changed(
+            _facts(stated, "id", v.CLASS_OF_ITEM, kept), held
+        )
 
     def _earlier_pairs(self, held: pl.DataFrame) -> pl.DataFrame:
         """The relationships that were kept, and the plain links to items that have a standby."""
         ends = pl.col("cell").alias("from"), pl.col("other").alias("to")
-        kept = held.filter(pl.col("attribute").str.starts_with(RELATED)).select(
+        kept = held.filter(pl.col("attribute").str.starts_with(v.RELATIONSHIP)).select(
             *ends,
-            word=pl.col("attribute").str.strip_prefix(RELATED),
+            word=pl.col("attribute").str.strip_prefix(v.RELATIONSHIP),
             meaning=pl.col("value").str.strip_suffix(_ALTERNATIVE),
             alternative=pl.col("value").str.ends_with(_ALTERNATIVE),
             arriving=False,
@@ -147,14 +145,16 @@ class CmdbDraft:
         suffix = pl.when("alternative").then(pl.lit(_ALTERNATIVE)).otherwise(pl.lit(""))
         is_kept = pl.col("meaning").is_in(_UNSETTLED) | pl.col("alternative")
         value = pl.when(is_kept).then(pl.col("meaning") + suffix)
-        return _to_state(_facts(self.pairs, "from", RELATED + pl.col("word"), value, "to"), held)
+        return _to_state(
+            _facts(self.pairs, "from", v.RELATIONSHIP + pl.col("word"), value, "to"), held
+        )
 
     def _lapsed(self, earlier: pl.DataFrame) -> pl.DataFrame:
         """An item's alternatives in an older export, that this one leaves out.
 
         The server that an application has left must not pass for a second one.
         """
-        attribute = RELATED + pl.col("word")
+        attribute = v.RELATIONSHIP + pl.col("word")
         arriving = _facts(self.pairs, "from", attribute, pl.col("meaning"), "to")
         return (
             earlier.filter(pl.col("value").str.ends_with(_ALTERNATIVE))
@@ -195,8 +195,8 @@ class CmdbDraft:
                 WHERE {among(log.earlier_batches)} AND value != $cleared
                   AND (attribute IN $read OR starts_with(attribute, $related))""",
             cleared=v.CLEARED,
-            read=[v.LISTED, v.NAME, v.ALIAS, v.DEPENDS_ON, _ESSENTIAL, _GROUP, SHAPE],
-            related=RELATED,
+            read=[v.LISTED, v.NAME, v.ALIAS, v.DEPENDS_ON, _ESSENTIAL, _GROUP, v.CLASS_OF_ITEM],
+            related=v.RELATIONSHIP,
         )
         old = [b.number for b in log.earlier_batches if log.batch.as_of - b.as_of > _ONE_EXPORT]
         lapsed = self._lapsed(held.filter(pl.col("batch").is_in(old)).drop("batch"))

@@ -117,6 +117,11 @@ class _Draft(ClaimsDraft):
     facts: list[str] = field(default_factory=list)
     is_register: bool = False
 
+    def takes_back(self, log: LogContext) -> bool:
+        # Live and no status both leave no claim, so the two files have one digest.
+        settled, _ = with_standing_settled(self.stated.clear(), self.standing, log)
+        return not settled.is_empty()
+
     def _plan(self, log: LogContext) -> Plan:
         stated, notes = with_standing_settled(self.stated, self.standing, log)
         if self.is_register:

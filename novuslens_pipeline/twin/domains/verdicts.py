@@ -175,6 +175,9 @@ def _against(domain: StoredDomain, longest: Stoppage | None, grounds: Grounds) -
 def reasons(domain: StoredDomain, longest: Stoppage | None, grounds: Grounds) -> list[Reason]:
     """All that stands against a domain, the worst first; or else why it is within tolerance."""
     first, *rest = _against(domain, longest, grounds)
+    kinds = map(grounds.kinds.__getitem__, domain.relies_on)
+    if first.verdict == v.WITHIN and all(kind == "process" for kind in kinds):
+        first.summary += " No record names a system, site or supplier that it relies on."
     # Whatever the verdict, a reader of the first reason alone must learn that it is down now.
     down = grounds.still_open.get(domain.id)
     if down and not (down is longest and first.verdict == v.BREACHED):

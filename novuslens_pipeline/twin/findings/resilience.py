@@ -57,9 +57,9 @@ def false_redundancies(context: FindingContext) -> Iterator[Detected]:
             f"{context.name(first.cell)} has {members} as alternatives, but losing "
             f"{context.name(cause)} alone leaves too few of them."
         )
-        if others := [context.name(cell) for cell in cells[1:]]:
+        if others := list(map(context.graph.names.__getitem__, cells[1:])):
             summary += f" The same loss defeats the alternatives of {in_words(others)}."
-        sources = [*linked_by.get(cause, []), *(s for cell in cells for s in grouped_by[cell])]
+        sources = sorted({*linked_by.get(cause, [])}.union(*map(grouped_by.__getitem__, cells)))
         yield Detected(
             (cause,), [cause, *cells], summary, sources, size=len(groups), rests_on=statuses(cause)
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 
 import polars as pl
@@ -24,16 +25,16 @@ class _Time:
     began: str | None = None
 
 
+def _promise(value: str, source: str, speaker: str | None) -> _Time:
+    told = f" (told by {speaker})" if speaker else ""
+    return _Time(float(value), source, f"promises {hours(float(value))}{told}")
+
+
 def _targets(context: FindingContext, attribute: str) -> dict[str, _Time]:
     rows = context.evidence.standing(attribute)
-    return {
-        cell: _Time(
-            float(value),
-            source,
-            f"promises {hours(float(value))}" + (f" (told by {speaker})" if speaker else ""),
-        )
-        for cell, value, source, speaker in rows.select("cell", "value", "source", "speaker").rows()
-    }
+    # A few targets are shared by many cells.
+    times = map(cache(_promise), *(rows[name].to_list() for name in ("value", "source", "speaker")))
+    return dict(zip(rows["cell"].to_list(), times, strict=True))
 
 
 def _achieved(context: FindingContext) -> dict[str, _Time]:
@@ -49,7 +50,7 @@ def _waiting_on(graph: Graph, number: dict[str, int]) -> tuple[list[list[int]], 
     in_group = pl.col("group").is_not_null()
     alone = graph.live.filter(~in_group, pl.col("essential").fill_null(True))
     plain, groups = split_needs(needs(graph.live.filter(in_group)))
-    links = list(zip(alone["start"], alone["end"], strict=True))
+    links = list(zip(alone["start"].to_list(), alone["end"].to_list(), strict=True))
     links += [(number[link.start], number[link.end]) for link in plain]
     for node, group in enumerate(groups, len(number)):
         links += [(number[group.cell], node), *((node, number[m]) for m in group.members)]
@@ -59,7 +60,7 @@ def _waiting_on(graph: Graph, number: dict[str, int]) -> tuple[list[list[int]], 
 
 def _unsupported(context: FindingContext) -> Iterator[Detected]:
     """One finding for each target, naming the slowest thing that it relies on."""
-    ids = context.graph.active
+    ids, names = context.graph.active, context.graph.names
     targets, domain_targets = _targets(context, v.TARGET), _targets(context, v.DOMAIN_TARGET)
     if not (targets or domain_targets):
         return
@@ -75,7 +76,7 @@ def _unsupported(context: FindingContext) -> Iterator[Detected]:
     def finding(name: str, target: _Time, start: int, culprit: int, domain: str | None) -> Detected:
         steps, cut = route(start, culprit, lambda cell: reached[cell][culprit])
         cells, time = [ids[step] for step in steps], slowest[culprit]
-        between = [context.name(cell) for cell in cells[0 if domain else 1 : -1]] + ["..."] * cut
+        between = [names[cell] for cell in cells[0 if domain else 1 : -1]] + ["..."] * cut
         through = f", through {' -> '.join(between)}," if between else ""
         summary = (
             f"{name} {target.phrase}, but relies{through} on {context.name(cells[-1])}, "

@@ -19,6 +19,7 @@ _FEW = 1000
 _POOL = 200
 _NEIGHBOURS = 5
 _LEAST_ALIKE = 62
+_LEAST_ALIKE_UNSPACED = 85
 _MOST_WORDS = 7
 _LONGEST_INITIALS = 5
 
@@ -214,6 +215,14 @@ class CellIndex:
             texts,
             scorer=fuzz.token_sort_ratio,
             score_cutoff=_LEAST_ALIKE,
+            limit=limit,
+        )
+        # One of the two may be written without spaces, as `PolicyCenter` is.
+        scored = scored or process.extract(
+            key,
+            [text.replace(" ", "") for text in texts],
+            scorer=fuzz.ratio,
+            score_cutoff=_LEAST_ALIKE_UNSPACED,
             limit=limit,
         )
         # One name may be the start of the other, which a score of likeness misses.

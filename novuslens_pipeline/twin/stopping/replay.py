@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 from novuslens_pipeline.twin.stopping.network import Network
@@ -10,6 +12,7 @@ HOUR = 3_600_000_000
 # Start, end and causes. A cause is a loss's place, or `~place` where it only forced a failover.
 _Stretch = tuple[int, int, frozenset[int]]
 _Stretches = frozenset[_Stretch]
+_START = itemgetter(0)
 
 
 class Loss(NamedTuple):
@@ -33,13 +36,25 @@ class Downtime:
 
 def _joined(stretches: Iterable[_Stretch]) -> list[_Stretch]:
     joined: list[_Stretch] = []
-    for stretch in sorted(stretches):
+    for stretch in sorted(stretches, key=_START):
         if joined and stretch[0] <= joined[-1][1]:
             start, end, causes = joined[-1]
             joined[-1] = (start, max(end, stretch[1]), causes | stretch[2])
         else:
             joined.append(stretch)
     return joined
+
+
+def _overlapping(stretches: Iterable[_Stretch]) -> list[_Stretch]:
+    """Those that overlap another."""
+    kept, last_end, waiting = list[_Stretch](), None, None
+    for stretch in sorted(stretches, key=_START):
+        if last_end is not None and stretch[0] < last_end:
+            kept += [waiting, stretch] if waiting else [stretch]
+            last_end, waiting = max(last_end, stretch[1]), None
+        else:
+            last_end, waiting = stretch[1], stretch
+    return kept
 
 
 class _Replay:
@@ -64,7 +79,9 @@ class _Replay:
         """While more members are down than the group can spare."""
         if len(members) <= spare:
             return
-        edges = [edge for each in members for s in each for edge in ((s[0], 1, s), (s[1], 0, s))]
+        # A group can spare at least one member, so a stretch alone never exhausts it.
+        together = _overlapping(chain.from_iterable(members))
+        edges = [edge for s in together for edge in ((s[0], 1, s), (s[1], 0, s))]
         down, since = list[_Stretch](), 0
         for moment, begins, stretch in sorted(edges):
             if len(down) > spare and moment > since:
