@@ -92,6 +92,7 @@ def _reliance(board: Board) -> Rows:
 
 def _scenarios(board: Board) -> Rows:
     for x in board.scenarios:
+        hits: list[Sequence[Value]]
         hits = [(d.name, d.down_hours, d.tolerance_hours, d.holds) for d in x.domains]
         for hit in hits or [(None,) * 4]:
             yield x.name, x.result, *hit, x.supposes, x.assumptions, x.summary
