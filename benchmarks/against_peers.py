@@ -1,6 +1,7 @@
-"""NovusLens against dlt and a dbt snapshot, on the same CSV files, as whole processes, in turn.
+"""NovusLens against dlt and a dbt snapshot, on the same files, as whole processes, in turn.
 
     .venv/bin/python benchmarks/against_peers.py [--people N ...] [--telemetry N] [--runs N]
+                                                 [--no-dbt]
 
 The peers are installed into an environment of their own. It stops if the results differ.
 """
@@ -11,6 +12,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,6 +21,7 @@ from measuring import Taken, fresh_copy, lens, machine, median, run
 
 PEERS = Path(__file__).resolve().parent / "peers"
 QUIET = {"RUNTIME__DLTHUB_TELEMETRY": "false", "DO_NOT_TRACK": "1"}
+PEOPLE_FILES = {"csv": seeded.people_csv, "json": seeded.people_json}
 # Loads a file into a folder; and says what the folder then holds, as numbers to compare.
 Tool = tuple[Callable[[Path, Path], Taken], Callable[[Path, Taken], list[int]]]
 _CHANGES = """WITH now AS (FROM {0} WHERE {1} IS NULL), ended AS (FROM {0} WHERE {1} IS NOT NULL)
@@ -28,8 +31,8 @@ _CHANGES = """WITH now AS (FROM {0} WHERE {1} IS NULL), ended AS (FROM {0} WHERE
 _TOTALS = 'SELECT count(*), count(DISTINCT ("from", "to")) FROM loaded.telemetry'
 
 
-def install_peers(environment: Path) -> Path:
-    if not (environment / "bin" / "dbt").exists():
+def install_peers(environment: Path, needed: str) -> Path:
+    if not (environment / "bin" / needed).exists():
         print(f"Installing the peers into {environment}", flush=True)
         subprocess.run([sys.executable, "-m", "venv", environment], check=True)
         install = [environment / "bin" / "pip", "install", "-q", "-r", PEERS / "requirements.txt"]
@@ -92,8 +95,15 @@ def telemetry_tools(tools: Path) -> dict[str, Tool]:
 
     return {
         "NovusLens": (ours, our_totals),
+        "as lines": as_lines((ours, our_totals)),
         "dlt": (with_dlt(tools, "telemetry"), asking(tools, _TOTALS)),
     }
+
+
+def as_lines(tool: Tool) -> Tool:
+    """The same tool, given the JSON Lines file that lies beside each CSV file."""
+    load, result = tool
+    return lambda folder, file: load(folder, file.with_suffix(".jsonl")), result
 
 
 def compare(
@@ -131,24 +141,30 @@ def main() -> None:
     parser.add_argument("--telemetry", type=int, default=10_000_000)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--peers", type=Path, default=PEERS / ".venv", help="their environment")
+    parser.add_argument("--no-dbt", action="store_true")
     given = parser.parse_args()
-    tools = install_peers(given.peers)
+    tools = install_peers(given.peers, "dlt" if given.no_dbt else "dbt")
     listed = run(tools / "python", "-m", "pip", "freeze").output.split()
     print(machine(), *(line for line in listed if line.startswith(("dlt=", "dbt-d", "duckdb="))))
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
-        for count in given.people:
+        for count, (suffix, write) in product(given.people, PEOPLE_FILES.items()):
             months = [
-                seeded.people_csv(scratch / f"{month}.csv", count, second=month == "october")
+                write(scratch / f"{month}.{suffix}", count, second=month == "october")
                 for month in ("september", "october")
             ]
-            title = f"Second export of {count:,} people (present, moved, withdrawn)"
-            compare(title, people_tools(tools), months, scratch, given.runs)
+            taking_part = people_tools(tools)
+            if given.no_dbt or suffix != "csv":
+                del taking_part["dbt"]
+            title = f"Second export of {count:,} people, {suffix} (present, moved, withdrawn)"
+            compare(title, taking_part, months, scratch, given.runs)
         if given.telemetry:
             files = [
                 seeded.handoffs_csv(scratch / "first.csv", 10, seeded.NOW.replace(month=9)),
                 seeded.handoffs_csv(scratch / "bulk.csv", given.telemetry),
             ]
+            for file in files:
+                seeded.handoffs_lines(file)
             title = f"{given.telemetry:,} telemetry records (handoffs, links)"
             compare(title, telemetry_tools(tools), files, scratch, given.runs)
 

@@ -1,5 +1,6 @@
 """Seeded files for the benchmarks, written a row at a time."""
 
+import csv
 import json
 import random
 from collections.abc import Iterable, Iterator
@@ -52,6 +53,15 @@ def handoffs_csv(path: Path, count: int, until: datetime = NOW, cells: int = 100
             cell = chance.randrange(cells)
             ends = f"cell-{cell},cell-{cell + chance.randrange(1, 6)}"
             file.write(f"{until:%y%m%d}{row:x},handoff,{at}Z,{ends},{chance.randrange(90000)}\n")
+    return path
+
+
+def handoffs_lines(sheet: Path) -> Path:
+    """A file of `handoffs_csv` as JSON Lines, beside it."""
+    path = sheet.with_suffix(".jsonl")
+    with sheet.open() as rows, path.open("w") as file:
+        for row in csv.DictReader(rows):
+            file.write(json.dumps(row | {"wait_seconds": int(row["wait_seconds"])}) + "\n")
     return path
 
 

@@ -4,8 +4,10 @@ with_dlt.py people|telemetry FILE FOLDER
 """
 
 import sys
+from pathlib import Path
 
 import dlt
+import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
@@ -19,7 +21,10 @@ from pyarrow import csv
     }
 )
 def people(path):
-    table = csv.read_csv(path)
+    if path.endswith(".json"):
+        table = pa.Table.from_pylist(orjson.loads(Path(path).read_bytes())["people"])
+    else:
+        table = csv.read_csv(path)
     yield table.append_column("version", pc.binary_join_element_wise(*table.columns, "|"))
 
 
