@@ -37,3 +37,15 @@ def test_a_run_is_seen_as_it_goes_and_its_file_is_as_dagster_makes_it(home, tmp_
     plain = SqliteEventLogStorage(str(tmp_path / "plain"))
     plain.get_logs_for_run(run)
     assert layout(ours) == layout(plain.path_for_shard(run))
+
+
+def test_only_databases_that_were_never_finished_are_made_again(home):
+    def kept_after_opening():
+        with open_instance(home) as instance:
+            kept = instance.get_dynamic_partitions("any")
+            instance.add_dynamic_partitions("any", ["one"])
+        return kept
+
+    assert [kept_after_opening(), kept_after_opening()] == [[], ["one"]]
+    (home.path / "dagster/unfinished").touch()
+    assert [kept_after_opening(), kept_after_opening()] == [[], ["one"]]

@@ -3,7 +3,9 @@
 import hashlib
 import os
 import re
-from contextlib import suppress
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import dagster as dg
@@ -74,6 +76,19 @@ def path_for_dagster(folder: Path) -> Path:
     )
 
 
+@contextmanager
+def _made_whole(folder: Path) -> Iterator[None]:
+    """Dagster makes its databases in many steps, and never finishes those that a kill cut short."""
+    mark = folder / "unfinished"
+    if mark.exists():
+        for name in ("history", "schedules"):
+            shutil.rmtree(folder / name, ignore_errors=True)
+    elif not (folder / "history").exists():
+        mark.touch()
+    yield
+    mark.unlink(missing_ok=True)
+
+
 def open_instance(home: Home) -> dg.DagsterInstance:
     """The home's instance. Our own is made, or its configuration put right, first."""
     home.create()
@@ -86,6 +101,7 @@ def open_instance(home: Home) -> dg.DagsterInstance:
         ):
             path.mkdir(exist_ok=True)
             write_atomically(config, wanted)
-        instance = dg.DagsterInstance.from_config(str(path_for_dagster(path)))
-        instance.get_runs_count()
+        with _made_whole(path) if path == own_dagster_home(home) else nullcontext():
+            instance = dg.DagsterInstance.from_config(str(path_for_dagster(path)))
+            instance.get_runs_count()
         return instance
