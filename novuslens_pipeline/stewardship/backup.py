@@ -3,18 +3,21 @@
 Nothing derived is needed, and the watched folders stay out: they may hold people in the clear.
 """
 
-import os
 import sqlite3
 import zipfile
 from contextlib import closing, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
 
 from novuslens_pipeline.access.store import open_store, record
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.base.files import locked, move_into_place
+from novuslens_pipeline.base.files import (
+    delete_abandoned_drafts,
+    draft_beside,
+    locked,
+    move_into_place,
+)
 from novuslens_pipeline.base.home import FORMAT_VERSION, Home, Org
 from novuslens_pipeline.base.output import require_safe_output
 from novuslens_pipeline.log.head import Head, read_head
@@ -53,12 +56,11 @@ def _add_log(archive: zipfile.ZipFile, org: Org) -> Head | None:
 
 
 def _add_accounts(archive: zipfile.ZipFile, home: Home) -> None:
-    with TemporaryDirectory() as folder:
-        copy = Path(folder, "accounts")
-        with open_store(home, write=False) as store, closing(sqlite3.connect(copy)) as target:
-            store.backup(target)
-            target.executescript("DELETE FROM sessions; DELETE FROM failures; VACUUM")
-        archive.write(copy, member(home, home.accounts_file))
+    # In memory: a kill would leave a temporary file, and the password hashes in it, for good.
+    with open_store(home, write=False) as store, closing(sqlite3.connect(":memory:")) as copy:
+        store.backup(copy)
+        copy.executescript("DELETE FROM sessions; DELETE FROM failures; VACUUM")
+        archive.writestr(member(home, home.accounts_file), copy.serialize())
 
 
 def _is_backup(path: Path) -> bool:
@@ -75,7 +77,8 @@ def back_up(home: Home, out: Path, who: str, *, with_salt: bool) -> Manifest:
     require_safe_output(home, out)
     if out.exists() and not (out.is_file() and _is_backup(out)):
         raise Refusal(f"{out} exists, and is not an earlier backup", "Choose another --out")
-    draft = out.with_name(f".{out.name}.{os.getpid()}.draft")
+    delete_abandoned_drafts(out.parent)
+    draft = draft_beside(out)
     try:
         draft.touch(mode=0o600)
     except OSError as error:

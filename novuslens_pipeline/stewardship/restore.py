@@ -92,6 +92,8 @@ def restore(home: Home, backup: Path, who: str) -> list[str]:
                 elif file.exists() and file.read_bytes() != place.read_bytes():
                     move_into_place(file, place.with_name(f"{place.name}.from-backup"))
                     kept.append(place.name)
+            with open_store(home) as store:
+                record(store, who, "restored a backup", ", ".join(manifest.orgs))
             # Last, and in one step: until then the restore can simply be run again.
             if manifest.orgs:
                 for org in aside.orgs():
@@ -100,8 +102,6 @@ def restore(home: Home, backup: Path, who: str) -> list[str]:
                 move_into_place(aside.path / "orgs", orgs)
         finally:
             shutil.rmtree(aside.path, ignore_errors=True)
-    with open_store(home) as store:
-        record(store, who, "restored a backup", ", ".join(manifest.orgs))
     restored = counted(len(manifest.orgs), "organisation")
     notes = [f"Verified and restored {restored} into {home.path}"]
     notes += [

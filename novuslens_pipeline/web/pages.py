@@ -63,7 +63,6 @@ def questions_page(context: RequestContext) -> Response:
             "questions.html",
             model,
             ranking=ranking,
-            ranked=ranking.most_relied_on,
             to_verify=verify_next(model),
             gaps=not_covered(model),
             feeds=views.feeds(model),
