@@ -66,10 +66,11 @@ class Harness:
         records = [{"kind": "handoff", "at": at, "from": "a", "to": "b"}] * ROWS
         return "telemetry", scope, {"source": scope, "scope": scope, "records": records}
 
-    def _start(self, *arguments, scope=None):
+    def _start(self, *arguments, scope=None, org=ORG):
         self.started += 1
         output = self.running.folder / f"command-{self.started}.txt"
-        process = warm_commands.start([*arguments, "--org", ORG], self.running.env, output)
+        arguments = [*arguments, "--org", org] if org else arguments
+        process = warm_commands.start(arguments, self.running.env, output)
         self.commands[process] = scope, output
         return process
 
@@ -100,10 +101,10 @@ class Harness:
             if scope and process.exitcode == 1:
                 assert scope not in self._landed(), f"refused, and yet in the log: {output}"
 
-    def _holder(self, purpose):
+    def _holder(self, purpose, org=None):
         """The process that holds this lock, if it is one of the installation's."""
         with suppress(FileNotFoundError):
-            inode = f":{self.org.lock_file(purpose).stat().st_ino}"
+            inode = f":{(org or self.org).lock_file(purpose).stat().st_ino}"
             for line in map(str.split, Path("/proc/locks").read_text().splitlines()):
                 if line[1] == "FLOCK" and line[5].endswith(inode) and self._is_ours(int(line[4])):
                     return int(line[4])
