@@ -61,7 +61,7 @@ def test_the_example_bank_shows_each_verdict_years_from_now(bench):
     assert "rank 2, behind Tessel Card Processing and Quillon Screening" in said(bank, "suppliers")
     assert in_order(said(bank, "show"), "breached", "Established path", "Busiest", "Critical path")
     assert "! cryptography" in said(bank, "show")
-    assert in_order(said(bank, "impact"), "would stop the most", "ledger", "riding on")
+    assert in_order(said(bank, "impact"), "would stop the most", "Ledger", "riding on")
     assert "stops 0 of them" in said(bank, "impact hill-site")
     paused = answer(bank, "impact hill-site")["domains"]
     assert {(d["effect"], d["failover_hours"]) for d in paused} == {("touches", 0.5)}

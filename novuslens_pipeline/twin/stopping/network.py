@@ -8,11 +8,9 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import rustworkx
-
-Spread = TypeVar("Spread", int, frozenset[tuple[int, int, frozenset[int]]])
 
 
 class Need(NamedTuple):
@@ -168,17 +166,16 @@ class Network:
 
     def spread(
         self,
-        lost: Mapping[int, Spread],
-        nothing: Spread,
-        in_group: Callable[[int, list[Spread]], Spread],
-    ) -> list[Spread]:
+        lost: Mapping[int, int],
+        in_group: Callable[[int, list[int]], int],
+    ) -> list[int]:
         """For each node, the union of the losses that stop it. Nothing stops that need not.
 
-        A loss is a set: of trials, as bits, or of stretches of time. `in_group` gives what stops
+        A loss is a set, as bits: of trials, or of stretches of time. `in_group` gives what stops
         a group's node from what stops each of its members.
         """
         stages = self._stages
-        stopped = [nothing] * len(stages.inputs)
+        stopped = [0] * len(stages.inputs)
         for node, loss in lost.items():
             stopped[stages.of_node[node]] |= loss
         # Stages come after their inputs, so one sweep does, but for loops through a group.
@@ -216,4 +213,4 @@ class Network:
 
     def trials(self, lost: Mapping[int, int]) -> list[int]:
         """Many losses at once. Bit t says of a node that it is lost, or stops, in trial t."""
-        return self.spread(lost, 0, self._defeated)
+        return self.spread(lost, self._defeated)

@@ -7,11 +7,13 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from novuslens_pipeline.twin.stopping.network import Network
+from novuslens_pipeline.twin.stopping.single_points import set_bits
 
 HOUR = 3_600_000_000
 # Start, end and causes. A cause is a loss's place, or `~place` where it only forced a failover.
 _Stretch = tuple[int, int, frozenset[int]]
-_Stretches = frozenset[_Stretch]
+# A set of stretches, as a bit for each: far cheaper to pass along links than a set.
+_Stretches = int
 _START = itemgetter(0)
 
 
@@ -64,15 +66,25 @@ class _Replay:
         for place, (node, start, end) in enumerate(losses):
             if end > start:
                 by_node.setdefault(node, []).append((start, end, frozenset([place])))
-        self.lost = {node: frozenset(stretches) for node, stretches in by_node.items()}
+        self._stretches, self._bit = list[_Stretch](), dict[_Stretch, int]()
+        self.lost = {node: self._packed(stretches) for node, stretches in by_node.items()}
         self._joined: dict[_Stretches, list[_Stretch]] = {}
         self._forced: dict[tuple[int, frozenset[int]], frozenset[int]] = {}
         # (group, moment): failovers that this run has made, and those that it must not make.
         self.failovers, self.mistaken = set[tuple[int, int]](), set[tuple[int, int]]()
 
+    def _packed(self, stretches: Iterable[_Stretch]) -> _Stretches:
+        bits = 0
+        for stretch in stretches:
+            if (bit := self._bit.get(stretch)) is None:
+                bit = self._bit[stretch] = len(self._stretches)
+                self._stretches.append(stretch)
+            bits |= 1 << bit
+        return bits
+
     def joined(self, stretches: _Stretches) -> list[_Stretch]:
         if stretches not in self._joined:
-            self._joined[stretches] = _joined(stretches)
+            self._joined[stretches] = _joined(map(self._stretches.__getitem__, set_bits(stretches)))
         return self._joined[stretches]
 
     def _exhausted(self, members: list[list[_Stretch]], spare: int) -> Iterable[_Stretch]:
@@ -110,7 +122,7 @@ class _Replay:
             if (node, start) not in self.mistaken:
                 self.failovers.add((node, start))
                 down.append((start, start + pause, self._forcing(start, causes)))
-        return frozenset(down)
+        return self._packed(down)
 
     def run(self) -> list[_Stretches]:
         """In a loop, a member may seem to stop when it turns out to have been down already.
@@ -120,7 +132,7 @@ class _Replay:
         """
         while True:
             self.failovers.clear()
-            stopped = self.network.spread(self.lost, frozenset(), self._in_group)
+            stopped = self.network.spread(self.lost, self._in_group)
             if not self.network.has_loop_through_group:
                 return stopped
             made = self.failovers | self.mistaken
@@ -137,7 +149,8 @@ class _Replay:
 
 def replay(network: Network, losses: Sequence[Loss]) -> dict[str, list[Downtime]]:
     """When each domain is stopped. A member that stops costs its group a whole failover."""
-    stopped = _Replay(network, losses).run()
+    replayed = _Replay(network, losses)
+    stopped = replayed.run()
     return {
         domain: [
             Downtime(
@@ -146,7 +159,7 @@ def replay(network: Network, losses: Sequence[Loss]) -> dict[str, list[Downtime]
                 sorted(cause for cause in causes if cause >= 0),
                 sorted(~cause for cause in causes if cause < 0 and ~cause not in causes),
             )
-            for start, end, causes in _joined(stopped[node])
+            for start, end, causes in replayed.joined(stopped[node])
         ]
         for domain, node in network.domains.items()
     }

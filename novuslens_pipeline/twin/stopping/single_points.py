@@ -17,7 +17,8 @@ _BITS_AT_ONCE = 800_000_000
 _PAIRS_BUDGET = 300_000_000_000
 
 
-def _places(bits: int) -> list[int]:
+def set_bits(bits: int) -> list[int]:
+    """The place of each bit that is set, in order."""
     packed = np.frombuffer(bits.to_bytes((bits.bit_length() + 7) // 8, "little"), np.uint8)
     places: list[int] = np.flatnonzero(np.unpackbits(packed, bitorder="little")).tolist()
     return places
@@ -38,7 +39,7 @@ def stoppers(network: Network, nodes: Iterable[int]) -> dict[int, list[int]]:
     for tried, stopped in _each_alone(network, network.under(found)):
         for node, cells in found.items():
             if stopped[node]:
-                cells += [tried[place] for place in _places(stopped[node])]
+                cells += [tried[place] for place in set_bits(stopped[node])]
     return found
 
 
@@ -60,7 +61,7 @@ def cells_stopped(network: Network) -> list[int]:
                 digits[digit], carry = digits[digit] ^ carry, digits[digit] & carry
                 digit += 1
         for digit, bits in enumerate(digits):
-            counts[[tried[place] for place in _places(bits)]] += 1 << digit
+            counts[[tried[place] for place in set_bits(bits)]] += 1 << digit
     return [int(count) for count in counts]
 
 
@@ -74,11 +75,11 @@ def weak_points(network: Network) -> tuple[dict[str, list[str]], dict[str, list[
     for tried, stopped in _each_alone(network, range(len(network.cells))):
         ids = [network.cells[cell] for cell in tried]
         for name, node in network.domains.items():
-            points[name] += map(ids.__getitem__, _places(stopped[node]))
+            points[name] += map(ids.__getitem__, set_bits(stopped[node]))
         defeating = 0
         for node in network.groups:
             defeating |= stopped[node]
-        causes += [tried[place] for place in _places(defeating)]
+        causes += [tried[place] for place in set_bits(defeating)]
     # All that stops a cause is a cause too.
     for _, stopped in _each_alone(network, causes):
         stoppers_of.update({cell: stopped[cell].bit_count() for cell in causes})
@@ -98,7 +99,7 @@ def _deepest(
                 deepest |= 1 << place
         shallow.update(cell for cell in causes if stopped[cell])
         for node, group in network.groups.items():
-            for place in _places(stopped[node] & deepest) if stopped[node] else ():
+            for place in set_bits(stopped[node] & deepest) if stopped[node] else ():
                 if (cause := network.cells[tried[place]]) != group.cell:
                     found.setdefault(cause, []).append(group)
     return found
@@ -140,7 +141,7 @@ def pairs(network: Network, domain: str, limit: int = MOST_PAIRS) -> Pairs:
         lost = {cells[0]: column << place for place, cells in enumerate(rest)}
         for row in range(height):
             lost[rest[row][0]] |= ((1 << width) - 1) << row * width
-        for trial in _places(network.trials(lost)[target]):
+        for trial in set_bits(network.trials(lost)[target]):
             row, place = divmod(trial, width)
             for one, other in product(rest[row], rest[place]) if row < place else ():
                 if len(found) > limit:
