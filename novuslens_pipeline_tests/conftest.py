@@ -11,7 +11,7 @@ from novuslens_pipeline_tests.support.maps import company  # noqa: F401
 # Last, one of these would keep a worker busy long after the others have finished.
 SLOWEST_FILES = (
     *("test_running_installation", "test_faults", "test_two_workers", "test_docs"),
-    "test_random_histories",
+    *("test_crash_points", "test_random_histories"),
 )
 # What --quick runs beside unit/.
 QUICK_FILES = ("test_golden_output", "test_settings")
