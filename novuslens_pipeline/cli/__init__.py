@@ -83,7 +83,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="NovusLens")
 def lens() -> None:
-    """NovusLens keeps a twin of an organisation, from files that it already has."""
+    """NovusLens keeps a map of an organisation, from files that it already has."""
 
 
 def main() -> None:
