@@ -41,7 +41,10 @@ def test_the_diff_gives_before_and_after_and_outlasts_an_idle_pass(bench):
         ("cell", "a", "changed"),
         ("cell", "c", "added"),
         ("dependency", "c -> a", "added"),
+        ("cell", "b", "changed"),
     }
+    [left_out] = [c for c in changed.changes if c.id == "b"]
+    assert left_out.after["no_longer_listed"] and not left_out.before["no_longer_listed"]
     assert "owner: red -> blue" in map(describe_change, changed.changes)
     path = changed.changes[0]
     assert (path.before["cells"], path.after["cells"]) == (["a", "b"], ["c", "a", "b"])

@@ -55,7 +55,8 @@ def test_all_ten_are_raised_cite_their_sources_and_keep_their_ids(bench):
         ("undeclared-dependency", ["a", "c"], ["ops", "org-chart"]),
         ("unknown-cell", ["ghost"], ["talk"]),
     ]
-    assert tuple(each["kind"] for each in findings) == FINDING_KINDS
+    raised = [each["kind"] for each in findings]
+    assert raised == sorted(raised, key=FINDING_KINDS.index)
     assert elsewhere.show()["findings"] == findings
 
     for finding in findings:

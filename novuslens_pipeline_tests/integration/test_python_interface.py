@@ -32,6 +32,8 @@ READS = {
     **dict.fromkeys(("map", "findings", "diff", "most_relied_on", "frames", "reading"), ()),
     **dict.fromkeys(("status", "forecast_note", "batches", "verify"), ()),
     **dict.fromkeys(("impact", "history", "batch_of"), ("b",)),
+    **dict.fromkeys(("domains", "suppliers"), ()),
+    "domain": ("pay",),
     "busiest": (),
     "scenarios": (),
     "try_scenario": (("b", 4),),
@@ -39,7 +41,7 @@ READS = {
     "agents": (),
     "checklist": (),
     "reports": (),
-    "kept_report": (99,),
+    "kept_report": (3,),
     "names": (),
     "agent_versions": (["b"],),
 }
@@ -48,6 +50,7 @@ WRITES = {
     **dict.fromkeys(("project", "rebuild", "acquire"), ()),
     "test_alerts": (),
     "send": ("estate", "absent.json"),
+    "preview": (("estate", "absent.json"),),
     **dict.fromkeys(("review_upload", "send_upload"), ([], "estate")),
     "accept_names": ("certain",),
     "join_name": ("absent", "a"),
@@ -159,6 +162,8 @@ def test_a_slip_is_refused_with_the_choices(org, bench):
 
 
 def test_every_method_obeys_the_customer_profile(org, bench, home, monkeypatch):
+    bench.send("taxonomy", {"domains": [{"domain_id": "pay", "name": "Payments"}]})
+    org.keep_report(b"<p>")
     turn_customer(monkeypatch)
     bench.show()
     add_account("viewer", "viewer", "acme")
