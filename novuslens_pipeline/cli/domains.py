@@ -54,6 +54,8 @@ def print_verdict(domain: DomainAnswer, *, in_full: bool = False) -> None:
         say(f"{indent}{reason.summary}{cited}")
     more = len(domain.reasons[1:]) * (not in_full)
     say(indent + _figures(domain) + f"; {counted(more, 'more reason')}" * bool(more), dim=True)
+    for warning in domain.warnings:
+        say(f"{indent}! {warning}", fg="yellow")
     for flag in domain.key_person:
         say(f"{indent}! {flag.summary}", fg="yellow")
 

@@ -1,6 +1,8 @@
 """Findings, their causes and the decisions on them, as the terminal shows them."""
 
-from novuslens_pipeline.base.text import counted, in_words
+from collections.abc import Mapping
+
+from novuslens_pipeline.base.text import counted, in_words, legible
 from novuslens_pipeline.cli.common import heading, print_table, say
 from novuslens_pipeline.model.finding import Cause, Decision, Finding
 from novuslens_pipeline.queries.findings import TeamLoad
@@ -8,18 +10,18 @@ from novuslens_pipeline.queries.findings import TeamLoad
 SHOWN_IN_BRIEF = 3
 
 
-def _assigned(team: str, due: str | None) -> str:
-    return f"assigned to {team}" + (f", due {due}" if due else "")
+def _assigned(team: str, due: str | None, names: Mapping[str, str]) -> str:
+    return f"assigned to {legible(team, names.get(team))}" + (f", due {due}" if due else "")
 
 
-def print_finding(finding: Finding) -> None:
+def print_finding(finding: Finding, names: Mapping[str, str]) -> None:
     """One finding, with its action and its decision."""
     decision, action = finding.decision, finding.action
     say(f"  {finding.id}  {finding.kind}" + " (resolved)" * bool(decision), bold=True)
     say(f"    {finding.summary}")
     say(f"    sources: {', '.join(finding.sources)}", dim=True)
     if action:
-        line = f"{action.by}, {action.at.date()}: {_assigned(action.to, action.due)}"
+        line = f"{action.by}, {action.at.date()}: {_assigned(action.to, action.due, names)}"
         line += " (overdue)" * action.overdue + (f": {action.note}" if action.note else "")
         say(f"    {line}", fg="red" if action.overdue else "cyan")
     if decision:
@@ -27,7 +29,7 @@ def print_finding(finding: Finding) -> None:
         say(f"    {decision.by}, {decision.at.date()}: {decision.note}{until}", fg="green")
 
 
-def print_causes(causes: list[Cause], *, in_brief: bool) -> None:
+def print_causes(causes: list[Cause], names: Mapping[str, str], *, in_brief: bool) -> None:
     """Each cause that several findings share has a heading, with the id that decides them all."""
     was_shared = False
     for cause in causes:
@@ -44,7 +46,7 @@ def print_causes(causes: list[Cause], *, in_brief: bool) -> None:
             say()
         was_shared = count > 1
         for finding in cause.findings[: SHOWN_IN_BRIEF if in_brief else None]:
-            print_finding(finding)
+            print_finding(finding, names)
         if in_brief and count > SHOWN_IN_BRIEF:
             say(f"  And {count - SHOWN_IN_BRIEF} more.", dim=True)
 
@@ -60,13 +62,14 @@ def print_teams(loads: list[TeamLoad]) -> None:
     )
 
 
-def print_decisions(decisions: list[Decision]) -> None:
+def print_decisions(decisions: list[Decision], names: Mapping[str, str]) -> None:
     """Each decision and assignment, with what became of it."""
     for each in decisions:
-        about = f"{each.finding}  {each.kind}  {' -> '.join(each.cells)}"
+        cells = " -> ".join(legible(cell, names.get(cell)) for cell in each.cells)
+        about = f"{each.finding}  {each.kind}  {cells}"
         say(f"  {about}  ({each.state}, batch {each.batch})", bold=True)
         how = f"accepted until {each.until}" if each.until else "resolved"
-        how = _assigned(each.assigned_to, each.due) if each.assigned_to else how
+        how = _assigned(each.assigned_to, each.due, names) if each.assigned_to else how
         note = f": {each.note}" if each.note else ""
         say(f"    {each.decided_by}, {each.decided_at.date()}: {how}{note}")
     if not decisions:

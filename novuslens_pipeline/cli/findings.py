@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from novuslens_pipeline.api import Organisation
-from novuslens_pipeline.base.text import counted
+from novuslens_pipeline.base.text import counted, legible
 from novuslens_pipeline.cli.common import (
     actor_option,
     heading,
@@ -17,7 +17,10 @@ from novuslens_pipeline.cli.common import (
 )
 from novuslens_pipeline.cli.finding_lines import print_causes, print_decisions, print_teams
 from novuslens_pipeline.cli.maintenance import pass_after_a_write
+from novuslens_pipeline.model.cell import Cell
+from novuslens_pipeline.model.domain import Domain
 from novuslens_pipeline.model.finding import Decision
+from novuslens_pipeline.queries.names import all_names
 
 MANY_UNKNOWN = 5
 
@@ -64,12 +67,14 @@ def findings_command(
         raise click.UsageError("--by-team and --decisions each go alone, or with --json.")
     if by_team:
         (print_json if as_json else print_teams)(org.team_loads())
+    elif decisions and as_json:
+        print_json(org.decisions())
     elif decisions:
-        (print_json if as_json else print_decisions)(org.decisions())
+        print_decisions(org.decisions(), _names(org))
     elif as_json:
         print_json((org.causes if by_cause else org.findings)(**only))
     elif causes := org.causes(**only):
-        print_causes(causes, in_brief=by_cause)
+        print_causes(causes, _names(org), in_brief=by_cause)
         found = (each for cause in causes for each in cause.findings)
         unknown = sum(each.kind == "unknown-cell" and each.status == "open" for each in found)
         if unknown >= MANY_UNKNOWN:
@@ -83,6 +88,11 @@ def findings_command(
             if is_filtered
             else "  No findings in the records that have come."
         )
+
+
+def _names(org: Organisation) -> dict[str, str]:
+    with org.reading() as model:
+        return all_names(model, Domain) | all_names(model, Cell)
 
 
 def _subject(recorded: list[Decision]) -> str:
@@ -121,7 +131,8 @@ def assign_command(
     """Give findings or causes to a team to mend. They stay open."""
     recorded = org.assign(ids, to, due=due, note=note)
     first = recorded[0]
-    say(f"Assigned {_subject(recorded)} to {first.assigned_to}{f', due {first.due}' * bool(due)}.")
+    team = legible(first.assigned_to or to, _names(org).get(first.assigned_to or to))
+    say(f"Assigned {_subject(recorded)} to {team}{f', due {first.due}' * bool(due)}.")
     if first.due and first.due < first.decided_at.date().isoformat():
         say("That day has passed, so it is overdue already.", fg="yellow")
     _finish(org, recorded)

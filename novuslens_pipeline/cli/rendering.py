@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from novuslens_pipeline.base.text import counted
+from novuslens_pipeline.base.text import counted, legible
 from novuslens_pipeline.cli.common import heading, print_table, say, when
 from novuslens_pipeline.cli.domains import print_verdict
 from novuslens_pipeline.cli.finding_lines import print_finding
@@ -73,9 +73,14 @@ def _print_verdicts(model: ReadModel) -> None:
         say(f"  {note}", dim=True)
 
 
-def _print_path(model: ReadModel, path: CriticalPath) -> None:
-    say(f"  {' -> '.join(path.cells)}")
+def _print_chain(model: ReadModel, path: CriticalPath) -> None:
+    names = views.names(model, path.cells)
+    say(f"  {' -> '.join(legible(cell, names[cell]) for cell in path.cells)}")
     say(f"  {path.describe()}")
+
+
+def _print_path(model: ReadModel, path: CriticalPath) -> None:
+    _print_chain(model, path)
     say()
     names = views.names(model, path.cells)
     print_table(
@@ -133,8 +138,7 @@ def _print_established(model: ReadModel, established: CriticalPath) -> None:
         say("  None yet: every link is incidental.")
     _print_busiest(model)
     heading("Critical path")
-    say(f"  {' -> '.join(path.cells)}")
-    say(f"  {path.describe()}")
+    _print_chain(model, path)
 
 
 def print_conclusions(model: ReadModel) -> None:
@@ -155,17 +159,19 @@ def print_conclusions(model: ReadModel) -> None:
     flags: dict[str, str] = {}
     for flag in (*(established.key_person if established else ()), *summary.key_person, *behind):
         flags.setdefault(flag.cell, flag.summary)
+    names = views.names(model, list(flags))
     for cell, words in flags.items():
-        say(f"  ! {cell}: {words}", fg="yellow")
+        say(f"  ! {legible(cell, names[cell])}: {words}", fg="yellow")
     if not flags:
         say("  Nothing is flagged, which is not an all-clear.")
     for note in summary.key_person_notes:
         say(f"  {note}", dim=True)
 
 
-def print_findings(findings: list[Finding]) -> None:
+def print_findings(model: ReadModel, findings: list[Finding]) -> None:
+    names = views.names(model, [each.action.to for each in findings if each.action])
     for finding in findings:
-        print_finding(finding)
+        print_finding(finding, names)
     if not findings:
         say("  No findings in the records that have come.")
 
@@ -216,7 +222,7 @@ def print_map(model: ReadModel) -> None:
     if counts.findings and not counts.open_findings:
         say("  Every finding has a decision: `lens findings` lists them")
     else:
-        print_findings(views.findings(model, status="open", limit=_SHOWN))
+        print_findings(model, views.findings(model, status="open", limit=_SHOWN))
     if counts.open_findings > _SHOWN:
         say(f"  and {counts.open_findings - _SHOWN} more: `lens findings` lists them all")
     if scores := views.rounded_scores(model):

@@ -114,7 +114,8 @@ def _claims(loaded: LoadedLog) -> pl.DataFrame:
 def _summary(
     loaded: LoadedLog, paths: Paths, assessment: Assessment, flags: KeyPersonResult
 ) -> Summary:
-    files = [batch for batch in unretracted(loaded.batches) if batch.is_file]
+    # A scenario is a question, and tells nothing newer about the organisation.
+    files = [b for b in unretracted(loaded.batches) if b.is_file and b.input != "scenario"]
     oldest = min(loaded.feeds, key=lambda feed: feed.latest, default=None)
     coming = [loaded.measures.changes_at, loaded.people.changes_at, assessment.changes_at]
     coming += [feed.changes_at for feed in loaded.feeds]

@@ -5,6 +5,7 @@ from msgspec import Struct, field
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.projection.read_model import ReadModel
+from novuslens_pipeline.queries.domains import retired_cover
 from novuslens_pipeline.queries.views import feeds, names, path_links
 
 _TARGETS = f"attribute IN ('{v.TARGET}', '{v.DOMAIN_TARGET}')"
@@ -110,6 +111,7 @@ def not_covered(model: ReadModel) -> list[str]:
     ]
     return [
         *(text for count, text in gaps if count),
+        *retired_cover(model).values(),
         *stopped,
         *model.summary.key_person_notes,
         "The twin knows only what its files say. A dependency that none records is not on it.",

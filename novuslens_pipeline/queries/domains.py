@@ -6,7 +6,7 @@ from msgspec import UNSET, Struct, UnsetType, field
 from msgspec.structs import asdict
 
 from novuslens_pipeline.base.errors import Unknown
-from novuslens_pipeline.base.text import counted, fold
+from novuslens_pipeline.base.text import counted, fold, in_words
 from novuslens_pipeline.base.times import in_utc
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.cell import StoredFact
@@ -30,6 +30,8 @@ class DomainAnswer(Domain):
     reasons: list[Reason] = field(default_factory=list)
     relies_on: list[str] = field(default_factory=list)
     key_person: list[Flag] = field(default_factory=list)
+    # Why the verdict may be better than the truth.
+    warnings: list[str] = field(default_factory=list)
     pairs: list[tuple[str, str]] | UnsetType = UNSET
     pairs_complete: bool | UnsetType = UNSET
     # The established path among what it relies on.
@@ -134,6 +136,32 @@ def critical_domains(model: ReadModel) -> list[Domain]:
     return sorted(model.select(Domain, "WHERE critical"), key=_worst_first)
 
 
+def retired_cover(model: ReadModel) -> dict[str, str]:
+    """For each domain whose verdict counts on an alternative reported retired, the warning."""
+    if model.is_from_earlier_release:
+        return {}
+    rows = model.db.rows(
+        """WITH retired AS (SELECT cells[1] AS id FROM findings
+                            WHERE kind = 'reported-retired' AND status = 'open'),
+           spare AS (
+               SELECT from_cell, to_cell FROM dependencies
+               WHERE "group" IS NOT NULL
+                 AND to_cell IN (SELECT id FROM cells WHERE status = 'active')
+               WINDOW alike AS (PARTITION BY from_cell, lower("group"))
+               QUALIFY count(*) OVER alike > max(coalesce(needed, 1)) OVER alike),
+           cover AS (SELECT from_cell, to_cell, name FROM spare JOIN cells ON id = to_cell
+                     WHERE to_cell IN (FROM retired))
+           SELECT d.id, d.name, list_sort(list(DISTINCT cover.name)) FROM domains d
+           JOIN cover ON list_has_all(relies_on, [from_cell, to_cell]) GROUP BY ALL ORDER BY ALL"""
+    )
+    return {
+        domain: f"The verdict on {name} counts on {in_words(cells)} as cover, though an export "
+        f"reports {'them' if cells[1:] else 'it'} retired. That can hide an outage or a single "
+        f"point until {'they are' if cells[1:] else 'it is'} closed."
+        for domain, name, cells in rows
+    }
+
+
 def domains(model: ReadModel, name: str | None = None) -> Domains:
     """Every domain's answer, or the whole of one's."""
     dated, one = _dated(model), None if name is None else find_domain(model, name)
@@ -148,6 +176,9 @@ def domains(model: ReadModel, name: str | None = None) -> Domains:
     clauses = "WHERE domain = coalesce($id, domain) ORDER BY rank"
     for reason in model.select(StoredReason, clauses, id=only):
         answers[reason.domain].reasons.append(narrowed(reason, Reason))
+    for domain, warning in retired_cover(model).items():
+        if domain in answers:
+            answers[domain].warnings.append(warning)
     if one:
         _add_details(model, answers[one.id], one)
     ranked = sorted(answers.values(), key=_worst_first)

@@ -39,6 +39,14 @@ def _plain(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def without_settings(note: str) -> str:
+    """A key-person note for a business reader, who does not know the settings by name."""
+    return note.replace(
+        "and flag_owners is off: their owners were not checked",
+        "and the teams that own them were not checked, as that check is switched off",
+    )
+
+
 _environment = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
@@ -57,6 +65,7 @@ _environment.filters |= {
     "hours": hours,
     "plain": _plain,
     "counted": counted,
+    "without_settings": without_settings,
     "arrows": lambda text: text.replace(" -> ", " → "),
     "finding_title": lambda kind: RULES[kind].title,
     "attribute_words": attribute_words,

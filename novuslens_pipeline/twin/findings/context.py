@@ -42,6 +42,8 @@ class Detected:
     # It goes when telemetry stops showing it, and its decision with it.
     only_measured: bool = False
     disputed: Fact | None = None
+    # Among findings of its kind, the lowest comes first.
+    place: tuple[int, ...] = ()
 
 
 def statuses(*cells: str) -> list[Fact]:

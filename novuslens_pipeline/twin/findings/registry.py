@@ -74,7 +74,7 @@ def find_all(context: FindingContext, recorded: Sequence[RecordedDecision]) -> F
     """Run every rule, and put on each finding the decision that stands."""
     decisions, rows = Decisions(context, recorded), list[StoredFinding]()
     for kind, rule in RULES.items():
-        for found in sorted(rule.detect(context), key=attrgetter("subject")):
+        for found in sorted(rule.detect(context), key=attrgetter("place", "subject")):
             name, cause = short_hash(kind, found.subject), decisions.cause(found)
             row = StoredFinding(
                 id=name,

@@ -31,6 +31,7 @@ def outside_tolerance(context: FindingContext) -> Iterator[Detected]:
             size=domain.longest_outage_hours if breached else slowest.get(reason.cells[0]),
             domain=domain.id,
             rests_on=[(domain.id, v.DOMAIN_TOLERANCE, "")],
+            place=(not breached, not domain.critical),
         )
 
 

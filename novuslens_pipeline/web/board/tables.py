@@ -10,6 +10,7 @@ from novuslens_pipeline.twin.findings.registry import RULES
 from novuslens_pipeline.web.board.first_sheet import change_of
 from novuslens_pipeline.web.board.wording import sentences, sources_of
 from novuslens_pipeline.web.change_wording import attribute_words
+from novuslens_pipeline.web.templating import without_settings
 
 Value = str | float | date | None
 Rows = Iterator[Sequence[Value]]
@@ -36,7 +37,7 @@ def _about(board: Board) -> Rows:
         yield "Warning", board.status.warning
     yield "Log up to batch", summary.position
     yield "Hash of that batch", summary.head_hash
-    yield from (("Not covered", gap) for gap in not_covered(board.model))
+    yield from (("Not covered", without_settings(gap)) for gap in not_covered(board.model))
 
 
 def _domains(board: Board) -> Rows:
