@@ -23,7 +23,7 @@ def print_preview(preview: "Preview") -> None:
         click.echo(receipt.describe("terminal"))
     conclusions = preview.conclusions
     heading("What would follow")
-    rendering.print_change_lines(conclusions[:CONCLUSIONS_SHOWN])
+    rendering.print_change_lines(conclusions[:CONCLUSIONS_SHOWN], preview.names)
     if not conclusions:
         say("  No verdict, single point, scenario, path or finding would change.")
     elif left := len(conclusions[CONCLUSIONS_SHOWN:]):

@@ -1,6 +1,6 @@
 """The map, its state and its changes, for a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from novuslens_pipeline.base.text import counted, legible
 from novuslens_pipeline.cli.common import heading, print_table, say, when
@@ -176,13 +176,13 @@ def print_findings(model: ReadModel, findings: list[Finding]) -> None:
         say("  No findings in the records that have come.")
 
 
-def print_change_lines(changes: Sequence[Change]) -> None:
+def print_change_lines(changes: Sequence[Change], names: Mapping[str, str] | None = None) -> None:
     """Each change on a line of its own."""
     for change in changes:
         mark, colour = _CHANGE_MARKS[change.change]
         title = change.id if change.id == "established path" else change.kind
         name = "" if change.kind == "path" else f" {change.id}"
-        say(f"  {mark} {title}{name}: {describe_change(change)}", fg=colour)
+        say(f"  {mark} {title}{name}: {describe_change(change, names)}", fg=colour)
 
 
 def print_changes(diff: Diff, forecast: str | None) -> None:

@@ -1,11 +1,12 @@
 """The last change to the map, and each change in a line."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
 from msgspec import UNSET
 
-from novuslens_pipeline.base.text import counted, hours, listing
+from novuslens_pipeline.base.text import counted, hours, legible, listing
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.change import CHANGE_KINDS, Change, Comparison, Diff
 from novuslens_pipeline.model.summary import CriticalPath
@@ -88,7 +89,9 @@ def _tolerance(domain: dict[str, Any]) -> str:
     return "none" if stated is None else hours(stated) + stands_in
 
 
-def _describe_domain(before: dict[str, Any] | None, after: dict[str, Any] | None) -> str:
+def _describe_domain(
+    before: dict[str, Any] | None, after: dict[str, Any] | None, called: Callable[[str], str]
+) -> str:
     """Its verdict first, since that is what a reader acts on."""
     item = after or before or {}
     if not (before and after):
@@ -107,25 +110,29 @@ def _describe_domain(before: dict[str, Any] | None, after: dict[str, Any] | None
     old, new = set(before["single_points"]), set(after["single_points"])
     for title, cells in (("now stopped by", new - old), ("no longer stopped by", old - new)):
         if cells:
-            parts.append(f"{title} the loss of {listing(sorted(cells))}")
+            parts.append(f"{title} the loss of {listing(sorted(map(called, cells)))}")
     rest = {name: value for name, value in after.items() if name not in _WORDED}
     return "; ".join([*parts, *_differences(before, rest)])
 
 
-def describe_change(change: Change) -> str:
-    """One change in words, for a terminal or a page."""
+def describe_change(change: Change, names: Mapping[str, str] | None = None) -> str:
+    """One change in words. With `names`, a cell whose id is a code is called by its name."""
+
+    def called(cell: str) -> str:
+        return legible(cell, (names or {}).get(cell))
+
     before, after = change.before, change.after
     item = after or before or {}
     if change.kind == "path":
         paths = [
-            f"{' -> '.join(path.cells)} ({path.describe()})"
+            f"{' -> '.join(map(called, path.cells))} ({path.describe()})"
             for path in (msgspec.convert(side, CriticalPath) for side in (before, after) if side)
         ]
         return paths[0] if len(paths) == 1 else f"was {paths[0]}; now {paths[1]}"
     if change.kind == "document":
         return f"replaced by {item['replaced_by']}: {item['reason']}" if after else "counts again"
     if change.kind == "domain" and "verdict" in item:
-        return _describe_domain(before, after)
+        return _describe_domain(before, after, called)
     if change.kind == "scenario":
         return " ".join(scenario_moves(before or {}, after or {}))
     if change.aged_out:

@@ -1,4 +1,4 @@
-"""Where the twin is least sure, and what it does not cover."""
+"""Where the map is least sure, and what it does not cover."""
 
 from msgspec import Struct, field
 
@@ -83,7 +83,7 @@ def has_targets(model: ReadModel) -> bool:
 
 
 def not_covered(model: ReadModel) -> list[str]:
-    """A sentence for each gap in what the twin knows."""
+    """A sentence for each gap in what the map knows."""
     links, unmeasured = model.db.rows(
         "SELECT count(*), count(*) FILTER (evidence != 'measured') FROM dependencies"
     )[0]
@@ -114,5 +114,5 @@ def not_covered(model: ReadModel) -> list[str]:
         *retired_cover(model).values(),
         *stopped,
         *model.summary.key_person_notes,
-        "The twin knows only what its files say. A dependency that none records is not on it.",
+        "The map knows only what its files say. A dependency that none records is not on it.",
     ]

@@ -70,3 +70,13 @@ def test_the_report_names_no_setting(bench):
     page = report(bench.org, None, None)
     assert "the teams that own them were not checked" in page
     assert "flag_owners" not in page
+
+
+def test_a_preview_gives_names_for_codes(bench):
+    bench.send("estate", "id,name\nci01,Till\nci02,North\nci03,South\n", "sent.csv")
+    bench.send("dependencies", "from,to,group\nci01,ci02,sites\nci01,ci03,sites\n", "sent.csv")
+    bench.send("taxonomy", {"domains": [domain("pay", "ci01")]})
+    bench.show()
+    told = run("close", "ci02", "--org", "acme", "--reason", "Gone", "--preview").output
+    assert "now stopped by the loss of South" in told
+    assert "Till -> South" in told
