@@ -5,7 +5,7 @@ from msgspec import Struct, field
 from novuslens_pipeline.base.text import counted
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.projection.read_model import ReadModel
-from novuslens_pipeline.queries.domains import retired_cover
+from novuslens_pipeline.queries.domains import cover_warning, retired_cover
 from novuslens_pipeline.queries.views import feeds, names, path_links
 
 _TARGETS = f"attribute IN ('{v.TARGET}', '{v.DOMAIN_TARGET}')"
@@ -104,6 +104,10 @@ def not_covered(model: ReadModel) -> list[str]:
         (unlinked, f"Cells with no known dependency in either direction: {unlinked}."),
         (undeclared, f"Named, but declared by no input: {counted(undeclared, 'cell')}."),
     ]
+    cover = retired_cover(model)
+    if retired := sorted({cell for cells in cover.values() for cell in cells}):
+        verdicts = f"{counted(len(cover), 'verdict')} {'count' if len(cover) > 1 else 'counts'}"
+        gaps.insert(0, (len(cover), cover_warning(verdicts, retired)))
     stopped = [
         f"The feed {feed.source} is {feed.state} since {feed.since:%Y-%m-%d}."
         for feed in feeds(model)
@@ -111,7 +115,6 @@ def not_covered(model: ReadModel) -> list[str]:
     ]
     return [
         *(text for count, text in gaps if count),
-        *retired_cover(model).values(),
         *stopped,
         *model.summary.key_person_notes,
         "The map knows only what its files say. A dependency that none records is not on it.",

@@ -1,5 +1,6 @@
 """Each domain's answer, and the suppliers against the domains."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import UNSET, Struct, UnsetType, field
@@ -136,8 +137,8 @@ def critical_domains(model: ReadModel) -> list[Domain]:
     return sorted(model.select(Domain, "WHERE critical"), key=_worst_first)
 
 
-def retired_cover(model: ReadModel) -> dict[str, str]:
-    """For each domain whose verdict counts on an alternative reported retired, the warning."""
+def retired_cover(model: ReadModel) -> dict[str, list[str]]:
+    """By domain, the names of the alternatives that it counts on and that are reported retired."""
     if model.is_from_earlier_release:
         return {}
     rows = model.db.rows(
@@ -151,15 +152,19 @@ def retired_cover(model: ReadModel) -> dict[str, str]:
                QUALIFY count(*) OVER alike > max(coalesce(needed, 1)) OVER alike),
            cover AS (SELECT from_cell, to_cell, name FROM spare JOIN cells ON id = to_cell
                      WHERE to_cell IN (FROM retired))
-           SELECT d.id, d.name, list_sort(list(DISTINCT cover.name)) FROM domains d
+           SELECT d.id, list_sort(list(DISTINCT cover.name)) FROM domains d
            JOIN cover ON list_has_all(relies_on, [from_cell, to_cell]) GROUP BY ALL ORDER BY ALL"""
     )
-    return {
-        domain: f"The verdict on {name} counts on {in_words(cells)} as cover, though an export "
-        f"reports {'them' if cells[1:] else 'it'} retired. That can hide an outage or a single "
-        f"point until {'they are' if cells[1:] else 'it is'} closed."
-        for domain, name, cells in rows
-    }
+    return dict(rows)
+
+
+def cover_warning(verdicts: str, cells: Sequence[str]) -> str:
+    """`verdicts` opens the sentence, and says which count on these cells."""
+    return (
+        f"{verdicts} on {in_words(list(cells))} as cover, though an export reports "
+        f"{'them' if cells[1:] else 'it'} retired. That can hide an outage or a single point "
+        f"until {'they are' if cells[1:] else 'it is'} closed."
+    )
 
 
 def domains(model: ReadModel, name: str | None = None) -> Domains:
@@ -176,9 +181,9 @@ def domains(model: ReadModel, name: str | None = None) -> Domains:
     clauses = "WHERE domain = coalesce($id, domain) ORDER BY rank"
     for reason in model.select(StoredReason, clauses, id=only):
         answers[reason.domain].reasons.append(narrowed(reason, Reason))
-    for domain, warning in retired_cover(model).items():
+    for domain, cells in retired_cover(model).items():
         if domain in answers:
-            answers[domain].warnings.append(warning)
+            answers[domain].warnings.append(cover_warning("This verdict counts", cells))
     if one:
         _add_details(model, answers[one.id], one)
     ranked = sorted(answers.values(), key=_worst_first)

@@ -57,7 +57,7 @@ def test_cover_that_is_reported_retired_is_said_until_it_is_closed(bench):
     assert org.domain("pay").single_points == ["hub"]
     assert not org.domain("write").warnings
     assert warning in " ".join(run("domains", "--org", "acme").output.split())
-    assert warning in report(bench.org, None, None)
+    assert "1 verdict counts on South as cover" in report(bench.org, None, None)
     org.close(["south"], "Gone")
     bench.show()
     assert not org.domain("pay").warnings
