@@ -243,7 +243,7 @@ class PeopleDraft:
         ]
         notes = self._summary(change) + self.notes + log.undeclared(self.teams["cell"])
         notes += owner_notes(members, self.seal, log)
-        return Plan(records, notes, {"export_id": export_id, "complete": complete})
+        return Plan([*records], notes, {"export_id": export_id, "complete": complete})
 
 
 def _digest(top: dict[str, Any], teams: pl.DataFrame, people: pl.DataFrame, seal: Seal) -> str:
