@@ -111,16 +111,22 @@ def fingerprints(org):
     }
 
 
-def served(address, org, *, past):
-    """The text of every page, route, report and export, by address. Some are as of `past`."""
+def served(address, org, *, past, only=None):
+    """The text of every page, route, report and export, by address. Some are as of `past`.
+
+    Each cell and link has pages of its own, which `only` narrows to some cells and their links.
+    """
     shown = json.loads(fetch(f"{address}/api/orgs/{org}").text)
-    cells = [cell["id"] for cell in shown["cells"]]
+    cells = only or [cell["id"] for cell in shown["cells"]]
+    links = [link for link in shown["dependencies"] if not only or link["from"] in only]
     sought = f"{MARK}-1"
+    tests = json.loads(fetch(f"{address}/api/orgs/{org}/scenarios").text)["scenarios"]
+    scenarios = [each["id"] for each in tests]
     queries = {
         "/orgs/{org}": [
             {"view": "table", "as_of": past},
             *({"cell": cell, "scope": f"near:{cell}"} for cell in cells),
-            *({"from": link["from"], "to": link["to"]} for link in shown["dependencies"]),
+            *({"from": link["from"], "to": link["to"]} for link in links),
             {"lose": cells[-1]},
             # Nor may a page repeat a person's id that somebody typed.
             dict.fromkeys(("q", "cell", "from", "to", "lose", "scope", "kind", "view"), sought),
@@ -130,6 +136,7 @@ def served(address, org, *, past):
             *({"lose": cell} for cell in cells),
             dict.fromkeys(("cell0", "hours0", "after0"), sought),
             *({name: sought} for name in ("lose", "id")),
+            *({"id": scenario} for scenario in scenarios),
         ],
         "history": [{"id": name} for name in (*cells, sought)],
         "close": [{"cell": cells[-1]}, {"cell": sought}, {"from": sought, "to": sought}],
@@ -155,7 +162,8 @@ def served(address, org, *, past):
             paths |= {under + quote(domain) for domain in [*domains, MARK]}
             continue
         if "{scenario:path}" in route:
-            paths.add(route.removesuffix("{scenario:path}").format(org=org) + sought)
+            under = route.removesuffix("{scenario:path}").format(org=org)
+            paths |= {under + quote(scenario) for scenario in [*scenarios, sought]}
             continue
         if "{number}" in route:
             kept = json.loads(fetch(f"{address}/api/orgs/{org}/reports").text)["reports"]
