@@ -56,6 +56,23 @@ class Writes(OrganisationBase):
 
         return send(delivery)
 
+    def send_and_project(
+        self,
+        name: str,
+        path: str | Path,
+        /,
+        *,
+        progress: Callable[[str], None] = lambda stage: None,
+        **flags: Any,
+    ) -> "tuple[Receipt, BaseException | None]":
+        """`send` and `project` in one run. Gives the receipt, and what stopped the pass, if any."""
+        from novuslens_pipeline.ingest.ingest import start_reading
+
+        delivery = start_reading(replace(self._delivery(name, path, flags), progress=progress))
+        from novuslens_pipeline.orchestration.running import send_and_project
+
+        return send_and_project(delivery)
+
     def project(self) -> None:
         """Run the pass now, which publishes the map."""
         org = self._org(Need.OPERATOR)

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from pkgutil import resolve_name
 
 import click
@@ -89,7 +90,9 @@ def lens() -> None:
 def main() -> None:
     outlive_readers()
     # Imports make a great many objects that live to the end, and the collector would keep at them.
-    gc.set_threshold(200_000, 20, 100)
+    gc.set_threshold(2_000_000)
+    # Where hypothesis is installed, pandera spends a tenth of a second on it, to make up test data.
+    sys.modules.setdefault("hypothesis", None)  # type: ignore[arg-type]
     try:
         lens(prog_name="lens")
     finally:

@@ -9,7 +9,7 @@ import click
 from novuslens_pipeline.api import Organisation
 from novuslens_pipeline.api.writes import BadFlag
 from novuslens_pipeline.cli.common import actor_option, org_option, progress, say
-from novuslens_pipeline.cli.maintenance import pass_after_a_write
+from novuslens_pipeline.cli.maintenance import pass_after_a_write, report_pass
 from novuslens_pipeline.cli.preview import PREVIEW_HELP, print_preview
 from novuslens_pipeline.ingest.flags import METAVARS
 from novuslens_pipeline.ingest.readers import READERS, Reader
@@ -72,17 +72,21 @@ def send(
     **flags: Any,
 ) -> None:
     """Send a file, and print its receipt."""
+    dry_run, failure = flags.pop("dry_run", False), None
+    project = project and not dry_run
     try:
         if preview:
-            del flags["dry_run"]
             return print_preview(org.preview((name, path, flags)))
         with progress(path.absolute().name) as stage:
-            receipt = org.send(name, path, progress=stage, **flags)
+            if project:
+                receipt, failure = org.send_and_project(name, path, progress=stage, **flags)
+            else:
+                receipt = org.send(name, path, dry_run=dry_run, progress=stage, **flags)
     except BadFlag as refusal:
         raise click.UsageError(str(refusal)) from None
     click.echo(receipt.describe("terminal"))
-    if project and not flags["dry_run"]:
-        pass_after_a_write(org, quiet=False)
+    if project:
+        report_pass(org, failure)
 
 
 @_sending_options(INPUTS)

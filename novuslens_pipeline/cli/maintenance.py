@@ -15,16 +15,23 @@ def run_pass(org: Organisation, *, afresh: bool = False) -> None:
         org.rebuild() if afresh else org.project()
 
 
-def pass_after_a_write(org: Organisation, *, quiet: bool = True) -> None:
+def pass_after_a_write(org: Organisation) -> None:
     """Its failure is only reported, since exit 1 would say that nothing was added to the log."""
     try:
         run_pass(org)
     except Exception as error:
-        say(f"That is in the log, but the pass failed: {describe_failure(error)}", err=True)
-        return
-    if not quiet:
+        report_pass(org, error)
+
+
+def report_pass(org: Organisation, failure: BaseException | None) -> None:
+    """Print the conclusions of a pass that followed a write, or else why there are none."""
+    if failure is None:
         with org.reading() as model:
             print_conclusions(model)
+    elif isinstance(failure, Exception):
+        say(f"That is in the log, but the pass failed: {describe_failure(failure)}", err=True)
+    else:
+        raise failure
 
 
 @click.command("project")

@@ -135,6 +135,8 @@ def input_asset(reader: Reader) -> dg.AssetsDefinition:
             problems.append(describe_failure(error))
         accepted = [outcome for outcome in outcomes if isinstance(outcome, Receipt)]
         refused = [outcome for outcome in outcomes if isinstance(outcome, Refusal)]
+        if installation.command.with_pass and not accepted:
+            return
         if accepted or not (refused or problems):
             lines = [line for receipt in accepted for line in receipt.lines("page")]
             yield dg.MaterializeResult(

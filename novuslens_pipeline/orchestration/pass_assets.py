@@ -99,6 +99,8 @@ def pass_assets(inputs: Sequence[str], steps: Sequence[Step] = STEPS) -> dg.Asse
         errors, org = [], None
         try:
             org = installation.org(context)
+            if delivery := installation.command.delivery:
+                delivery.progress("working out the map")
             installation.held.enter_context(pass_lock(org))
             results: Results = {"org": org, "afresh": installation.command.afresh}
             for step in _run(_with_upstream(steps, wanted), results):

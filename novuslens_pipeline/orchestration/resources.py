@@ -30,6 +30,8 @@ class Command:
     """
 
     delivery: Delivery | None = None
+    # The pass follows the file in the same run.
+    with_pass: bool = False
     afresh: bool = False
     reply: Callable[[Receipt | Exception], None] = lambda outcome: None
 

@@ -1,6 +1,9 @@
 """Dagster runs in the caller's own process, on the installation's instance."""
 
+from collections.abc import Sequence
+from concurrent.futures import Future
 from contextlib import nullcontext
+from dataclasses import replace
 
 import dagster as dg
 
@@ -9,7 +12,7 @@ from novuslens_pipeline.base.files import locked
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.drafts.contract import Note
 from novuslens_pipeline.ingest.inbox.folders import make_folders
-from novuslens_pipeline.ingest.ingest import Delivery, Receipt
+from novuslens_pipeline.ingest.ingest import Delivery, Prepared, Receipt
 from novuslens_pipeline.ingest.readers import READERS
 from novuslens_pipeline.orchestration.housekeeping import drop_partition_if_unused
 from novuslens_pipeline.orchestration.input_assets import asset_name, input_asset
@@ -34,7 +37,7 @@ def _was_interrupted(result: dg.ExecuteInProcessResult) -> bool:
 
 
 def _materialise(
-    org: Org, assets: dg.AssetsDefinition, command: Command
+    org: Org, assets: Sequence[dg.AssetsDefinition], command: Command
 ) -> dg.ExecuteInProcessResult:
     # A partition with no organisation yet must not be withdrawn from under this run.
     is_first = not org.exists()
@@ -45,7 +48,7 @@ def _materialise(
     ):
         instance.add_dynamic_partitions(PARTITIONS, [org.name])
         result = dg.materialize(
-            [assets],
+            assets,
             instance=instance,
             partition_key=org.name,
             resources=build_resources(org.home, command),
@@ -71,7 +74,7 @@ def send(delivery: Delivery) -> Receipt:
     replies: Replies = []
     command = Command(delivery, reply=replies.append)
     try:
-        result = _materialise(delivery.org, input_asset(delivery.reader), command)
+        result = _materialise(delivery.org, [input_asset(delivery.reader)], command)
         if not replies or isinstance(replies[-1], Exception):
             raise _why_it_failed(result, replies)
     except Exception as error:
@@ -85,10 +88,34 @@ def send(delivery: Delivery) -> Receipt:
     return replies[0]
 
 
+def _pass() -> dg.AssetsDefinition:
+    return pass_assets([asset_name(reader) for reader in READERS.values()])
+
+
+def send_and_project(delivery: Delivery) -> tuple[Receipt, BaseException | None]:
+    """Land a file and run the pass, in one run. Gives the receipt, and what stopped the pass."""
+    replies: Replies = []
+    command = Command(delivery, with_pass=True, reply=replies.append)
+    failure: BaseException | None
+    try:
+        result = _materialise(delivery.org, [input_asset(delivery.reader), _pass()], command)
+        failure = None if result.success else _why_it_failed(result, replies)
+    except (Exception, KeyboardInterrupt) as error:
+        failure = error
+    if replies and isinstance(replies[0], Receipt):
+        make_folders(delivery.org)
+        return replies[0], failure
+    if failure:
+        raise failure
+    # The refusal is recorded in a run without the pass, whose assets it would mark as failed.
+    refused = Future[Prepared]()
+    refused.set_exception(_why_it_failed(result, replies))
+    return send(replace(delivery, prepared=refused)), None
+
+
 def project(org: Org, *, afresh: bool = False) -> None:
     """Run a pass. `afresh` first drops all that is derived from the log."""
     replies: Replies = []
-    assets = pass_assets([asset_name(reader) for reader in READERS.values()])
-    result = _materialise(org.require(), assets, Command(afresh=afresh, reply=replies.append))
+    result = _materialise(org.require(), [_pass()], Command(afresh=afresh, reply=replies.append))
     if not result.success:
         raise _why_it_failed(result, replies)

@@ -13,7 +13,8 @@ from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.cli import COMMANDS, lens
 from novuslens_pipeline.orchestration import input_assets
 from novuslens_pipeline.orchestration.instance.config import open_instance
-from novuslens_pipeline.orchestration.resources import PARTITIONS
+from novuslens_pipeline.orchestration.resources import ORGANISATIONS, PARTITIONS
+from novuslens_pipeline.projection import publish
 from novuslens_pipeline.queries.status import note_tick
 from novuslens_pipeline.runtime import child
 from novuslens_pipeline_tests.support.bench import flagged
@@ -108,8 +109,46 @@ def test_a_file_that_is_no_export_is_refused_in_plain_words(bench, content):
     assert "unexpected" not in result.stderr
 
 
-def test_a_refused_first_file_leaves_no_organisation_and_no_partition(bench, home):
-    run("connectors estate --org acme --fixture", bench.write("{"), expect=1)
+def test_a_file_and_its_pass_are_one_run_and_a_refusal_does_not_fail_the_map(bench, home):
+    line = "connectors org-chart --org acme --project --fixture"
+    printed = run(line, bench.write(CHART)).stdout
+    assert printed.index("accepted as batch 1") < printed.index("a -> b")
+    assert (bench.org.inbox / "estate").is_dir()
+    refused = run(line, bench.write({"units": [{"unit_id": "c"}]}, "chart.json"), expect=1)
+    assert "chart.json was refused" in refused.stderr and not refused.stdout
+    with open_instance(home) as instance:
+        last, *_, first = instance.get_runs()
+        made = instance.get_latest_materialization_events(
+            [dg.AssetKey("org_chart"), dg.AssetKey("read_model")]
+        )
+        assert {event.run_id for event in made.values()} == {first.run_id}
+        assert last.is_failure
+        for asset, status in (("org_chart", "FAILED"), ("read_model", "MATERIALIZED")):
+            found = instance.get_status_by_partition(dg.AssetKey(asset), ["acme"], ORGANISATIONS)
+            assert found["acme"].name == status
+
+
+@pytest.mark.parametrize(
+    ("error", "code", "said"),
+    [
+        (OSError(errno.ENOSPC, "full"), 0, "That is in the log, but the pass failed"),
+        (dg.DagsterExecutionInterruptedError(), 130, "It was interrupted"),
+    ],
+)
+def test_a_file_is_acknowledged_though_its_pass_is_stopped(bench, monkeypatch, error, code, said):
+    def stopped(*_):
+        raise error
+
+    monkeypatch.setattr(publish, "draft_map", stopped)
+    line = "connectors org-chart --org acme --project --fixture"
+    result = run(line, bench.write(CHART), expect=code)
+    assert "accepted as batch 1" in result.stdout and said in result.stderr
+    assert "Critical path" not in result.stdout
+
+
+@pytest.mark.parametrize("flag", ["", "--project"])
+def test_a_refused_first_file_leaves_no_organisation_and_no_partition(bench, home, flag):
+    run(f"connectors estate --org acme {flag} --fixture", bench.write("{"), expect=1)
     assert (home.orgs(), bench.org.inbox.exists()) == ([], False)
     with open_instance(home) as instance:
         assert instance.get_dynamic_partitions(PARTITIONS) == []

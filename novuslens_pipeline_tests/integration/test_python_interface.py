@@ -49,7 +49,7 @@ WRITES = {
     **dict.fromkeys(("register_agents", "amend_agent", "retire_agent"), ("absent",)),
     **dict.fromkeys(("project", "rebuild", "acquire"), ()),
     "test_alerts": (),
-    "send": ("estate", "absent.json"),
+    **dict.fromkeys(("send", "send_and_project"), ("estate", "absent.json")),
     "preview": (("estate", "absent.json"),),
     **dict.fromkeys(("review_upload", "send_upload"), ([], "estate")),
     "accept_names": ("certain",),

@@ -77,7 +77,7 @@ def test_a_home_may_have_marks_and_spaces_in_its_path(bench, tmp_path):
     assert "2 batches" in run("verify", *ACME).stdout
     run("backup", "--out", tmp_path / "copy.zip")
     with open_instance(Home.from_environment()) as instance:
-        assert instance.get_runs_count() == 4 and not instance.telemetry_enabled
+        assert instance.get_runs_count() == 2 and not instance.telemetry_enabled
     assert os.listdir(parent) == [name]
     bench.set(home=parent / f"{name}2")
     run("restore", tmp_path / "copy.zip")
