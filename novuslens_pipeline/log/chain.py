@@ -1,7 +1,7 @@
 """The hash that ties a batch to its records and to the batch before."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
 import polars as pl
@@ -23,18 +23,40 @@ def _plain(column: pl.Series) -> tuple[bytes, bytes, bytes]:
     return nulls, b"", numbers.astype(numbers.dtype.newbyteorder("<")).tobytes()
 
 
-def records_digest(frames: Iterable[pl.DataFrame]) -> str:
+class RecordsDigest:
     """SHA-256 over plain column bytes: the same however the rows are split into frames."""
-    streams = {name: [hashlib.sha256() for _ in range(3)] for name in COLUMNS}
-    for whole in frames:
-        for frame in whole.iter_slices(ROWS_AT_ONCE):
-            for name, own in streams.items():
+
+    def __init__(self) -> None:
+        self._streams = {name: [hashlib.sha256() for _ in range(3)] for name in COLUMNS}
+
+    def add(self, records: pl.DataFrame) -> None:
+        """Hash the next rows."""
+        for frame in records.iter_slices(ROWS_AT_ONCE):
+            for name, own in self._streams.items():
                 if name not in frame.columns:
                     own[0].update(b"\x01" * frame.height)
                     continue
                 for stream, content in zip(own, _plain(frame[name]), strict=True):
                     stream.update(content)
-    return hashlib.sha256(b"".join(s.digest() for c in streams.values() for s in c)).hexdigest()
+
+    def passing(self, frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """The same frames. Each is hashed when the one after it is asked for."""
+        for frame in frames:
+            yield frame.clone()
+            self.add(frame)
+
+    def hexdigest(self) -> str:
+        """The digest of all rows so far."""
+        parts = (stream.digest() for own in self._streams.values() for stream in own)
+        return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+def records_digest(frames: Iterable[pl.DataFrame]) -> str:
+    """The `RecordsDigest` of these frames."""
+    digest = RecordsDigest()
+    for frame in frames:
+        digest.add(frame)
+    return digest.hexdigest()
 
 
 def records_digests(frame: pl.DataFrame, sizes: Sequence[int]) -> list[str]:

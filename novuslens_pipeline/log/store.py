@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -13,13 +12,13 @@ from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.files import locked, move_into_place
 from novuslens_pipeline.base.home import FORMAT_VERSION, Org, require_known_format
-from novuslens_pipeline.base.threads import ahead, in_background
+from novuslens_pipeline.base.threads import ahead
 from novuslens_pipeline.base.times import CLOCK_SLACK
 from novuslens_pipeline.log.batch import Batch
-from novuslens_pipeline.log.chain import FIRST_LINK, ROWS_AT_ONCE, batch_hash, records_digest
+from novuslens_pipeline.log.chain import FIRST_LINK, ROWS_AT_ONCE, RecordsDigest, batch_hash
 from novuslens_pipeline.log.clock import in_time_order, latest_stamp
 from novuslens_pipeline.log.head import Head, read_head, write_head
-from novuslens_pipeline.log.spool import Records, frames_of, in_parts_of, kinds_in
+from novuslens_pipeline.log.spool import Records, in_parts_of, kinds_in
 
 RESTORE = "Put the organisation back from a backup"
 # Eight of DuckDB's row groups, which it writes side by side.
@@ -110,7 +109,7 @@ class Log:
             self.db.run("SET max_vacuum_tasks = 0")
         # The records are hashed while they are written, so the header, with the hash, goes last.
         with self.db.transaction():
-            hashing = in_background(partial(records_digest, frames_of(records)))
+            hashed = RecordsDigest()
             # Every record of an older format means the same in this one, so none is rewritten.
             self.db.run(
                 "UPDATE store_format SET version = $now WHERE version < $now", now=FORMAT_VERSION
@@ -120,14 +119,14 @@ class Log:
                 self.db.run("DROP TABLE IF EXISTS folded")
             seq = 1
             # Handing a frame to DuckDB copies it, so a large one goes in parts.
-            for frame in ahead(in_parts_of(_ROWS_A_WRITE, records)):
+            for frame in ahead(hashed.passing(in_parts_of(_ROWS_A_WRITE, records))):
                 self.db.run_with(
                     frame.with_row_index("seq", seq),
                     "INSERT INTO canonical_log BY NAME SELECT $number AS batch, * FROM given",
                     number=number,
                 )
                 seq += frame.height
-            digest = batch_hash(self.head.hash or FIRST_LINK, number, header, hashing.result())
+            digest = batch_hash(self.head.hash or FIRST_LINK, number, header, hashed.hexdigest())
             self.db.run(
                 """INSERT INTO canonical_log (batch, seq, kind, value, detail)
                    VALUES ($number, 0, 'batch', $digest, $header)""",
