@@ -59,7 +59,8 @@ def _own_rules(field: Field) -> list[Rule]:
         rules.append(Rule(name, lambda: column.is_in(choices), "it is not a known value", mend))
     if above is not None:
         cause = f"it is not above {number_text(above)}"
-        rules.append(Rule(name, lambda: column > above, cause, "Correct it, or leave it out"))
+        mend = "Correct it" if field.required else "Correct it, or leave it out"
+        rules.append(Rule(name, lambda: column > above, cause, mend))
     if least is not None:
         cause = f"it is below {number_text(least)}"
         rules.append(Rule(name, lambda: column >= least, cause, "Correct it"))
