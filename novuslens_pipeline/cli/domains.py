@@ -23,10 +23,10 @@ from novuslens_pipeline.model.cell import Cell
 from novuslens_pipeline.model.domain import Domain, Stoppage
 from novuslens_pipeline.queries.domains import Answers, DomainAnswer, domains, suppliers
 from novuslens_pipeline.queries.names import all_names
+from novuslens_pipeline.queries.status import Status
 
 SHOWN = 30
 _COLOURS = {v.BREACHED: "red", v.AT_RISK: "yellow", v.UNKNOWN: "cyan", v.WITHIN: "green"}
-_NO_DOMAINS = "No file names a domain yet. `lens example taxonomy` shows one that does."
 Names = Mapping[str, str]
 
 
@@ -107,11 +107,18 @@ def _print_details(domain: DomainAnswer, names: Names) -> None:
         say(f"  {domain.path.describe()}", dim=True)
 
 
+def _none_yet(what: str, example: str, status: Status) -> str:
+    if status.warning:
+        return f"The newest files are not on the map yet. Run `lens project --org {status.org}`."
+    return f"No file names a {what} yet. `lens example {example}` shows one that does."
+
+
 def _print_title(answers: Answers, subject: str, as_of: datetime | None) -> None:
     then = f", at {when(as_of)}" if as_of else ""
     say(f"{answers.org}: {subject}{then}", bold=True)
     received = answers.records_as_of
-    say(f"  records as of {when(received)}" if received else "  no file had come by then")
+    nothing = "no file had come by then" if as_of else "no file is on the map"
+    say(f"  records as of {when(received)}" if received else f"  {nothing}")
     say()
 
 
@@ -140,7 +147,8 @@ def domains_command(
     say()
     if unplaced := answers.unplaced_note:
         say(f"  {unplaced} See: lens names --org {org.name}", fg="yellow")
-    for note in answers.key_person_notes if answers.domains else [_NO_DOMAINS]:
+    nothing = _none_yet("domain", "taxonomy", status)
+    for note in answers.key_person_notes if answers.domains else [nothing]:
         say(f"  {note}", dim=True)
     for feed in status.stopped_feeds:
         say(f"  {feed.source} is {feed.state}: what it said may no longer hold.", fg="yellow")
@@ -160,9 +168,8 @@ def suppliers_command(org: Organisation, as_of: datetime | None, as_json: bool) 
         print_json(org.suppliers(as_of=as_of), forecast)
         return
     with org.reading(as_of, verdicts=True) as model:
-        answers, titles = suppliers(model), all_names(model, Domain)
+        answers, titles, names = suppliers(model), all_names(model, Domain), all_names(model, Cell)
         status = org.status(model, looking_back=True) if as_of else org.status()
-    names = {supplier.id: supplier.name for supplier in answers.suppliers}
     _print_title(answers, "suppliers", as_of)
     for supplier in answers.suppliers:
         behind = in_words([names[direct] for direct in supplier.through])
@@ -174,9 +181,11 @@ def suppliers_command(org: Organisation, as_of: datetime | None, as_json: bool) 
                 say(f"    {verb}: {in_words([titles[each] for each in served], SHOWN)}")
         if not (supplier.stops or supplier.supports):
             say("    No record links it to a domain.")
-        facts = {k: fact for k, fact in supplier.facts.items() if k not in (v.NAME, v.STATUS)}
-        if said := [f"{k.replace('_', ' ')}: {fact.value}" for k, fact in facts.items()]:
+        facts = {k: f.value for k, f in supplier.facts.items() if k not in (v.NAME, v.STATUS)}
+        if owner := facts.get(v.OWNER):
+            facts[v.OWNER] = names.get(str(owner), owner)
+        if said := [f"{k.replace('_', ' ')}: {value}" for k, value in facts.items()]:
             say(f"    {'; '.join(said)}", dim=True)
     if not answers.suppliers:
-        say("  No file names a supplier yet. `lens example estate` shows one that does.")
+        say(f"  {_none_yet('supplier', 'estate', status)}")
     warn(forecast if as_of else status.warning)

@@ -1,4 +1,4 @@
-"""`connectors` and `import`. Their flags come from the inputs' own fields."""
+"""`connectors`, `import` and `acquire`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,43 +9,13 @@ import click
 from novuslens_pipeline.api import Organisation
 from novuslens_pipeline.api.writes import BadFlag
 from novuslens_pipeline.cli.common import actor_option, org_option, progress, say
+from novuslens_pipeline.cli.file_options import file_options
 from novuslens_pipeline.cli.maintenance import pass_after_a_write, report_pass
 from novuslens_pipeline.cli.preview import PREVIEW_HELP, print_preview
-from novuslens_pipeline.ingest.flags import METAVARS
 from novuslens_pipeline.ingest.readers import READERS, Reader
-from novuslens_pipeline.validation.fields import Field, Kind
 
 INPUTS = {name: reader for name, reader in READERS.items() if not reader.is_import}
 FORMATS = {name: reader for name, reader in READERS.items() if reader.is_import}
-
-
-def _field_option(field: Field, takers: list[str], everyone: int) -> click.Option:
-    about = field.about.replace("`", "")
-    about += "" if len(takers) == everyone else f" [{', '.join(takers)}]"
-    if field.kind is Kind.SWITCH:
-        negative = field.flag.replace("--", "--no-", 1)
-        return click.Option([f"{field.flag}/{negative}"], default=None, help=about)
-    metavar = "|".join(field.choices) or ("TIME" if field.kind is Kind.TIME else "TEXT")
-    return click.Option(
-        [field.flag],
-        metavar=METAVARS.get(field.name, metavar),
-        multiple=field.kind is Kind.LIST,
-        help=about,
-    )
-
-
-def _file_options(readers: dict[str, Reader]) -> list[click.Option]:
-    options = [
-        click.Option(
-            ["--column"], multiple=True, metavar="FIELD=HEADER", help="Name a field's column."
-        )
-    ]
-    taken = {name: reader.flags | reader.reading_flags for name, reader in readers.items()}
-    flags = {name: f for own in reversed(taken.values()) for name, f in own.items()}
-    for name, field in sorted(flags.items()):
-        takers = [reader for reader, own in taken.items() if name in own]
-        options.append(_field_option(field, takers, len(readers)))
-    return options
 
 
 def _sending_options(readers: dict[str, Reader]) -> Callable[[click.Command], click.Command]:
@@ -54,7 +24,7 @@ def _sending_options(readers: dict[str, Reader]) -> Callable[[click.Command], cl
             click.Option(["--dry-run"], is_flag=True, help="Report, and write nothing."),
             click.Option(["--preview"], is_flag=True, help=PREVIEW_HELP),
             click.Option(["--project"], is_flag=True, help="Run a pass afterwards."),
-            *_file_options(readers),
+            *file_options(readers),
         ]
         listed = [f"{name}: {reader.about}" for name, reader in readers.items()]
         command.epilog = "\n\n".join(listed)
@@ -111,7 +81,7 @@ def import_command(**given: Any) -> None:
     send(**given)
 
 
-@click.command("acquire", params=_file_options({"telemetry": INPUTS["telemetry"]}))
+@click.command("acquire", params=file_options({"telemetry": INPUTS["telemetry"]}))
 @org_option
 @click.option("--fixture", "path", metavar="FILE", type=Path, help="Telemetry to send first.")
 @actor_option

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 import click
 
 from novuslens_pipeline.api import Organisation
+from novuslens_pipeline.api.previews import File
+from novuslens_pipeline.base.home import Home
 from novuslens_pipeline.cli import rendering
-from novuslens_pipeline.cli.common import heading, json_option, org_option, print_json, say
+from novuslens_pipeline.cli.common import heading, json_option, org_option, print_json, say, warn
 
 if TYPE_CHECKING:
     from novuslens_pipeline.ingest.preview import Preview
@@ -33,22 +35,37 @@ def print_preview(preview: "Preview") -> None:
     say("  Nothing was written. A preview does not check for small teams.")
 
 
-def _to_files(
-    ctx: click.Context, param: click.Parameter, given: tuple[str, ...]
-) -> list[tuple[str, Path]]:
-    pairs = [each.partition("=") for each in given]
-    if not all(name and path for name, _, path in pairs):
-        raise click.BadParameter("Write each as INPUT=FILE, such as estate=suppliers.csv")
-    return [(name, Path(path).expanduser()) for name, _, path in pairs]
+def _to_files(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> list[File]:
+    from novuslens_pipeline.cli.file_options import file_options
+    from novuslens_pipeline.ingest.readers import READERS
+
+    up_to_the_next_file = {"allow_extra_args": True, "allow_interspersed_args": False}
+    flags = click.Command(ctx.info_name, up_to_the_next_file, params=file_options(READERS))
+    files, words = list[File](), list(given)
+    while words:
+        name, _, path = words[0].partition("=")
+        if not (name and path) or name.startswith("-"):
+            raise click.BadParameter(
+                "Write each as INPUT=FILE, such as estate=suppliers.csv, and its flags after it"
+            )
+        own = flags.make_context(ctx.info_name, words[1:], ctx.parent)
+        files.append((name, Path(path).expanduser(), own.params))
+        words = own.args
+    return files
 
 
-@click.command("preview")
+@click.command("preview", context_settings={"ignore_unknown_options": True})
 @click.argument("files", metavar="INPUT=FILE...", nargs=-1, required=True, callback=_to_files)
 @org_option
 @json_option
-def preview_command(files: list[tuple[str, Path]], org: Organisation, as_json: bool) -> None:
-    """What sending these files, in this order, would change. Nothing is written."""
+def preview_command(files: list[File], org: Organisation, as_json: bool) -> None:
+    """What sending these files, in this order, would change. Nothing is written.
+
+    After each file may come the flags that `connectors` or `import` takes for it.
+    """
     preview = org.preview(*files)
+    if not Home.from_environment().org(org.name).exists():
+        warn(f"There is no organisation '{org.name}' yet, so this is against an empty map.")
     if as_json:
         print_json(preview.diff)
     else:

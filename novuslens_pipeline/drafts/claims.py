@@ -31,11 +31,10 @@ from novuslens_pipeline.model.records import CLAIM
 from novuslens_pipeline.projection.fold import among
 from novuslens_pipeline.projection.load import level_of
 from novuslens_pipeline.twin.evidence import FACT
+from novuslens_pipeline.twin.names.namesakes import implied_joins
 from novuslens_pipeline.validation.checks import Checked
 from novuslens_pipeline.validation.fields import LINK_FIELDS, NUMERIC
 from novuslens_pipeline.validation.note import Note
-
-# As ServiceNow has them. A summary gives such a cell's name instead.
 
 
 def claims(
@@ -263,8 +262,15 @@ class ClaimsDraft:
                 own=own,
             )
         )
-        text = f"both an alias and a cell's own id (it means that cell): {listing(sorted(idle))}"
-        return [Note.open(text)] if idle else []
+        if not idle:
+            return []
+        both = [log.held_claims(list(v.NAMING)), self.as_landed(log)]
+        joined = idle & set(implied_joins(pl.concat(both, how="diagonal_relaxed"))["cell"])
+        lines = {
+            "taken to be the cell that another source lists under that name": joined,
+            "warning: both an alias and a cell's own id (it means that cell)": idle - joined,
+        }
+        return [Note.open(f"{k}: {listing(sorted(ids))}") for k, ids in lines.items() if ids]
 
     def takes_back(self, log: LogContext) -> bool:
         """Whether it withdraws an earlier claim in a way that its digest does not show."""

@@ -32,6 +32,8 @@ _OF_A_TEAM = frozenset(
 )
 # Endings that hardly a surname has, at this length.
 _ABSTRACT = re.compile(r"\w{4}([st]ions?|ments?|tics)\b")
+# Other codes, and plain numbers, are as likely a department's.
+_EMPLOYEE_ID = re.compile(r"(e|ee|emp|staff)[-_ ]?\d{4,}")
 
 
 def reads_as_person(name: str) -> bool:
@@ -48,9 +50,9 @@ def reads_as_person(name: str) -> bool:
 def without_named_owners(
     stated: pl.DataFrame, attribute: str, log: LogContext
 ) -> tuple[pl.DataFrame, list[Note]]:
-    """Drop the owners that read as a person's name, unless a cell goes by it."""
+    """Drop the owners that read as a person's name or id, unless a cell goes by it."""
     owners = stated.filter(attribute=attribute)["value"].unique()
-    doubtful = {owner for owner in owners if reads_as_person(owner)}
+    doubtful = {each for each in owners if reads_as_person(each) or _EMPLOYEE_ID.fullmatch(each)}
     if doubtful:
         names = log.held_claims([v.NAME])["value"]
         doubtful -= log.known | set(map(fold, names))

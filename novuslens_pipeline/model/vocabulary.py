@@ -21,8 +21,6 @@ SUPPLY_RANK = ":supply_rank"
 REPORTED_RETIRED = ":reported_retired"
 # An operator's word on whether this name means the cell `other`.
 SAME_AS = ":same_as"
-# What it takes to tell which cell an id means.
-NAMING = (ALIAS, SAME_AS, LISTED, SEEN)
 # A register of information lists this supplier.
 IN_REGISTER = ":in_register"
 # What an importer keeps for its own next file. None of it is a fact of a cell.
@@ -34,6 +32,8 @@ SUPPORTS_EVERY_PROCESS = ":supports_every_process"
 BOOKKEEPING = (CLASS_OF_ITEM, SUPPORTS_EVERY_PROCESS)
 
 NAME = "name"
+# What it takes to tell which cell an id means.
+NAMING = (ALIAS, SAME_AS, LISTED, SEEN, NAME, KIND)
 PARENT = "parent"
 OWNER = "owner"
 ACCOUNT = "account"

@@ -210,3 +210,14 @@ def test_a_file_that_landed_is_accepted_even_if_dagster_then_fails(bench, monkey
     assert result.exit_code == 0
     assert "accepted as batch 1" in result.output
     assert "The disk is full" in result.output
+
+
+def test_each_file_of_a_preview_takes_its_own_flags(bench):
+    units, systems = bench.write("Code,Title\na,A\n", "u.csv"), bench.write("id\nb\n", "s.csv")
+    flags = ("--column", "unit_id=Code", "--column=name=Title", "--source", "hr")
+    result = run("preview", f"org-chart={units}", *flags, "--org", "acme", f"estate={systems}")
+    assert "source 'hr'" in result.stdout and "source 'estate'" in result.stdout
+    assert "2 cells added" in result.stdout
+    assert "There is no organisation 'acme' yet" in result.stderr
+    assert "after it" in run("preview --org acme --source hr", f"estate={units}", expect=2).stderr
+    assert "--sauce" in run("preview --org acme", f"estate={units}", "--sauce", expect=2).stderr

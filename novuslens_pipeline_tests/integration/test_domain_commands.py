@@ -147,3 +147,24 @@ def test_a_real_ticket_history_has_a_short_established_path(bench, samples):
     assert in_order(said(volvo, "show"), "of the critical path's 51 links", "Busiest", "118.26")
     bench.set(min_handoffs=2)
     assert volvo.show()["critical_path"] == critical | {"incidental_links": 35}
+
+
+def test_files_that_wait_for_a_pass_are_not_said_to_be_missing(bench):
+    bench.send("org-chart", {"units": [{"unit_id": "u7", "name": "Buying"}]})
+    bench.show()
+    assert "No file names a supplier yet" in said(bench, "suppliers")
+    bench.send("estate", {"resources": [{"id": "cloud", "kind": "supplier", "owner": "u7"}]})
+    for command in ("domains", "suppliers"):
+        assert "No file names" not in said(bench, command)
+        assert "Run `lens project --org acme`" in said(bench, command)
+    bench.show()
+    assert "owner: Buying" in said(bench, "suppliers")
+
+
+def test_an_owner_written_as_an_employee_id_is_left_out_before_any_staff_list(bench):
+    domains = [
+        {"domain_id": owner, "name": owner, "cells": [], "owner": f"{owner}104455"}
+        for owner in ("e", "so")
+    ]
+    bench.send("taxonomy", {"domains": domains})
+    assert [each["owner"] for each in bench.show()["domains"]] == [None, "so104455"]

@@ -63,6 +63,8 @@ def test_a_stored_map_is_read_before_any_pass_and_the_next_pass_is_compared_with
         ("finding", "resolved")
     ]
     assert needs_pass(stored.org)
+    listed = CliRunner().invoke(lens, ["findings", "--org", "harbour", "--decisions"]).stdout
+    assert "resolved: accepted" in listed
 
     stored.send("taxonomy", {"source": "new", "domains": [{"domain_id": "d", "name": "D"}]})
     stored.show()

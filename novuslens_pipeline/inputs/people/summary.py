@@ -8,7 +8,7 @@ from novuslens_pipeline.drafts.claimed_people import possible_ids
 from novuslens_pipeline.drafts.contract import LogContext
 from novuslens_pipeline.formats.table import ROW
 from novuslens_pipeline.log.records import IDENTITY
-from novuslens_pipeline.model.vocabulary import OWNER
+from novuslens_pipeline.model.vocabulary import DOMAIN_OWNER, OWNER
 from novuslens_pipeline.sealed.recognition import identities
 from novuslens_pipeline.sealed.salt import Seal
 from novuslens_pipeline.validation.checks import Checked
@@ -52,7 +52,8 @@ def conflict_notes(rows: pl.Series) -> list[Note]:
 def owner_notes(members: pl.DataFrame, seal: Seal, log: LogContext) -> list[Note]:
     """Owners that landed before anything could tell that they are employee ids."""
     owned = log.state.db.frame(
-        f"SELECT value, cell FROM source_claims WHERE attribute = '{OWNER}' AND value != ''"
+        f"""SELECT value, cell FROM source_claims
+            WHERE attribute IN ('{OWNER}', '{DOMAIN_OWNER}') AND value != ''"""
     )
     owners = set(owned["value"].unique())
     ids = {owner: possible_ids(owner) for owner in owners if owner not in log.known}
