@@ -5,15 +5,16 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
-from xml.etree import ElementTree
 
 import polars as pl
+from defusedxml import ElementTree
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import fold, listing
 from novuslens_pipeline.formats import layout
+from novuslens_pipeline.formats.merged_cells import Merged, filled_down, header_cells, ranges_down
 from novuslens_pipeline.formats.source import LARGEST_FILE, too_large
 from novuslens_pipeline.formats.table import ROW, Table
 
@@ -42,6 +43,14 @@ _WHOLE += rb"[^>]*>(?:<(?:\w+:)?f\b[^<]*(?:</[^>]*>)?)?<(?:\w+:)?v>(\d{1,15})(?:
 Padding = dict[bytes, tuple[str, int]]
 # What to put in place of a cell that would be misread, by row number and column index.
 Fixes = dict[tuple[int, int], str]
+
+
+@dataclass(frozen=True)
+class _Scanned:
+    """What a sheet's XML says that its grid of values does not."""
+
+    fixes: Fixes = field(default_factory=dict)
+    merged: Merged = field(default_factory=dict)
 
 
 def is_zip(data: bytes) -> bool:
@@ -86,10 +95,11 @@ def _padding(archive: zipfile.ZipFile) -> Padding:
     }
 
 
-def _scan_sheet(archive: zipfile.ZipFile, member: zipfile.ZipInfo, padding: Padding) -> Fixes:
-    """Refuses a grid too large to hold. Finds formula errors, and rounded or padded ids."""
+def _scan_sheet(archive: zipfile.ZipFile, member: zipfile.ZipInfo, padding: Padding) -> _Scanned:
+    """Refuses a grid too large to hold. Finds formula errors, rounded or padded ids, and merges."""
     rows, columns, filled = 0, 0, 0
     fixes: Fixes = {}
+    merged: Merged = {}
     for block in _blocks(archive, member):
         if cells := _FILLED.findall(block):
             letters, numbers = map(set, zip(*cells, strict=True))
@@ -111,15 +121,17 @@ def _scan_sheet(archive: zipfile.ZipFile, member: zipfile.ZipInfo, padding: Padd
             for style, at, row, number in re.findall(_WHOLE % b"|".join(padding), block):
                 prefix, width = padding[style]
                 fixes[int(row), _column_index(at)] = prefix + number.decode().zfill(width)
+        for at, top, bottom in ranges_down(block):
+            merged.setdefault(_column_index(at), {})[top] = bottom
     if rows * columns > max(_SMALL_GRID, filled * _SPARSEST):
         raise Refusal(
             "a sheet in it is nearly empty, with a cell far from the rest",
             "Delete the stray cells (Ctrl+End goes to the last), or save the sheet as CSV",
         )
-    return fixes
+    return _Scanned(fixes, merged)
 
 
-def _fixes_by_sheet(data: bytes) -> dict[str, Fixes]:
+def _scanned_sheets(data: bytes) -> dict[str, _Scanned]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > LARGEST_FILE:
@@ -137,7 +149,7 @@ def _fixes_by_sheet(data: bytes) -> dict[str, Fixes]:
         for link in links
     }
     return {
-        sheet.get("name", ""): found.get(parts.get(link, ""), {})
+        sheet.get("name", ""): found.get(parts.get(link, ""), _Scanned())
         for sheet in book.iterfind(".//{*}sheet")
         for key, link in sheet.items()
         if key.endswith("}id")
@@ -156,7 +168,7 @@ def _apply_fixes(sheet: "ExcelSheet", grid: pl.DataFrame, fixes: Fixes) -> None:
             grid.replace_column(column.index, marked)
 
 
-def _table(grid: pl.DataFrame, known: Collection[str]) -> tuple[int, Table] | None:
+def _table(grid: pl.DataFrame, known: Collection[str], merged: Merged) -> tuple[int, Table] | None:
     """How many fields the sheet's header names, and its table."""
     if grid.is_empty():
         return None
@@ -166,8 +178,10 @@ def _table(grid: pl.DataFrame, known: Collection[str]) -> tuple[int, Table] | No
     if not rows:
         return None
     at = layout.find_header(rows, known)
-    grid.columns = layout.header_names(rows[at])
-    found = layout.body(grid.with_columns(numbers).slice(used[at] + 1), last=True)
+    header_row = used[at] + 1
+    grid.columns = layout.header_names(header_cells(grid, header_row, merged))
+    found = layout.body(grid.with_columns(numbers).slice(header_row), last=True)
+    found = filled_down(found, grid, header_row, merged)
     notes = layout.title_notes(rows[:at]) + found.notes
     return layout.recognised(rows[at], known), replace(found, notes=notes)
 
@@ -185,7 +199,7 @@ def workbook_table(data: bytes, sheet: str | None, known: Collection[str]) -> Ta
     """The named sheet's table, or else that of the one sheet with `known` headers."""
     import fastexcel
 
-    fixes = _fixes_by_sheet(data)
+    scanned = _scanned_sheets(data)
     tables: dict[int, tuple[int, Table]] = {}
     try:
         book = fastexcel.read_excel(data)
@@ -193,8 +207,12 @@ def workbook_table(data: bytes, sheet: str | None, known: Collection[str]) -> Ta
         for name in [_chosen(names, sheet)] if sheet else names:
             loaded = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             grid, visible = loaded.to_polars(), loaded.visible == "visible"
-            _apply_fixes(loaded, grid, fixes.get(name, {}))
-            if (visible or sheet) and (found := _table(grid, known)):
+            own = scanned.get(name, _Scanned())
+            _apply_fixes(loaded, grid, own.fixes)
+            # The grid leaves out any empty columns on the left.
+            places = {column.absolute_index: column.index for column in loaded.selected_columns}
+            merged = {places[at]: ranges for at, ranges in own.merged.items() if at in places}
+            if (visible or sheet) and (found := _table(grid, known, merged)):
                 tables[names.index(name) + 1] = found
     except (fastexcel.FastExcelError, pl.exceptions.PolarsError):
         raise _unreadable() from None

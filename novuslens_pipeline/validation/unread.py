@@ -33,27 +33,36 @@ _PLAIN = re.compile(
     r"(a|the|on|upon|of|by|to|in|at|as|is|has|for|from|with|and|or|part|it|u|ci|id|no|name|code"
     r"|number|date|time|hour|minute|second|day|h|ms|level|business|technical|operational|install"
     r"|primary|secondary|main|third|party|data|objective|point|max|maximum|life|cycle|stage|org"
-    r"|assignment|change|cost|centre|center|external|internal|list|dr|sub|employee|worker|\d)s?"
+    r"|assignment|change|cost|centre|center|external|internal|list|dr|sub|employee|worker"
+    r"|site|location|other|\d)s?"
 )
 _WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+|[A-Z]|\d+")
 _LONGEST_HEADER = 200
 
 
-def _shown(header: str) -> str | None:
+def header_words(header: str) -> list[str]:
+    """Its words and numbers, also where they run together, as in `usedBy`."""
+    return _WORD.findall(header.lower() if header.isupper() else header)
+
+
+def is_usual_word(word: str) -> bool:
+    """Whether it is one of the words that may always be shown."""
+    return bool(_MEANINGFUL.fullmatch(word.lower()) or _PLAIN.fullmatch(word.lower()))
+
+
+def masked_header(header: str) -> str | None:
     """The header with `…` for any word that is not known, if it looks meaningful."""
-    words = _WORD.findall(header.lower() if header.isupper() else header)
+    words = header_words(header)
     if "@" in header or len(header) > _LONGEST_HEADER:
         return None
     if not any(_MEANINGFUL.fullmatch(word.lower()) for word in words):
         return None
-    known = [
-        w if _MEANINGFUL.fullmatch(w.lower()) or _PLAIN.fullmatch(w.lower()) else "…" for w in words
-    ]
+    known = [word if is_usual_word(word) else "…" for word in words]
     return f"'{header.strip() if known == words else re.sub('…( …)+', '…', ' '.join(known))}'"
 
 
 def _meaningful(headers: Iterable[str]) -> list[str]:
-    return list(filter(None, map(_shown, headers)))
+    return list(filter(None, map(masked_header, headers)))
 
 
 def _entry_keys(entries: TableSpec, table: Table, headers: list[str]) -> set[str]:
@@ -77,7 +86,7 @@ def note_columns(
     if "status" in matched:
         # An input that has a status reads these as one.
         keys |= {"active", "inactive", "isactive", "isinactive"}
-    unread = [h for h in table.headers if header_key(h) not in keys and _shown(h)]
+    unread = [h for h in table.headers if header_key(h) not in keys and masked_header(h)]
     filled = [header for header in unread if is_stated(table.frame[header]).any()]
     noun = "column" if table.tabular else "key"
     passed.name(noun, f"of {spec.name} that no field takes", _meaningful(filled))

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from novuslens_pipeline.base.errors import Refusal
+from novuslens_pipeline.twin.names.index import Target
+from novuslens_pipeline.twin.names.suggestions import Mention, suggest
 from novuslens_pipeline_tests.support.bench import by_id, links
 from novuslens_pipeline_tests.support.canary import MARK, files_with_mark
 
@@ -109,3 +111,65 @@ def test_samples(bench):
     assert (len(shown["cells"]), len(shown["dependencies"])) == (29, 29)
     tolerances = sorted(d["tolerance_hours"] for d in shown["domains"] if d["critical"])
     assert tolerances == [1, 1, 1, 1, 1, 24]
+
+
+def verdicts(bench):
+    return {domain["id"]: domain["verdict"] for domain in bench.show()["domains"]}
+
+
+def test_an_unnamed_dependency_leaves_the_verdict_unknown_until_it_is_named(bench):
+    bench.send("estate", "id,RTO\nhub,2\n", "estate.csv")
+    head = "Process,Business Service,MTPD,Dependencies\n"
+    gaps = ["TBC", "Hub; Unknown", "?", "To be confirmed", "TBD - ask IT", "All systems"]
+    said = dict(zip("abcdefghi", [*gaps, "None", "n/a", "a step"], strict=True))
+    rows = "".join(f"{key} step,{key},4,{text}\n" for key, text in said.items())
+    receipt = bench.send("bia", head + rows, "sent.csv")
+    assert "a step, b step, c step, d step, e step, f step. No domain" in receipt.describe("page")
+    expected = dict.fromkeys("abcdefi", "unknown") | dict.fromkeys("gh", "within")
+    assert verdicts(bench) == expected
+    bench.send("bia", f"{head}a step,a,4,Hub\nb step,b,4,None\nc step,c,4,\n", "sent.csv")
+    assert verdicts(bench) == expected | dict.fromkeys("abi", "within")
+    assert len([cell for cell in bench.show()["cells"] if not cell["declared"]]) == 4
+    bench.send("bia", head + rows, "sent.csv")
+    assert verdicts(bench) == expected
+
+
+def test_a_stand_in_is_never_a_likely_name_for_its_process(bench):
+    names = ["Withdraw cash", "Approve a loan", "Issue card", "Onboarding", "Card disputes"]
+    rows = "".join(f"{name},4,TBC\n" for name in names)
+    bench.send("bia", f"Process,MTPD,Systems\n{rows}", "sent.csv")
+    mentions = [Mention(c["name"], ["bia"]) for c in bench.show()["cells"] if not c["declared"]]
+    found = suggest(mentions, [Target(name.lower(), name, "process") for name in names])
+    assert len(found) == len(names)
+    assert {each.confidence for own in found.values() for each in own} <= {"possible"}
+
+
+def test_blanks_that_merged_cells_leave_are_warned_of(bench):
+    text = "Business Service,Process,MTPD,Systems\nPay,Capture,4,Hub\n,Settle,4,\n"
+    said = bench.send("bia", text, "sent.csv").describe("page")
+    assert "in no domain: Settle" in said and "dependencies blank: Settle" in said
+    assert said.count("send the workbook itself") == 2
+    with pytest.raises(Refusal) as refused:
+        bench.send("bia", f"{text},,,Vault\n", "sent.csv")
+    assert "row 4" in (said := refused.value.describe(rows=True)) and "merged" in said
+
+
+def test_numbered_columns_are_all_read(bench):
+    head = "Process,Service 1,Service 2,MTPD,Application 1,Application #2,Outsourced to\n"
+    rows = "Book,Pay,Save,4,Hub,Vault,Quaysoft\nBill,Pay,-,4,,,In-house\n"
+    bench.send("bia", head + rows, "sent.csv")
+    shown = bench.show()
+    assert set(links(shown)) == {("book", "hub"), ("book", "vault"), ("book", "quaysoft")}
+    cells = {domain["id"]: domain["cells"] for domain in shown["domains"]}
+    assert cells == {"pay": ["bill", "book"], "save": ["book"]}
+
+
+def test_every_filled_column_is_named_and_no_person(bench):
+    plain = ["Other resources", "Peak Period", *(f"Impact at {n}h" for n in range(1, 14))]
+    people = ["Given Surname", "Surname", "g@example.org", "E1001", "Owner (Surname)", ""]
+    headers = ["Process", "MTPD", *people, *plain]
+    text = f"{','.join(headers)},Empty\nBook,4{',x' * (len(headers) - 2)},\n"
+    said = bench.send("bia", text, "sent.csv").describe("page")
+    assert all(f"'{header}'" in said for header in plain)
+    assert all(f"column {number}" in said for number in range(3, 9))
+    assert not any(word in said for word in ("Surname", "example", "E1001", "Empty"))

@@ -48,6 +48,7 @@ _THINGS = (
     "|providers?|sites?|locations?|premises|facilities|components|infrastructure)"
 )
 _WHICH = "(critical|key|supporting|required|upstream|internal|external|dependent|it|ict|technology)"
+_NUMBER = r"((no|number)?\d{1,2})"
 _RTO = "(rto|recoverytime(objective|target)?(rto)?|rtorecoverytimeobjective|recovery(target)?)"
 _RPO = (
     "(rpo|(rpo)?recoverypoint(objective)?(rpo)?|max(imum)?(tolerable|acceptable)?dataloss(mtdl)?)"
@@ -97,6 +98,7 @@ _RELIES_ON = (
     f"{_WHICH}*{_THINGS}((and|or)?{_THINGS})?(used|required|needed|dependenc(y|ies))?"
     f"|{_WHICH}+(services|process(es)?dependencies)|(upstream|supporting)(processes|activities)"
     f"|{_WHICH}*(process)?dependenc(y|ies)|dependson|relieson|uses"
+    "|outsourcedto|outsourcers?|(outsourced|outsourcing|service|thirdparty)(provider|partner)s?"
 )
 _OF_PEOPLE = re.compile("owner|manager|contact|lead|head|responsible|accountable|sponsor|deputy")
 
@@ -108,6 +110,8 @@ class Columns:
     of_systems: bool
     held: dict[str, str]
     relies_on: list[str]
+    # The further columns of a list that is spread over several, as `Service 2` is.
+    more: dict[str, list[str]]
     unread: list[str]
 
 
@@ -128,6 +132,21 @@ def _fitting(headers: list[str], pattern: str, *, is_time: bool = False) -> list
     return [h for h in headers if any(re.fullmatch(pattern, k) for k in _keys(h, is_time=is_time))]
 
 
+def _numbered(
+    table: Table, patterns: dict[str, tuple[str, ...]], held: dict[str, str], given: dict[str, str]
+) -> dict[str, list[str]]:
+    """For each list of services or processes, all its columns, where they are numbered."""
+    found = {}
+    free = [header for header in table.headers if header not in held.values()]
+    for name in (patterns.keys() & {"domain", SUPPORTS}) - given.keys():
+        for pattern in patterns[name]:
+            own = _fitting([held[name]] if name in held else [], pattern)
+            if headers := own + _fitting(free, f"({pattern}){_NUMBER}"):
+                found[name] = headers
+                break
+    return found
+
+
 def _matched(
     table: Table, patterns: dict[str, tuple[str, ...]], given: dict[str, str]
 ) -> dict[str, str]:
@@ -145,15 +164,26 @@ def _matched(
     return {name: header for name, header in held.items() if header != NO_COLUMN}
 
 
+def is_plain_inventory(table: Table) -> bool:
+    """Whether it lists systems, and has no column that only an impact analysis would."""
+    telling = (
+        f"{_PROCESS}({_ID}|name|title)?|({_OF_SYSTEMS[SUPPORTS][0]}){_NUMBER}?|{_NOW}({_RTO}|{_RPO})"
+        f"|{_MTD}|tolerance|{_OF_PROCESSES[OF_THE_SERVICE][0]}"
+    )
+    of_systems = _fitting(table.headers, f"({_SYSTEM})({_ID}|name)?|(app|ci|service)({_ID}|name)")
+    return bool(of_systems) and not _fitting(table.headers, telling, is_time=True)
+
+
 def _lists_systems(table: Table, given: dict[str, str]) -> bool:
     def has(*patterns: str) -> bool:
-        return any(_fitting(table.headers, pattern) for pattern in patterns)
+        return any(_fitting(table.headers, f"({pattern}){_NUMBER}?") for pattern in patterns)
 
     if has(*_OF_SYSTEMS[SUPPORTS]):
         return True
     of_processes = (_OF_PROCESSES["id"][0], *_OF_PROCESSES["name"], *_OF_PROCESSES["domain"])
     is_chosen = bool(given.keys() & {"name", "domain"})
-    return has(_OF_SYSTEMS["name"][0]) and not has(*of_processes) and not is_chosen
+    is_named = bool(_fitting(table.headers, _OF_SYSTEMS["name"][0]))
+    return is_named and not has(*of_processes) and not is_chosen
 
 
 def columns_of(table: Table, chosen: dict[str, str]) -> Columns:
@@ -166,7 +196,8 @@ def columns_of(table: Table, chosen: dict[str, str]) -> Columns:
     if v.TOLERANCE in given:
         given[OF_THE_SERVICE] = NO_COLUMN
     of_systems = _lists_systems(table, given)
-    held = _matched(table, _OF_SYSTEMS if of_systems else _OF_PROCESSES, given)
+    patterns = _OF_SYSTEMS if of_systems else _OF_PROCESSES
+    held = _matched(table, patterns, given)
     has_processes = "id" in given or _fitting(table.headers, _OF_PROCESSES["id"][0])
     if "name" not in held and "domain" in held and not has_processes:
         # Its rows are the business services themselves.
@@ -174,12 +205,17 @@ def columns_of(table: Table, chosen: dict[str, str]) -> Columns:
     if not held.keys() & {"id", "name"}:
         mend = "Name the column of processes with --column name=HEADER"
         raise Refusal("no column holds it", mend, field="name")
-    free = [header for header in table.headers if header not in held.values()]
+    numbered = _numbered(table, patterns, held, given)
+    held |= {name: headers[0] for name, headers in numbered.items()}
+    more = {name: headers[1:] for name, headers in numbered.items()}
+    taken = {*held.values(), *(header for headers in more.values() for header in headers)}
+    free = [header for header in table.headers if header not in taken]
     if v.DEPENDS_ON in given:
         relies_on = [header for header in [given[v.DEPENDS_ON]] if header != NO_COLUMN]
     else:
-        relies_on = _fitting(free, "dependson|relieson|dependencies" if of_systems else _RELIES_ON)
-    found = {name: [held[name]] if name in held else [] for name in FIELDS}
+        meaning = "dependson|relieson|dependenc(y|ies)" if of_systems else _RELIES_ON
+        relies_on = _fitting(free, f"(other|additional)?({meaning})(name)?{_NUMBER}?(name)?")
+    found = {name: [held[name], *more.get(name, ())] if name in held else [] for name in FIELDS}
     if OF_THE_SERVICE in held and v.TOLERANCE not in held:
         found[v.TOLERANCE] = [held[OF_THE_SERVICE]]
     fields = [Field(name, Kind.TEXT, about) for name, about in FIELDS.items()]
@@ -195,7 +231,7 @@ def columns_of(table: Table, chosen: dict[str, str]) -> Columns:
         is_any_list = "name" not in given and column_key(held.get("name", "")) in ("name", "title")
         says_more = bool(relies_on or held.keys() - {"id", "name", "owner"})
         _refuse_without_times(unread, says_more and not is_any_list)
-    return Columns(of_systems, held, relies_on, unread)
+    return Columns(of_systems, held, relies_on, more, unread)
 
 
 def _refuse_without_times(unread: list[str], says_more: bool) -> None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.reading import read_table
 from novuslens_pipeline.formats.table import Content, Table
 from novuslens_pipeline.importers.bia.columns import FIELDS, OF_THE_SERVICE, SUPPORTS, USUAL
-from novuslens_pipeline.importers.bia.rows import EVERY, Row, Sheet, read_sheet
+from novuslens_pipeline.importers.bia.rows import EVERY, MERGED, UNMERGE, Row, Sheet, read_sheet
 from novuslens_pipeline.importers.bia.supported import SupportDraft
+from novuslens_pipeline.importers.bia.unnamed import UnnamedDraft
 from novuslens_pipeline.importers.contract import Imported, Importer, content_of
 from novuslens_pipeline.importers.shared.table_files import each_table
 from novuslens_pipeline.inputs.dependencies import DEPENDENCIES
@@ -78,8 +80,7 @@ def _resources(
     is_process, resources = {row.id for row in processes}, []
     for cell, rows in _by_id(processes + systems).items():
         entries = [fold(entry) for row in rows for entry in row.relies_on]
-        named = [ids.get(entry, entry) for entry in entries if not EVERY.fullmatch(entry)]
-        passed.count("list", "of dependencies that says only 'all'", len(named) < len(entries))
+        named = [ids.get(entry, entry) for entry in entries]
         name, links = _only(rows, "name"), sorted(set(named) - {cell})
         resource = {"id": cell, "name": name, "owner": _only(rows, "owner"), "depends_on": links}
         resources.append(resource | _times(rows, passed))
@@ -133,14 +134,15 @@ def _domains(in_services: list[Row], alone: list[Row]) -> tuple[list[dict[str, A
     ]
     placed = {row.id for rows in members.values() for row in rows}
     lines = {
-        "warning: these processes name no business service, and are in no domain": {
+        "warning: these processes name no business service, and are in no domain: {}. If one is "
+        f"part of the service above it, that verdict leaves it out. {MERGED}. {UNMERGE}": {
             row.name or row.id for row in in_services if row.id not in placed
         },
-        "warning: these have no tolerance and no recovery target, so can have no verdict": {
+        "warning: these have no tolerance and no recovery target, so can have no verdict: {}": {
             each["name"] for each in domains if each[v.TOLERANCE] is each[v.TARGET] is None
         },
     }
-    notes = [f"{text}: {listing(sorted(names))}" for text, names in lines.items() if names]
+    notes = [text.format(listing(sorted(names))) for text, names in lines.items() if names]
     if alone:
         unsaid = all(row.critical is None for row in alone)
         notes.append(
@@ -150,9 +152,29 @@ def _domains(in_services: list[Row], alone: list[Row]) -> tuple[list[dict[str, A
     return domains, list(map(Note.open, notes))
 
 
+def _gaps(rows: list[Row]) -> UnnamedDraft:
+    unnamed = {row.id: row.name or row.id for row in rows if row.is_complete is False}
+    complete = {r.id: r.name or r.id for r in rows if r.is_complete and r.id not in unnamed}
+    return UnnamedDraft(unnamed, complete)
+
+
+def _blank_dependencies(sheets: list[Sheet]) -> list[Note]:
+    """Blanks under a filled row are what a merged list of dependencies leaves in a CSV."""
+    blank = set()
+    for sheet in (sheet for sheet in sheets if not sheet.columns.of_systems):
+        stating = {row.id for row in sheet.rows if row.is_complete is not None}
+        below = dropwhile(lambda row: not row.relies_on, sheet.rows)
+        blank |= {row.name or row.id for row in below if row.id not in stating}
+    text = (
+        f"warning: these processes leave their dependencies blank: {listing(sorted(blank))}. "
+        f"{MERGED}. {UNMERGE}; write None where there are none"
+    )
+    return [Note.open(text)] if blank else []
+
+
 def _read(path: Path, options: Options) -> Imported:
     passed = PassedOver()
-    read = partial(read_sheet, options=options, passed=passed)
+    read = partial(read_sheet, options=options)
     sheets = each_table(path, options, passed, _tables, read)
     systems = [row for sheet in sheets if sheet.columns.of_systems for row in sheet.rows]
     taken = {fold(row.owner) for sheet in sheets for row in sheet.rows if row.owner}
@@ -173,6 +195,9 @@ def _read(path: Path, options: Options) -> Imported:
         supported.setdefault(row.id, []).extend(row.supports)
     draft = SupportDraft({row.id: row.name or row.id for row in processes}, supported)
     parts.append((replace(DEPENDENCIES, draft=lambda *_: draft), content_of(links=[])))
+    gaps = _gaps(processes + systems)
+    parts.append((replace(DEPENDENCIES, draft=lambda *_: gaps), content_of(links=[])))
+    notes += _blank_dependencies(sheets)
     of_sheets = (note for sheet in sheets for note in sheet.notes)
     return Imported(parts, list(dict.fromkeys([*of_sheets, *notes, *passed.notes()])))
 

@@ -6,13 +6,13 @@ from itertools import filterfalse
 
 import polars as pl
 
-from novuslens_pipeline.base.text import EMAIL_MARK, fold, scrub
+from novuslens_pipeline.base.text import EMAIL_MARK, fold, listing, scrub
 from novuslens_pipeline.drafts.contract import Note, matched_columns
 from novuslens_pipeline.drafts.personal_names import reads_as_person
 from novuslens_pipeline.formats.durations import with_unit
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.table import EXPLICIT_NULL, NESTED, ROW, Content, Table
-from novuslens_pipeline.formats.values import fold_column, switches
+from novuslens_pipeline.formats.values import PLACEHOLDERS, fold_column, switches
 from novuslens_pipeline.importers.bia.columns import (
     HOURS,
     OF_THE_SERVICE,
@@ -21,14 +21,13 @@ from novuslens_pipeline.importers.bia.columns import (
     columns_of,
     may_name_people,
 )
+from novuslens_pipeline.importers.bia.unread import unread_notes
 from novuslens_pipeline.importers.contract import checked_rows
 from novuslens_pipeline.model.vocabulary import USER
 from novuslens_pipeline.validation.checks import refuse_rows
 from novuslens_pipeline.validation.fields import Field, Kind, TableSpec
-from novuslens_pipeline.validation.headers import refuse_people
+from novuslens_pipeline.validation.headers import is_stated, refuse_people
 from novuslens_pipeline.validation.lists import Declared, list_entries
-from novuslens_pipeline.validation.passed_over import PassedOver
-from novuslens_pipeline.validation.unread import note_columns
 
 _TIMES = (*HOURS, OF_THE_SERVICE)
 _ROWS = TableSpec(
@@ -42,6 +41,21 @@ _ROWS = TableSpec(
     ),
 )
 _UNDECIDED = r"(?i)^\s*(tb[cda]|n/?a|none|unknown|not (set|applicable|defined|assessed))\.?\s*$"
+_NOTHING = re.compile(
+    r"(n[./]?a|none|nil|no|not (applicable|required|outsourced)"
+    r"|no(ne)? (dependencies|identified|required))\.?"
+)
+# No supplier, though under `Applications` it would be a system.
+_IN_HOUSE = re.compile(r"(?i)\s*(in.?house|internal)\s*")
+_OF_SUPPLIERS = re.compile(r"(?i)outsourc|supplier|vendor|provider|third")
+# There is something, or there may be, and the row does not say what.
+_UNNAMED = re.compile(
+    r"\W*((others?|more|rest) )?(t\.?b\.?[cda]|unknown|unsure|unclear|pending|various|multiple"
+    r"|several|yes|(not|to be) (yet )?(set|known|sure|defined|assessed|mapped|confirmed|decided"
+    r"|determined|advised|agreed|identified)|don.?t know|under review)(\W*|( -|:| ?\().*)|\?+"
+)
+MERGED = "A sheet that is saved as CSV has blanks where its cells were merged"
+UNMERGE = "Fill in each row, or send the workbook itself"
 _CRITICAL = r"^((mission|business|time).)?critical$|^(very )?high$|^(vital|essential|important|x)$"
 _CRITICAL += r"|^tier.?[01]\b"
 _NOT_CRITICAL = r"^(non|not)\b|^noncritical$|^(very )?low$|^(medium|moderate|minor)$|^tier.?[2-9]\b"
@@ -70,6 +84,8 @@ class Row:
     domains: list[str]
     relies_on: list[str]
     supports: list[str]
+    # Whether it names all that it relies on. None where it says nothing of that.
+    is_complete: bool | None
 
 
 @dataclass(frozen=True)
@@ -95,12 +111,30 @@ def _entries(text: str | None, declared: Declared) -> list[str]:
     kept_whole = _IN_BRACKETS.sub(lambda found: found[0].replace(",", _COMMA), str(text))
     entries = (str(entry) for entry in list_entries(kept_whole, True, declared))
     cleaned = (_BULLET.sub("", " ".join(entry.split())).replace(_COMMA, ",") for entry in entries)
-    named = (scrub(entry) for entry in cleaned if not re.match(_UNDECIDED, entry))
+    named = (scrub(e) for e in cleaned if declared.get(e) or not _NOTHING.fullmatch(fold(e)))
     return [code for entry in named for code in _codes(entry, declared)]
+
+
+def _listed(cells: list[str | None], declared: Declared) -> tuple[list[str], bool | None]:
+    """What the cells name, and whether that is all. None if they are blank."""
+    texts = [text for text in cells if text and text.strip()]
+    entries = [entry for text in texts for entry in _entries(text, declared)]
+    named = [e for e in entries if declared.get(e) or not _UNNAMED.fullmatch(fold(e))]
+    # A list takes a lone question mark for no entry.
+    is_queried = any(part.strip() == "?" for text in texts for part in re.split(r"[;,|\n]", text))
+    return named, len(named) == len(entries) and not is_queried if texts else None
 
 
 def _is_of_people(entry: str) -> bool:
     return EMAIL_MARK in entry or fold(entry).startswith(USER) or bool(_STAFF.search(entry))
+
+
+def _dependencies(header: str, text: str | None) -> str | None:
+    return "None" if _IN_HOUSE.fullmatch(text or "") and _OF_SUPPLIERS.search(header) else text
+
+
+def _plain(text: str | None) -> str | None:
+    return None if fold(text or "") in ("-", EXPLICIT_NULL, *PLACEHOLDERS) else text
 
 
 def _domains(text: str | None, alone: Declared) -> list[str]:
@@ -135,6 +169,13 @@ def _criticality(table: Table, header: str | None) -> list[bool | None]:
     return read.to_list()
 
 
+def _refuse_nameless(table: Table, held: dict[str, str]) -> None:
+    name = "id" if "id" in held else "name"
+    nameless = table.frame[ROW].filter(~is_stated(table.frame[held[name]].str.strip_chars()))
+    cause = "it is blank, so the row may or may not belong to the one above"
+    refuse_rows(nameless, cause, f"{MERGED}. {UNMERGE}", name)
+
+
 def _typed(table: Table, held: dict[str, str], options: Options) -> pl.DataFrame:
     text = {f.name: table.frame[held[f.name]] for f in _ROWS.fields if f.name in held}
     for name in text.keys() & _TIMES:
@@ -148,26 +189,23 @@ def _is_a_person(owner: str) -> bool:
     return reads_as_person(owner if " " in owner else f"{owner} {owner}") or EMAIL_MARK in owner
 
 
-def _notes(table: Table, columns: Columns, passed: PassedOver) -> list[Note]:
-    shown = columns.held | {"depends_on": "' and '".join(map(str.strip, columns.relies_on))}
+def _notes(table: Table, columns: Columns, chosen: dict[str, str]) -> list[Note]:
+    read = {name: [header, *columns.more.get(name, ())] for name, header in columns.held.items()}
+    read["depends_on"] = columns.relies_on
+    shown = {name: "' and '".join(map(str.strip, headers)) for name, headers in read.items()}
     noun = "systems" if columns.of_systems else "processes"
     notes = matched_columns(noun, {name: header for name, header in shown.items() if header})
-    of_people = list(filter(may_name_people, columns.unread))
-    others = table.frame.select(ROW, *(h for h in columns.unread if h not in of_people))
-    note_columns(passed, TableSpec(noun, ()), replace(table, frame=others), Options())
-    if of_people:
-        mend = ". If one names teams, give --column owner=HEADER" * ("owner" not in columns.held)
-        notes.append(Note.open(f"passed over: the columns that may name people{mend}"))
-    return [*notes, *map(Note.open, table.notes)]
+    return [*notes, *unread_notes(table, columns, chosen), *map(Note.open, table.notes)]
 
 
-def read_sheet(table: Table, chosen: dict[str, str], options: Options, passed: PassedOver) -> Sheet:
+def read_sheet(table: Table, chosen: dict[str, str], options: Options) -> Sheet:
     """The table's rows, or a refusal with their faults."""
     columns = columns_of(table, chosen)
     held = columns.held
     if not any(name in held for name in _TIMES):
         refuse_people(Content(tables={"processes": table}))
-    typed, notes = _typed(table, held, options), _notes(table, columns, passed)
+    _refuse_nameless(table, held)
+    typed, notes = _typed(table, held, options), _notes(table, columns, chosen)
     if may_name_people(held.get("owner", "")):
         people = typed["owner"].is_in(list(filter(_is_a_person, typed["owner"].drop_nulls())))
         typed = typed.with_columns(typed["owner"].set(people.fill_null(False), None))
@@ -176,22 +214,36 @@ def read_sheet(table: Table, chosen: dict[str, str], options: Options, passed: P
     declared = Declared(typed["id"], typed["name"].drop_nulls())
     alone = Declared(name for name in typed["domain"].drop_nulls() if "," not in name)
     critical = _criticality(table, held.get("critical"))
-    rows = [
-        Row(
-            number=row[ROW],
-            id=row["id"],
-            name=row["name"],
-            owner=row["owner"],
-            critical=is_critical,
-            hours={name: row[name] for name in _TIMES},
-            domains=_domains(row["domain"], alone),
-            relies_on=[e for header in columns.relies_on for e in _entries(raw[header], declared)],
-            supports=_entries(raw.get(held.get(SUPPORTS, "")), declared),
+    more_domains = columns.more.get("domain", [])
+    supporting = [held[SUPPORTS], *columns.more.get(SUPPORTS, ())] if SUPPORTS in held else []
+    rows, unplaced = [], set()
+    for row, raw, is_critical in zip(
+        typed.to_dicts(), table.frame.to_dicts(), critical, strict=True
+    ):
+        services = [row["domain"], *(_plain(raw[header]) for header in more_domains)]
+        needs = [_dependencies(header, raw[header]) for header in columns.relies_on]
+        relies_on, is_complete = _listed(needs, declared)
+        supports, is_placed = _listed([raw[header] for header in supporting], declared)
+        if is_placed is False:
+            unplaced.add(row["name"] or row["id"])
+        named = [entry for entry in relies_on if not EVERY.fullmatch(fold(entry))]
+        rows.append(
+            Row(
+                number=row[ROW],
+                id=row["id"],
+                name=row["name"],
+                owner=row["owner"],
+                critical=is_critical,
+                hours={name: row[name] for name in _TIMES},
+                domains=list(dict.fromkeys(d for text in services for d in _domains(text, alone))),
+                relies_on=named,
+                supports=supports,
+                is_complete=is_complete and named == relies_on,
+            )
         )
-        for row, raw, is_critical in zip(
-            typed.to_dicts(), table.frame.to_dicts(), critical, strict=True
-        )
-    ]
+    if unplaced:
+        text = "warning: it does not name all that these support, so a verdict may leave them out"
+        notes.append(Note.open(f"{text}: {listing(sorted(unplaced))}. Name the processes"))
     if any(_is_of_people(entry) for row in rows for entry in row.relies_on):
         notes.append(
             Note.open("passed over: the dependencies that are people, or a number of them")

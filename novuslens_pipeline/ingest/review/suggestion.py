@@ -9,10 +9,13 @@ from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.formats.prose_files import is_prose
 from novuslens_pipeline.formats.table import Table
+from novuslens_pipeline.importers.bia.columns import is_plain_inventory
+from novuslens_pipeline.importers.bia.importer import BIA
 from novuslens_pipeline.ingest.readers import READERS, Reader
 from novuslens_pipeline.ingest.review.columns import first_rows, layout_of
 from novuslens_pipeline.ingest.upload import Upload, in_memory
 from novuslens_pipeline.inputs.document import DOCUMENT
+from novuslens_pipeline.inputs.estate.resources import ESTATE
 from novuslens_pipeline.inputs.people.export import PEOPLE
 from novuslens_pipeline.validation.coercion import ParseContext
 from novuslens_pipeline.validation.matches_seen import Seen, matches_seen
@@ -81,6 +84,7 @@ def suggest(path: Path, parsing: ParseContext) -> Suggestion:
     tables = first_rows(path, Options())
     headers = {header for table in tables for header in table.headers}
     scores: dict[str, float] = {}
+    reaches: dict[str, int] = {}
     every: Seen = []
     with _sample(path, tables) as sample:
         for name, reader in READERS.items():
@@ -89,7 +93,10 @@ def suggest(path: Path, parsing: ParseContext) -> Suggestion:
             reach, seen = _tried(reader, sample if reader.columns else path, parsing)
             every += seen
             known = len(headers.intersection(h for _, found in seen for h in found))
-            scores[name] = _score(reader, reach, known, len(headers))
+            scores[name], reaches[name] = _score(reader, reach, known, len(headers)), reach
+    # An impact analysis may come with a table of systems, but such a table alone is the estate.
+    if reaches.get(ESTATE.name) == 2 and tables and all(map(is_plain_inventory, tables)):
+        scores[BIA.name] = min(scores[BIA.name], scores[ESTATE.name] - 0.1)
     # A people export is refused until it is told where its teams go, and must not go elsewhere.
     if PEOPLE.name in scores and layout_of(tables, every).lists_people:
         scores[PEOPLE.name] += 3

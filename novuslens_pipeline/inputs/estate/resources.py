@@ -17,6 +17,7 @@ from novuslens_pipeline.inputs.estate.facts import (
     with_facts,
     without_employee_ids,
 )
+from novuslens_pipeline.inputs.estate.inventory import with_own_id_and_name
 from novuslens_pipeline.inputs.estate.register import (
     as_suppliers,
     is_register,
@@ -107,6 +108,7 @@ def _arrange(
     chosen = parsing.options.columns
     table, personal = with_facts(replace(content.tables[spec.name], chosen=chosen), top["fact"])
     table, notes = as_suppliers(spec, table)
+    table = with_own_id_and_name(spec, table)
     table = with_one_status(table, chosen.get("status"))
     return replace(content, tables={spec.name: table}), notes + personal
 
