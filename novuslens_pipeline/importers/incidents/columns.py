@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from novuslens_pipeline.formats.table import header_key
+from novuslens_pipeline.importers.incidents.states import duration_unit
 from novuslens_pipeline.validation.fields import Field, Kind, TableSpec
 from novuslens_pipeline.validation.passed_over import PassedOver
 
@@ -11,6 +12,17 @@ def _field(name: str, kind: Kind, about: str, headers: str) -> Field:
     return Field(name, kind, about, required=name == "at", headers=tuple(headers.split(", ")))
 
 
+# What failed, and what that served. ServiceNow may head the second just `Service`.
+_ITEMS = (
+    "cmdb ci, configuration item, cmdb ci name, configuration item name, configuration items, "
+    "affected ci, affected cis, ci, ci name"
+)
+_BUSINESS_SERVICES = "business service, business service name, business services, service offering"
+_CLOSINGS = "closed at, closed, closed on, closed date, closed time, close date, date closed"
+ITEMS, BUSINESS_SERVICES, CLOSINGS = (
+    tuple(map(header_key, headers.split(", ")))
+    for headers in (_ITEMS, _BUSINESS_SERVICES, _CLOSINGS)
+)
 COLUMNS = TableSpec(
     "incidents",
     (
@@ -25,8 +37,8 @@ COLUMNS = TableSpec(
             Kind.LIST,
             "What it affected.",
             "service name, services, components, component, affected services, affected service, "
-            "affected components, impacted services, business service, cell, system, application, "
-            "cmdb ci, configuration item",
+            "affected components, impacted services, cell, system, application, "
+            f"{_ITEMS}, {_BUSINESS_SERVICES}",
         ),
         _field(
             "at",
@@ -40,7 +52,13 @@ COLUMNS = TableSpec(
             Kind.TIME,
             "When it was over.",
             "resolved, resolved on, resolved time, resolved date, ended at, ended, end, end time, "
-            "end date, downtime end, outage end, impact end date, closed at, closed",
+            "end date, downtime end, outage end, impact end date, service restored, "
+            "service restored at, restored, restored at, restored on, restored time, "
+            "restored date, time restored, date restored, recovered, recovered at, date resolved, "
+            "time resolved, resolution date, resolved date time, end date time, end at, ends at, "
+            "ended on, actual end, incident end, impact end, impact end time, outage end time, "
+            "outage end date, finish, finish time, finished, finished at, fixed at, mitigated at, "
+            f"completed at, {_CLOSINGS}",
         ),
     ),
 )
@@ -71,7 +89,7 @@ GRADES = {
 }
 # Fields that `--column` takes too. A column headed `Domain` is as often a tenant, so it is not read
 # unless it is named.
-MORE_COLUMNS = ("priority", "outage", "exercise", "domain")
+MORE_COLUMNS = ("priority", "outage", "exercise", "domain", "state", "duration")
 # Only these words are ever shown: a header that we do not know could be somebody's name.
 _UNREAD = {
     "of grade (--column priority=HEADER reads one)": (
@@ -79,15 +97,24 @@ _UNREAD = {
         "major incident, major incident state"
     ),
     "that may matter": (
-        "status, state, incident state, active, resolution, close code, environment, region, "
+        "environment, region, "
         "assignment group, team, teams, parent, parent incident, duplicate of, caused by, "
         "duration, duration minutes, duration seconds, downtime, downtime minutes, outage, "
         "exercise, reopened at"
     ),
 }
+_NAMED = {header_key(name) for names in _UNREAD.values() for name in names.split(", ")}
+
+
+def items_first(keys: list[str]) -> list[str]:
+    """The `header_key`s that may hold the service, with the item that failed before the rest."""
+    if not set(keys) & set(ITEMS):
+        return keys
+    return sorted(keys, key=lambda key: (key != "cell", key not in ITEMS))
 
 
 def pass_over_unread(keys: Collection[str], noun: str, passed: PassedOver) -> None:
     """Record those of the unread `header_key`s that look as if they should change the result."""
+    keys = {*keys, *("duration" for key in keys if key not in _NAMED and duration_unit(key))}
     for why, names in _UNREAD.items():
         passed.name(noun, why, (name for name in names.split(", ") if header_key(name) in keys))

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.text import counted, fold, listing
-from novuslens_pipeline.importers.incidents.lists import Incident
+from novuslens_pipeline.importers.incidents.incident import Incident, distinct
+from novuslens_pipeline.importers.incidents.states import State
 from novuslens_pipeline.validation.fields import Field, Kind, word_list
 from novuslens_pipeline.validation.note import Note
 
@@ -72,20 +73,16 @@ def _by_scale(incidents: Sequence[Incident], grades: Collection[str]) -> dict[st
     return {grade: _is_top_two(grade, is_older_jira) for grade in grades}
 
 
-def _count(incidents: Sequence[Incident]) -> int:
-    return len({fold(incident.id) or incident.row for incident in incidents})
-
-
 def _notes(incidents: Sequence[Incident], rule: str) -> list[str]:
     def of(some: list[Incident]) -> str:
         shown = sorted({_shown(incident.grade) for incident in some if incident.grade})
         return f" ({listing(shown)})" if shown else ""
 
-    outages = [incident for incident in incidents if incident.is_outage]
-    tickets = [incident for incident in incidents if not incident.is_outage]
-    lines = [f"outages, {rule}: {counted(_count(outages), 'incident')}{of(outages)}"]
+    outages = [incident for incident in incidents if incident.is_outage and incident.has_span]
+    tickets = [i for i in incidents if not i.is_outage and i.state is not State.CANCELLED]
+    lines = [f"outages, {rule}: {counted(distinct(outages), 'incident')}{of(outages)}"]
     if tickets:
-        kept = f"{counted(_count(tickets), 'incident')}{of(tickets)}"
+        kept = f"{counted(distinct(tickets), 'incident')}{of(tickets)}"
         lines.append(f"kept, but not as outages: {kept}. --outage VALUE says which grades are")
     return lines
 
@@ -116,15 +113,15 @@ def graded(incidents: list[Incident], chosen: Sequence[str]) -> tuple[list[Incid
         top_two = _by_scale(incidents, grades)
         # An outage that is missed would read as an all-clear, so what is in doubt counts.
         counting = {grade for grade, is_top in top_two.items() if is_top is not False} | {""}
-        unsaid = [i for i in incidents if i.grade and i.is_outage is None]
-        if unknown := _count([i for i in unsaid if top_two[i.grade] is None]):
+        unsaid = [i for i in incidents if i.is_outage is None and i.has_span]
+        if unknown := distinct(i for i in unsaid if i.grade and top_two[i.grade] is None):
             count = counted(unknown, "incident")
             warnings.append(
                 f"warning: {column} on no known scale, so counted among the outages: {count}. "
                 + _MEND
             )
         rule = f"by the top two grades of {column}"
-        if ungraded := _count([i for i in incidents if not i.grade and i.is_outage is None]):
+        if ungraded := distinct(i for i in unsaid if not i.grade):
             count = counted(ungraded, "incident")
             warnings.append(f"with no {column or 'grade'}, so counted among the outages: {count}")
     is_told = not chosen and any(incident.is_outage is not None for incident in incidents)

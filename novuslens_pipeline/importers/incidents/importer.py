@@ -25,14 +25,21 @@ from novuslens_pipeline.importers.contract import (
     numbered,
 )
 from novuslens_pipeline.importers.incidents.columns import COLUMNS, MORE_COLUMNS
+from novuslens_pipeline.importers.incidents.endings import (
+    still_running,
+    with_ends,
+    without_false_outages,
+)
 from novuslens_pipeline.importers.incidents.grades import OUTAGE_FLAG, graded
+from novuslens_pipeline.importers.incidents.incident import Incident, distinct
 from novuslens_pipeline.importers.incidents.later_changes import (
     MERGED,
     PLANNED,
     Stated,
     telemetry_with_changes,
 )
-from novuslens_pipeline.importers.incidents.lists import Incident, from_documents, from_table
+from novuslens_pipeline.importers.incidents.lists import from_documents, from_table
+from novuslens_pipeline.importers.incidents.states import State
 from novuslens_pipeline.importers.shared.namesakes import KEEP_APART, Namespaces
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 from novuslens_pipeline.validation.headers import spellings
@@ -80,7 +87,8 @@ def _last_versions(listed: list[Incident], moments: dict[str, datetime]) -> list
 
     def age(incident: Incident) -> tuple[bool, datetime, bool]:
         changed = moments.get(incident.changed_at, datetime.min)
-        return incident.is_merged, changed, bool(incident.resolved_at)
+        is_over = bool(incident.resolved_at) or incident.state in (State.OVER, State.CANCELLED)
+        return incident.is_merged, changed, is_over
 
     last = {(i.id, i.at): age(i) for i in sorted(listed, key=age)}
     return [i for i in listed if not (i.id and i.is_whole) or age(i) == last[i.id, i.at]]
@@ -105,11 +113,6 @@ def _stated(listed: list[Incident], moments: dict[str, datetime], options: Optio
         elif incident.is_whole or not may_be_part:
             stated.incident_of |= dict.fromkeys(keys, own_id)
     return stated
-
-
-def _distinct(incidents: Iterable[Incident]) -> int:
-    """A history has a row for each change to an incident."""
-    return len({fold(incident.id) or incident.row for incident in incidents})
 
 
 def _by_service(incidents: list[Incident], options: Options) -> list[tuple[str, str, Incident]]:
@@ -172,20 +175,28 @@ def _read(path: Path, options: Options) -> Imported:
             field="service",
         )
     chosen = options.fields.get(OUTAGE_FLAG.name, "").splitlines()
-    taken, grade_notes = graded(_as_last_graded(taken, moments), chosen)
+    taken = with_ends(_as_last_graded(taken, moments), moments, options)
+    taken, grade_notes = graded(taken, chosen)
+    taken, end_notes = without_false_outages(taken, options)
     records = _by_service(taken, options)
     cells = counted(len({cell for _, cell, _ in records}), "service")
-    notes = [Note.open(f"{counted(_distinct(taken), 'incident')} in {cells}"), *grade_notes]
-    if exercises := _distinct(i for i in taken if i.is_exercise):
+    notes = [Note.open(f"{counted(distinct(taken), 'incident')} in {cells}"), *grade_notes]
+    notes += end_notes + still_running([incident for _, _, incident in records])
+    if exercises := distinct(i for i in taken if i.is_exercise):
         notes.append(
             Note.open(f"{counted(exercises, 'exercise')}: a recovery time, and no downtime")
         )
-    if still_open := _distinct(i for _, _, i in records if i.is_outage and not i.resolved_at):
-        why = "no recovery time is known. If the file gives one, use --column resolved_at=HEADER"
-        notes.append(Note.open(f"{still_open} not resolved, so {why}"))
-    if (unnamed := _distinct(i for i in real if not (i.services or i.domain))) and fallback:
+    if beside := distinct(i for i in taken if i.has_unread_service and not i.domain):
+        notes.append(
+            Note.open(
+                f"put down to the item, not to its business service: {counted(beside, 'incident')}"
+                ". The map says what each stopped; --column domain=HEADER counts that service "
+                "as stopped too"
+            )
+        )
+    if (unnamed := distinct(i for i in real if not (i.services or i.domain))) and fallback:
         notes.append(Note.open(f"given to --cell: {counted(unnamed, 'incident')} with no service"))
-    passed.count("incident", "with no service (see --cell)", _distinct(real) - _distinct(taken))
+    passed.count("incident", "with no service (see --cell)", distinct(real) - distinct(taken))
     passed.count("period", "of planned maintenance", len(listed) - len(unplanned))
     passed.count("incident", "merged into another", len(unplanned) - len(unmerged))
     passed.count("incident", "entered after it was resolved", len(unmerged) - len(real))

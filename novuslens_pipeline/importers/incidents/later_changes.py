@@ -17,11 +17,13 @@ from novuslens_pipeline.drafts.contract import (
     Plan,
     Submission,
 )
+from novuslens_pipeline.importers.incidents.rereading import Reading, reading_of
 from novuslens_pipeline.importers.shared.ordering import dated_before, with_higher_serial
 from novuslens_pipeline.inputs.telemetry import TELEMETRY, identities
 from novuslens_pipeline.log.batch import Batch
 from novuslens_pipeline.log.records import COLUMNS, IDENTITY, encode, fields_schema
 from novuslens_pipeline.model.records import CORRECTION
+from novuslens_pipeline.model.vocabulary import DOMAIN_NAME
 from novuslens_pipeline.projection.fold import among
 from novuslens_pipeline.twin.versions import Amendment
 from novuslens_pipeline.validation.passed_over import PassedOver
@@ -101,6 +103,18 @@ def _withdrawal(key: str, identity: tuple[int, ...], reason: str) -> dict[str, A
     return fields | dict(zip(IDENTITY, identity, strict=True))
 
 
+def _as_read(log: LogContext, reading: Reading) -> LogContext:
+    """The context in which this reading's records are planned."""
+    # A file that is read anew is no newer than it was, so it does not undo later exports.
+    as_of = (reading.earlier or log.batch).as_of
+    batch = msgspec.structs.replace(log.batch, digest=reading.digest, as_of=as_of)
+    # An incident may name a domain in place of a cell, so a domain's id is declared too.
+    domains = log.state.db.column(
+        f"SELECT cell FROM source_claims WHERE attribute = '{DOMAIN_NAME}'"
+    )
+    return replace(log, batch=batch, arriving=log.arriving.union(domains))
+
+
 class _Draft:
     declares = ()
 
@@ -160,16 +174,24 @@ class _Draft:
         return ids
 
     def _outdated(
-        self, held: dict[Known, list[_Held]], ids: list[str | None], as_of: datetime
+        self,
+        held: dict[Known, list[_Held]],
+        ids: list[str | None],
+        as_of: datetime,
+        reading: Reading,
     ) -> list[tuple[_Held, str]]:
         reasons = {known: MOVED for known, _, _ in self._arriving if known}
         reasons |= {(scrub(own), at): why for (own, at), why in self._stated.dismissed.items()}
         kept = {scrub(own_id) for own_id in ids if own_id}
+        # What this same file gave before and gives no more goes too, even with no id to go by.
+        misread = reading.earlier_keys - {scrub(key) for _, key, _ in self._arriving}
         return [
             (record, reason)
-            for known, reason in reasons.items()
-            for record in held.get(known, ())
-            if record.key not in kept and (record.last_said <= as_of or reason == MERGED)
+            for known, records in held.items()
+            for record in records
+            if (reason := reasons.get(known, MOVED if record.key in misread else None))
+            and record.key not in kept
+            and (record.last_said <= as_of or reason == MERGED)
         ]
 
     def _records_plan(self, log: LogContext, ids: list[str | None]) -> Plan:
@@ -180,8 +202,9 @@ class _Draft:
         return TELEMETRY.draft(replace(self._submission, tables=tables), self._context).plan(log)
 
     def plan(self, log: LogContext) -> Plan:
-        own = (log.batch.origin, log.batch.input)
-        feed = [batch for batch in log.state.live if (batch.origin, batch.input) == own]
+        reading = reading_of(self._rows, log)
+        log = _as_read(log, reading)
+        feed = log.earlier_batches
         starts = pl.Series([at for _, at in self._stated.dismissed], dtype=COLUMNS["happened_at"])
         held = _held(log, feed, pl.concat([self._rows["at"].cast(starts.dtype), starts]))
         changed = self._last_change(log)
@@ -191,7 +214,7 @@ class _Draft:
         as_of, withdrawn = log.batch.as_of, _withdrawn(log, feed)
         ids = self._ids(held, withdrawn, as_of)
         plan = self._records_plan(log, ids)
-        outdated = self._outdated(held, ids, as_of)
+        outdated = self._outdated(held, ids, as_of, reading)
         # A merge is kept even if its incident is not held: an older export may yet bring it.
         marks = {k: (own_id, MERGED) for k, own_id in self._merged.items() if k not in withdrawn}
         marks |= {r.key: ((r.id_high, r.id_low), reason) for r, reason in outdated}
@@ -206,7 +229,7 @@ class _Draft:
         overtaken = (row[1] for row, own_id in zip(self._arriving, ids, strict=True) if not own_id)
         passed.name("record", "that a later export shows merged, moved or planned", overtaken)
         plan.notes += passed.notes()
-        plan.header |= {"as_of": as_of, "serial": serial}
+        plan.header |= {"as_of": as_of, "serial": serial, "digest": reading.digest}
         return plan
 
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -14,20 +15,33 @@ from novuslens_pipeline.formats.options import NO_COLUMN, Options
 from novuslens_pipeline.formats.table import ROW, Content, Table, cell_text, header_key
 from novuslens_pipeline.formats.values import PLACEHOLDERS, switches
 from novuslens_pipeline.importers.incidents.columns import (
+    BUSINESS_SERVICES,
     CHANGED,
+    CLOSINGS,
     COLUMNS,
     GRADES,
     GROUPS,
+    ITEMS,
     MORE_COLUMNS,
+    items_first,
     pass_over_unread,
 )
+from novuslens_pipeline.importers.incidents.incident import Incident
 from novuslens_pipeline.importers.incidents.paging import has_others
+from novuslens_pipeline.importers.incidents.states import (
+    SERVICENOW_KEYS,
+    STATE_KEYS,
+    STATES,
+    duration_unit,
+    state_of,
+)
 from novuslens_pipeline.importers.shared.decoding import Format, plain_keys
 from novuslens_pipeline.importers.shared.namesakes import Namespaces
 from novuslens_pipeline.importers.shared.split_times import whole_times
 from novuslens_pipeline.validation.coercion import DOTTED_ID, plain_ids
 from novuslens_pipeline.validation.fields import Field
 from novuslens_pipeline.validation.headers import (
+    every_header_for,
     match_columns,
     raw_column,
     refuse_people,
@@ -55,31 +69,8 @@ _EXERCISE = re.compile(
 _SWITCHES = ("planned", "maintenance", "ismaintenance", "plannedmaintenance")
 _MARKS = (*_KINDS, *_SWITCHES, "scheduledfor", *CHANGED, *GROUPS)
 _LABELS = ("name", "summary", "display_value", "title", "id")
+_FIELDS = {field.name: field for field in COLUMNS.fields}
 _NOTHING = ("", "-", "none", *PLACEHOLDERS)
-
-
-@dataclass(frozen=True)
-class Incident:
-    row: int
-    id: str
-    services: list[str]
-    # Times are still text: the telemetry input reads them.
-    at: str
-    resolved_at: str
-    is_planned: bool
-    is_merged: bool = False
-    # Statuspage dates an incident that is entered afterwards by when it was typed in.
-    may_be_backfilled: bool = False
-    changed_at: str = ""
-    # Its services came as objects, so another entry with its id is another version of it.
-    is_whole: bool = False
-    grade: str = ""
-    graded_by: str = ""
-    is_from_jira: bool = False
-    # None until the file or its grade says.
-    is_outage: bool | None = None
-    is_exercise: bool = False
-    domain: str = ""
 
 
 def _text(value: Any) -> str:
@@ -190,9 +181,43 @@ def _with_marks(
     return marked, {key, outage_key, exercise_key}
 
 
+def _said(entry: dict[str, Any], key: str) -> str:
+    value = entry.get(key)
+    return _text(value) if isinstance(value, bool | float) else _first(entry, (key,))
+
+
+def _with_progress(
+    incidents: list[Incident], entries: list[dict[str, Any]], options: Options
+) -> tuple[list[Incident], set[str]]:
+    """Each incident with its state and its duration, and the keys of durations that may count."""
+    present = dict.fromkeys(key for entry in entries for key in entry)
+    state, duration = (_named_key(name, options, present) for name in ("state", "duration"))
+    units = {key: unit for key in present if (unit := duration_unit(key)) is not None}
+    # One that gives its unit comes first.
+    headers = {key: f"({units[key]})" for key in sorted(units, key=lambda key: not units[key])}
+    if duration is not None:
+        headers = {duration: headers.get(duration, options.columns["duration"])} if duration else {}
+    is_servicenow = bool(SERVICENOW_KEYS & present.keys())
+    told, read = [], set()
+    for incident, entry in zip(incidents, entries, strict=True):
+        said = partial(_said, entry)
+        if state != "":
+            own = state_of(said, (state,) if state else STATES, is_servicenow)
+            incident = replace(incident, state=own)
+        # `Downtime` may as well be a yes or a no.
+        key = next((key for key in headers if re.search(r"\d", said(key))), None)
+        if key and not incident.resolved_at:
+            incident = replace(incident, duration=said(key), duration_header=headers[key])
+            read.add(key)
+        told.append(incident)
+    return told, read
+
+
 def _from_object(
     entry: dict[str, Any], row: int, keys: dict[str, list[str]], groups: Namespaces
 ) -> Incident:
+    naming = [key for key in keys["service"] if _names(entry.get(key))]
+    keys = keys | {"service": naming}
     own_id, services, at, resolved_at = (
         next((entry[key] for key in known if entry.get(key) not in (None, "", [], {})), None)
         for known in keys.values()
@@ -213,13 +238,25 @@ def _from_object(
         "incidentupdates" in entry,
         _first(entry, CHANGED),
         isinstance(first, dict),
+        has_unread_service=_passes_over_service(naming),
     )
+
+
+def _passes_over_service(naming: list[str]) -> bool:
+    """Whether the first of the keys that name something in a row hides a business service."""
+    if not naming or naming[0] in BUSINESS_SERVICES:
+        return False
+    hidden = (*BUSINESS_SERVICES, "service") if naming[0] in ITEMS else BUSINESS_SERVICES
+    return any(key in hidden for key in naming[1:])
 
 
 def _keys(field: Field, entries: list[dict[str, Any]], options: Options) -> list[str]:
     chosen = options.columns.get(field.name)
     if chosen is None:
-        return [header_key(spelling) for spelling in spellings([field])]
+        present = {key for entry in entries for key in entry}
+        if field.name == "service":
+            present -= set(map(header_key, options.columns.values()))
+        return items_first([key for key in map(header_key, spellings([field])) if key in present])
     if chosen == NO_COLUMN:
         return []
     refuse_people_column(chosen, field.name)
@@ -265,6 +302,7 @@ def from_documents(
     if options.where and not incidents:
         raise Refusal("no incident has the value given", "Check --where KEY=VALUE")
     incidents, marks = _with_marks(incidents, list(wanted.values()), options)
+    incidents, durations = _with_progress(incidents, list(wanted.values()), options)
     if incidents and not any(incident.at or incident.is_planned for incident in incidents):
         raise Refusal(
             "nothing in it has a start time, as an incident does",
@@ -273,7 +311,7 @@ def from_documents(
     passed.count("incident", "that --where leaves out", len(entries) - len(incidents))
     read = {key for known in keys.values() for key in known} | set(map(header_key, options.where))
     stated = {key for entry in entries for key, value in entry.items() if value}
-    pass_over_unread(stated - read - marks - {"status"}, "key", passed)
+    pass_over_unread(stated - read - marks - durations, "key", passed)
     return incidents, has_others(pages, len(entries))
 
 
@@ -293,44 +331,83 @@ def _with_one_list(table: Table) -> Table:
     return replace(table, frame=table.frame.with_columns(joined).drop(headers[1:]))
 
 
+def _free_headers(name: str, table: Table, options: Options) -> list[str]:
+    """The headers that could hold a field, unless --column names one for it or them for another."""
+    if name in options.columns:
+        return []
+    taken = set(map(header_key, options.columns.values()))
+    return [h for h in every_header_for(_FIELDS[name], table, {}) if header_key(h) not in taken]
+
+
+def _service_headers(table: Table, options: Options) -> list[str]:
+    """Those that name a service in some row, in the order in which each row tries them."""
+    free = _free_headers("service", table, options)
+    filled = [header for header in free if (_column(table.frame[header]) != "").any()]
+    order = items_first(list(map(header_key, filled)))
+    return sorted(filled, key=lambda header: order.index(header_key(header)))
+
+
+def _listed(text: str, header: str) -> list[str]:
+    # One service's name may have a comma in it, as PagerDuty's often do.
+    separator = r"[;,|\n]" if header_key(header).endswith("s") else r"[;|\n]"
+    return [name.strip(" []'\"") for name in re.split(separator, text)]
+
+
+def _other_ends(table: Table, used: list[str], options: Options) -> list[str]:
+    """Each row's first time under the headers of an end that are not in use."""
+    others = [h for h in _free_headers("resolved_at", table, options) if h not in used]
+    columns = [_column(whole_times(table, [header])).to_list() for header in others]
+    # `Closed` may as well be a yes or a no.
+    return [
+        next((column[place] for column in columns if re.search(r"\d\d", column[place])), "")
+        for place in range(table.frame.height)
+    ]
+
+
 def from_table(
     table: Table, options: Options, groups: Namespaces, passed: PassedOver
 ) -> tuple[list[Incident], list[Note]]:
     """An incident for each row, and the summary's lines on how the table was read."""
     refuse_people(Content(tables={"incidents": table}))
     table = _with_one_list(table)
-    matched = match_columns(COLUMNS, table, options.columns)
+    services = _service_headers(table, options)
+    chosen = {"service": services[0]} if services else {}
+    matched = match_columns(COLUMNS, table, options.columns | chosen)
+    services = services or matched["service"]
     headers = {name: found[0] for name, found in matched.items() if found}
     refuse_people_column(headers.get("service", ""), "service")
-    # One service's name may have a comma in it, as PagerDuty's often do.
-    lists_several = header_key(headers.get("service", "")).endswith("s")
-    separator = re.compile(r"[;,|\n]" if lists_several else r"[;|\n]")
     marks = {header_key(h): [h] for h in table.headers if header_key(h) in _MARKS}
     columns = {
         name: _column((whole_times if name in ("at", "resolved_at") else raw_column)(table, found))
         for name, found in (marks | matched).items()
     }
-    incidents = [
-        Incident(
-            row[ROW],
-            row["id"],
-            _services(
-                [name.strip(" []'\"") for name in separator.split(row["service"])],
-                _first(row, GROUPS),
-                groups,
-            ),
-            row["at"],
-            row["resolved_at"],
-            _is_planned(row),
-            _is_merged(row),
-            changed_at=_first(row, CHANGED),
+    named = {header: _column(table.frame[header]).to_list() for header in services}
+    other_ends = _other_ends(table, matched["resolved_at"], options)
+    incidents, fallbacks = [], set()
+    for place, row in enumerate(table.frame.select(ROW, **columns).iter_rows(named=True)):
+        naming = [header for header in services if named[header][place]]
+        fallbacks.update(naming[:1])
+        listed = _listed(named[naming[0]][place], naming[0]) if naming else []
+        incidents.append(
+            Incident(
+                row[ROW],
+                row["id"],
+                _services(listed, _first(row, GROUPS), groups),
+                row["at"],
+                row["resolved_at"],
+                _is_planned(row),
+                _is_merged(row),
+                changed_at=_first(row, CHANGED),
+                has_unread_service=_passes_over_service(list(map(header_key, naming))),
+                other_end=other_ends[place],
+            )
         )
-        for row in table.frame.select(ROW, **columns).iter_rows(named=True)
-    ]
     telling = {
         *GRADES,
         *_KINDS,
         *MORE_COLUMNS,
+        *STATE_KEYS,
+        *SERVICENOW_KEYS,
         "issuekey",
         *map(header_key, options.columns.values()),
     }
@@ -339,8 +416,33 @@ def from_table(
         for h in table.headers
         if header_key(h) in telling
     }
-    incidents, keys = _with_marks(incidents, table.frame.select(ROW, **told).to_dicts(), options)
-    read = keys | {header_key(h) for found in (*matched.values(), options.where) for h in found}
+    # As they were written: to `plain_ids`, `1.000` is a 1.
+    told |= {
+        key: table.frame[h].str.strip_chars()
+        for h in table.headers
+        if duration_unit(key := header_key(h)) is not None
+        or (key and key == header_key(options.columns.get("duration", "")))
+    }
+    entries = table.frame.select(ROW, **told).to_dicts()
+    incidents, keys = _with_marks(incidents, entries, options)
+    incidents, durations = _with_progress(incidents, entries, options)
+    read = (
+        keys
+        | durations
+        | {header_key(h) for found in (*matched.values(), options.where) for h in found}
+    )
     stated = {header_key(h) for h in table.headers if table.frame[h].count()}
     pass_over_unread(stated - read, "column", passed)
-    return incidents, [*matched_columns("incidents", headers), *map(Note.open, table.notes)]
+    ends = _free_headers("resolved_at", table, options)
+    unread_ends = (h for h in ends if header_key(h) in stated - read - set(CLOSINGS))
+    if not any(i.other_end and not i.resolved_at for i in incidents):
+        passed.name("column", "of ends (--column resolved_at=HEADER reads one)", unread_ends)
+    unread = (h for h in services[1:] if h not in fallbacks)
+    passed.name("column", "of services (--column service=HEADER reads one)", unread)
+    lines = [
+        f"service from '{header.strip()}' where '{services[0].strip()}' is blank"
+        for header in services[1:]
+        if header in fallbacks
+    ]
+    notes = map(Note.open, (*lines, *table.notes))
+    return incidents, [*matched_columns("incidents", headers), *notes]
