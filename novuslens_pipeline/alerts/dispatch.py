@@ -38,7 +38,7 @@ def queue_news(org: Org, *, changed: bool) -> None:
     """Write the draft map's message. Call this before publishing, so that no kill loses it."""
     if not receivers(org):
         return
-    shown, news = map_mark(org), news_message(org) if changed else None
+    shown, news = map_mark(org), news_message(org, changed=changed)
     with changing_outbox(org) as outbox:
         # That of a pass which never published: this one's diff covers the same ground.
         outbox.messages = [message for message in outbox.messages if message.replaces != shown]

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from novuslens_pipeline.alerts.breaches import Breach, further_breaches
 from novuslens_pipeline.alerts.outbox import Message
 from novuslens_pipeline.base.database import Database
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import alert_settings
-from novuslens_pipeline.base.text import counted, in_words, printable
+from novuslens_pipeline.base.text import counted, hours, in_words, printable
 from novuslens_pipeline.base.times import brief, iso, utc_now
 from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.source import STOPPED
@@ -20,11 +21,12 @@ from novuslens_pipeline.projection.read_model import read_summary
 # Together they keep a message inside the 3,000 characters of a Slack section.
 LINES_SHOWN = 10
 LONGEST_LINE = 270
-# A failed scenario and a stopped feed are findings too, but have lines of their own.
 WEIGHTY = (
     *("outside-tolerance", "false-redundancy", "supplier-concentration", "not-in-register"),
     *("target-unsupported", "target-missed", "outside-remit", "depends-on-closed"),
 )
+# These have lines of their own when they arise, but none when a decision on them lapses.
+_ONLY_WHEN_REOPENED = ("scenario-fails", "stopped-feed")
 _VERDICTS = {
     v.BREACHED: "in breach of its tolerance",
     v.AT_RISK: "at risk",
@@ -103,10 +105,12 @@ class _News:
         rows = self._db.rows(
             """SELECT findings.kind, domain, cause_id, summary, before IS NULL
                FROM findings JOIN changes USING (id)
-               WHERE changes.kind = 'finding' AND list_contains($kinds, findings.kind)
+               WHERE changes.kind = 'finding'
                  AND status = 'open' AND (before->>'status') IS DISTINCT FROM 'open'
+                 AND list_contains(if(before IS NULL, $kinds, $reopened), findings.kind)
                ORDER BY rank""",
             kinds=list(WEIGHTY),
+            reopened=[*WEIGHTY, *_ONLY_WHEN_REOPENED],
         )
         causes: dict[str, list[str]] = {}
         for kind, domain, cause, summary, is_new in rows:
@@ -120,6 +124,25 @@ class _News:
         return bool(self._changes("flag"))
 
 
+def _breached_again(breach: Breach) -> str:
+    limit = "recovery target" if breach.tolerance_is_recovery_target else "tolerance"
+    past = f"past its {limit} of {hours(breach.tolerance_hours)}"
+    began = f"{breach.began_at.day} {breach.began_at:%B %Y, %H:%M} UTC"
+    behind = f" Behind it: {in_words(breach.causes).rstrip('.')}." if breach.causes else ""
+    if breach.is_from_old_outages:
+        return (
+            f"The map has changed, and by it an earlier outage would also have taken {breach.name} "
+            f"{past}: {hours(breach.hours)} from {began}.{behind}"
+        )
+    it = "On today's map, it" if breach.causes else "It"
+    stop = (
+        f"{it} has been stopped since {began}"
+        if breach.is_open
+        else f"{it} was stopped for {hours(breach.hours)} from {began}"
+    )
+    return f"{breach.name} is breached again. {stop}, {past}.{behind}"
+
+
 def _plain(line: str) -> str:
     return _CALL.sub("@\u200b", textwrap.shorten(printable(line), LONGEST_LINE, placeholder=" …"))
 
@@ -130,15 +153,22 @@ def _message(org: Org, about: str, lines: list[str], page: str, moment: datetime
     return Message(f"NovusLens, {org.name}: {about}", "\n\n".join([*lines, link]))
 
 
-def news_message(org: Org) -> Message | None:
-    """What a person should know of the draft map's changes, if anything."""
+def news_message(org: Org, *, changed: bool) -> Message | None:
+    """What a person should know of the draft map, if anything.
+
+    Unless it has `changed`, its table of changes is that of an earlier pass.
+    """
     with Database() as db:
         db.attach(org.draft_model_file, "model", "READ_ONLY")
         db.run("USE model")
         news, moment = _News(db), read_summary(db, "model").projected_at
         parts = (news.verdicts, news.scenarios, news.single_points, news.feeds, news.actions)
-        kinds = [list(part()) for part in (*parts, news.findings)]
-        flags = ["The key-person flags have changed."] * news.flags_changed()
+        kinds = [list(part()) for part in (*parts, news.findings) if changed]
+        flags = ["The key-person flags have changed."] * (changed and news.flags_changed())
+        breaches = [_breached_again(each) for each in further_breaches(db, org)]
+    # Changes does not list a breach that is shorter than the longest.
+    page = "/domains" if breaches and not (any(kinds) or flags) else "/changes"
+    kinds.insert(1, breaches)
     if not (total := sum(map(len, kinds)) + len(flags)):
         return None
     # Each kind gets a line before any gets a second, so that none is crowded out.
@@ -146,7 +176,7 @@ def news_message(org: Org) -> Message | None:
     shown = sorted((kind, at) for at, kind in places[:LINES_SHOWN])
     lines = [f"• {line}" for line in (*(_plain(kinds[kind][at]) for kind, at in shown), *flags)]
     lines += [f"And {total - len(lines)} more."] * (total > len(lines))
-    return _message(org, f"{counted(total, 'change')} to know of", lines, "/changes", moment)
+    return _message(org, f"{counted(total, 'change')} to know of", lines, page, moment)
 
 
 def failure_message(org: Org) -> Message:

@@ -27,6 +27,8 @@ from novuslens_pipeline.web.board.workbook import workbook
 from novuslens_pipeline.web.exports import MEDIA_TYPES, TABLES, export
 from novuslens_pipeline.web.report import report
 
+_SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods", ".csv")
+
 
 def _write(out: Path, content: bytes) -> None:
     try:
@@ -35,6 +37,20 @@ def _write(out: Path, content: bytes) -> None:
         raise Refusal(
             f"{out} cannot be written: {error.strerror}", "Choose another --out"
         ) from None
+
+
+def _misnamed(out: Path, *, is_kept: bool = False) -> str | None:
+    """A warning, if HTML went into a file whose name promises something else."""
+    suffix = out.suffix.lower()
+    if suffix in ("", ".html", ".htm", ".xhtml"):
+        return None
+    mend = "Name it .html to open it in a browser"
+    if suffix == ".pdf":
+        mend = "For a PDF, name it .html, open it in a browser, and print it to PDF"
+    elif suffix in _SPREADSHEETS:
+        mend = "A kept report has no workbook. " * is_kept
+        mend += "For the tables, run `lens report` with an --out that ends in .xlsx"
+    return f"Warning: {out} holds a web page (HTML), although its name ends in {suffix}. {mend}."
 
 
 @click.command("report")
@@ -79,6 +95,8 @@ def report_command(
             say(f"Kept as report {kept.number}, with the SHA-256 {kept.sha256}")
         if forecast:
             say(forecast, fg="yellow")
+    if out and not is_workbook:
+        warn(_misnamed(out))
     warn(warning)
     if kept:
         # The map itself is the same, but would be called behind its log.
@@ -98,6 +116,7 @@ def reports_command(number: int | None, org: Organisation, out: Path | None, as_
         require_safe_output(session().home, out)
         _write(out, org.kept_report(number))
         say(f"Wrote {out}")
+        warn(_misnamed(out, is_kept=True))
     elif number is not None:
         click.echo(org.kept_report(number), nl=False)
     elif as_json:

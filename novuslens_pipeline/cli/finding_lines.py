@@ -58,7 +58,10 @@ def print_teams(loads: list[TeamLoad]) -> None:
         return
     print_table(
         ("team", "id", "findings assigned", "overdue", "earliest due", "about what it owns"),
-        [(t.name, t.id, t.assigned, t.overdue, t.next_due, t.owned) for t in loads],
+        [
+            (t.name + " (closed)" * t.closed, t.id, t.assigned, t.overdue, t.next_due, t.owned)
+            for t in loads
+        ],
     )
 
 

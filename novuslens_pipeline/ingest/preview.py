@@ -21,7 +21,9 @@ from novuslens_pipeline.projection.load import LoadedLog, load_log
 from novuslens_pipeline.projection.publish import write_model
 from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries.changes import read_changes
+from novuslens_pipeline.queries.closed_needs import preview_warnings
 from novuslens_pipeline.sealed.membership import places_people
+from novuslens_pipeline.validation.note import Note
 
 CONCLUSIONS = ("domain", "scenario", "path", "finding")
 # Appends to the log that it is given, and says what it did.
@@ -84,6 +86,8 @@ def preview(org: Org, acts: Sequence[Act], limit: int | None = None) -> Preview:
         db.run("USE model")
         record_changes(db, org, "earlier", "model")
         diff = read_changes(ReadModel(db), limit)
+        for receipt in receipts[-1:]:
+            receipt.notes.extend(map(Note.open, preview_warnings(ReadModel(db))))
         tables = [f"{name}.{t}" for name in ("earlier", "model") for t in ("cells", "domains")]
         names = {
             i: name for table in tables for i, name in db.rows(f"SELECT id, name FROM {table}")

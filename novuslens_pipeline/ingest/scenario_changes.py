@@ -13,6 +13,7 @@ from novuslens_pipeline.base.settings import load_settings
 from novuslens_pipeline.base.text import fold
 from novuslens_pipeline.base.times import brief, iso
 from novuslens_pipeline.drafts.contract import IngestContext, LogContext, Plan, Submission
+from novuslens_pipeline.drafts.map_names import map_names
 from novuslens_pipeline.formats.options import Options
 from novuslens_pipeline.importers.contract import Imported
 from novuslens_pipeline.ingest.chosen_findings import OutOfDate
@@ -25,7 +26,7 @@ from novuslens_pipeline.log.store import open_log
 from novuslens_pipeline.model.scenario import RETIRED, ScenarioLoss
 from novuslens_pipeline.projection.fold import LogState, catch_up
 from novuslens_pipeline.projection.scenarios import gather_scenarios
-from novuslens_pipeline.twin.scenarios import KeptScenario, losses_in_words
+from novuslens_pipeline.twin.scenarios import KeptScenario, losses_in_words, with_ids
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,13 @@ class ScenarioChange:
             raise OutOfDate("Nothing was changed: that scenario has gone", "Keep it as a new one")
         if not self.saw:
             raise OutOfDate("A scenario of that name is kept already", "Give this one another name")
+        names = map_names(state)
+        joined = [x for x in gather_scenarios(state, names.aliases) if x.id == held.id]
+        [shown] = with_ids(joined, names.cells)
         raise OutOfDate(
             f"Nothing was changed: {last.sender} changed “{held.name}” on "
             f"{brief(iso(last.received_at))}, after you opened it. It is {held.status}, and loses "
-            f"{losses_in_words(held.losses, {})}",
+            f"{losses_in_words(shown.losses, names.cells)}",
             "If your change still holds, send it again",
         )
 

@@ -1,5 +1,6 @@
 """Scenarios: losses that last a time, kept so that every pass runs them again."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,10 +9,10 @@ import msgspec
 import polars as pl
 
 from novuslens_pipeline.base.errors import Fault, SchemaRefusal
-from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.text import counted, listing
-from novuslens_pipeline.drafts.claimed_people import known_employees, possible_ids
+from novuslens_pipeline.drafts.claimed_people import possible_ids
 from novuslens_pipeline.drafts.contract import IngestContext, Input, LogContext, Plan, Submission
+from novuslens_pipeline.drafts.map_names import map_names
 from novuslens_pipeline.formats.table import ROW, Content
 from novuslens_pipeline.log.records import encode
 from novuslens_pipeline.model import records
@@ -24,6 +25,8 @@ from novuslens_pipeline.model.scenario import (
 )
 from novuslens_pipeline.model.vocabulary import ACTIVE
 from novuslens_pipeline.projection.scenarios import gather_scenarios
+from novuslens_pipeline.twin.lost_names import by_name, domain_called
+from novuslens_pipeline.twin.scenarios import KeptScenario
 from novuslens_pipeline.validation.checks import Checked, refuse_rows
 from novuslens_pipeline.validation.coercion import ParseContext, names_a_person
 from novuslens_pipeline.validation.fields import (
@@ -42,6 +45,8 @@ _AFTER = Field(
     "after_hours", Kind.HOURS, "When it goes down. Default: at once.", least=0, most=LONGEST_HOURS
 )
 _LOSS = (Field("cell", Kind.ID, "A cell.", required=True), replace(_HOURS, required=True), _AFTER)
+# The usual shapes of an employee id: 002876, e1001, ab-12c, emp_7.
+_LIKE_AN_EMPLOYEE = re.compile(r"([a-z]{0,2}|emp|employee|staff|user|worker)[-_ .#]?\d[-\d]*[a-z]?")
 _NAMED = ("scenario name", "scenario", "title")
 SCENARIOS = TableSpec(
     "scenarios",
@@ -85,6 +90,14 @@ SCENARIOS = TableSpec(
         Field("status", Kind.CHOICE, "A retired one is not run.", choices=(ACTIVE, RETIRED)),
     ),
 )
+
+
+_UNDECLARED = (
+    "not declared by any input yet (a scenario cannot hold while it names a cell that is not on "
+    "the map)"
+)
+_A_DOMAIN = "a domain cannot be lost (name a cell that it relies on)"
+_SEVERAL = "the name of several cells (give the id of the one that is meant)"
 
 
 def _arrange(
@@ -159,27 +172,43 @@ class _Draft:
     scenarios: dict[str, StatedScenario]
     # The first row that names each cell.
     rows: dict[str, int]
-    org: Org
     declares = ()
 
     @property
     def digest(self) -> str:
         return msgspec.json.encode(self.scenarios).decode()
 
-    def _refuse_people(self, log: LogContext) -> None:
-        cells = [cell for cell in self.rows if cell not in log.known]
-        ids = {each for cell in cells for each in possible_ids(cell)}
-        employees = known_employees(ids, self.org, log) or set()
-        marked = names_a_person(pl.Series(cells, dtype=pl.String))
+    def _unplaced(self, log: LogContext) -> dict[str, list[str]]:
+        """The losses that mean no one cell, by why not."""
+        found: dict[str, list[str]] = {}
+        if loose := sorted(self.rows.keys() - log.known):
+            names = map_names(log.state)
+            called = by_name(names.cells)
+            for cell in loose:
+                if cell not in called:
+                    why = _A_DOMAIN if domain_called(cell, names.domains) else _UNDECLARED
+                    found.setdefault(why, []).append(cell)
+                elif called[cell][1:]:
+                    found.setdefault(_SEVERAL, []).append(cell)
+        return found
+
+    def _refuse_people(self, undeclared: list[str], held: dict[str, KeptScenario]) -> None:
+        """By shape alone: to ask the staff list would tell the sender who is on it."""
+        marked = names_a_person(pl.Series(undeclared, dtype=pl.String))
+        rows = [self.rows[c] for c, is_marked in zip(undeclared, marked, strict=True) if is_marked]
+        refuse_rows(rows, "it is a person", "Lose their team instead", "cell", SCENARIOS.name)
+        # Retiring a scenario sends again what it holds already.
+        kept = {x.cell for name in self.scenarios if name in held for x in held[name].losses}
         rows = [
             self.rows[cell]
-            for cell, is_marked in zip(cells, marked, strict=True)
-            if is_marked or possible_ids(cell) & employees
+            for cell in undeclared
+            if cell not in kept and any(map(_LIKE_AN_EMPLOYEE.fullmatch, possible_ids(cell)))
         ]
-        refuse_rows(rows, "it is a person", "Lose their team instead", "cell", SCENARIOS.name)
+        cause = "it is not on the map, and could be an employee id"
+        mend = "Lose their team instead or, if it is a cell, first send the file that lists it"
+        refuse_rows(rows, cause, mend, "cell", SCENARIOS.name)
 
-    def _notes(self, log: LogContext) -> Iterator[str]:
-        held = {each.id: each for each in gather_scenarios(log.state, {})}
+    def _notes(self, log: LogContext, held: dict[str, KeptScenario]) -> Iterator[str]:
         groups: dict[str, list[str]] = {}
         for name, said in self.scenarios.items():
             was = held.get(name)
@@ -194,17 +223,15 @@ class _Draft:
             groups.setdefault(fate, []).append(said.name)
         yield counted(len(self.scenarios), "scenario")
         yield from (f"{fate}: {listing(names)}" for fate, names in groups.items())
-        if unknown := sorted(self.rows.keys() - log.known):
-            yield (
-                "warning: not declared by any input yet (a scenario cannot hold while it names a "
-                f"cell that is not on the map): {listing(unknown)}"
-            )
 
     def plan(self, log: LogContext) -> Plan:
-        self._refuse_people(log)
+        held = {each.id: each for each in gather_scenarios(log.state, {})}
+        unplaced = self._unplaced(log)
+        self._refuse_people(unplaced.get(_UNDECLARED, []), held)
         stated = [msgspec.json.encode(each).decode() for each in self.scenarios.values()]
         fields = pl.DataFrame({"scenario": list(self.scenarios), "stated": stated})
-        notes = list(map(Note.open, self._notes(log)))
+        warnings = [f"warning: {why}: {listing(cells)}" for why, cells in unplaced.items()]
+        notes = list(map(Note.open, [*self._notes(log, held), *warnings]))
         return Plan([encode(records.SCENARIO, fields)] if stated else [], notes)
 
 
@@ -217,7 +244,7 @@ def _draft(submission: Submission, ingest: IngestContext) -> _Draft:
     if faults:
         raise SchemaRefusal.of(faults)
     named_in = {loss["cell"]: row[ROW] for row in reversed(rows) for loss in row["lost"]}
-    return _Draft({name: _stated(own) for name, own in sorted(by_id.items())}, named_in, ingest.org)
+    return _Draft({name: _stated(own) for name, own in sorted(by_id.items())}, named_in)
 
 
 SCENARIO = Input(

@@ -29,7 +29,7 @@ from novuslens_pipeline.twin.findings.registry import Findings, find_all
 from novuslens_pipeline.twin.flags import KeyPersonResult, check_key_persons
 from novuslens_pipeline.twin.graph import Graph, critical_path, established_path, graph_of
 from novuslens_pipeline.twin.listings import with_listing_marks
-from novuslens_pipeline.twin.scenarios import Setting, run_scenario
+from novuslens_pipeline.twin.scenarios import Setting, run_scenario, with_ids
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,9 @@ def build_scenarios(loaded: LoadedLog, graph: Graph, assessment: Assessment) -> 
     if not loaded.scenarios:
         return []
     domains = {domain.id: domain for domain in assessment.domains}
-    setting = Setting(assessment.network, domains, graph.names, set(graph.active))
-    return [run_scenario(each, setting) for each in loaded.scenarios]
+    active, stranded = set(graph.active), graph.stranded.domains
+    setting = Setting(assessment.network, domains, graph.names, active, stranded)
+    return [run_scenario(each, setting) for each in with_ids(loaded.scenarios, graph.names)]
 
 
 def build_findings(
@@ -83,7 +84,7 @@ def build_findings(
         assessment=assessment,
         feeds=loaded.feeds,
         sources=loaded.sources,
-        references=pl.concat([loaded.references, scenario_references(loaded.scenarios)]),
+        references=pl.concat([loaded.references, scenario_references(loaded.scenarios, graph)]),
         superseded=loaded.superseded,
         remits=loaded.remits,
         scenarios=build_scenarios(loaded, graph, assessment) if scenarios is None else scenarios,

@@ -17,6 +17,8 @@ from novuslens_pipeline.model.scenario import (
 from novuslens_pipeline.model.tables import frame_of
 from novuslens_pipeline.model.vocabulary import ACTIVE
 from novuslens_pipeline.projection.fold import LogState, among
+from novuslens_pipeline.twin.graph import Graph
+from novuslens_pipeline.twin.lost_names import by_name, domain_called
 from novuslens_pipeline.twin.scenarios import KeptScenario
 
 
@@ -43,14 +45,18 @@ def gather_scenarios(state: LogState, aliases: Mapping[str, str]) -> list[KeptSc
     return list(kept.values())
 
 
-def scenario_references(kept: Sequence[KeptScenario]) -> pl.DataFrame:
-    """The cells that active scenarios name, each with its source."""
+def scenario_references(kept: Sequence[KeptScenario], graph: Graph) -> pl.DataFrame:
+    """The cells that active scenarios name, each with its source. A name on the map is none."""
     rows = {
         (loss.cell, each.last.source)
         for each in kept
         if each.last and each.status == ACTIVE
         for loss in each.losses
     }
+    if loose := {cell for cell, _ in rows if cell not in graph.names}:
+        called, domains = by_name(graph.names), dict(graph.domains["id", "name"].iter_rows())
+        placed = {cell for cell in loose if cell in called or domain_called(cell, domains)}
+        rows = {row for row in rows if row[0] not in placed}
     return pl.DataFrame(sorted(rows), {"cell": pl.String, "source": pl.String}, orient="row")
 
 

@@ -23,6 +23,7 @@ from novuslens_pipeline.model.entity import narrowed
 from novuslens_pipeline.model.summary import CriticalPath, Flag
 from novuslens_pipeline.projection.read_model import NoMap, ReadModel
 from novuslens_pipeline.queries import views
+from novuslens_pipeline.queries.closed_needs import closed_warnings
 from novuslens_pipeline.queries.namesakes import namesake_warnings
 
 
@@ -185,7 +186,7 @@ def domains(model: ReadModel, name: str | None = None) -> Domains:
     for domain, cells in retired_cover(model).items():
         if domain in answers:
             answers[domain].warnings.append(cover_warning("This verdict counts", cells))
-    for domain, warning in namesake_warnings(model):
+    for domain, warning in (*closed_warnings(model), *namesake_warnings(model)):
         if domain in answers:
             answers[domain].warnings.append(warning)
     if one:

@@ -53,6 +53,7 @@ class TeamLoad(msgspec.Struct):
     overdue: int
     next_due: str | None
     owned: int
+    closed: bool
 
 
 def team_named(model: ReadModel, given: str, *, active: bool = False) -> str:
@@ -183,7 +184,7 @@ def team_loads(model: ReadModel) -> list[TeamLoad]:
                 SELECT team AS id, count(*) AS owned FROM {_OWNED}
                 JOIN findings ON id = finding WHERE status = 'open' GROUP BY ALL)
             SELECT id, name, coalesce(assigned, 0) AS assigned, coalesce(overdue, 0) AS overdue,
-                   next_due, coalesce(owned, 0) AS owned
+                   next_due, coalesce(owned, 0) AS owned, status != '{v.ACTIVE}' AS closed
             FROM cells LEFT JOIN assigned USING (id) LEFT JOIN owned USING (id)
             WHERE kind = 'team' AND declared AND coalesce(assigned, owned) > 0
             ORDER BY 4 DESC, 3 DESC, 6 DESC, lower(name), id""",

@@ -17,6 +17,7 @@ from novuslens_pipeline.projection.read_model import ReadModel
 from novuslens_pipeline.queries.domains import Answers, _dated
 from novuslens_pipeline.queries.impact import find_cell
 from novuslens_pipeline.queries.names import all_names
+from novuslens_pipeline.twin.lost_names import by_name, domain_called
 
 if TYPE_CHECKING:
     from novuslens_pipeline.twin.scenarios import Setting
@@ -71,19 +72,20 @@ def scenarios(model: ReadModel, name: str | None = None) -> Scenarios:
 def setting_of(model: ReadModel) -> "Setting":
     """The map, ready to run scenarios on."""
     # The engine is slow to load, and a list of results has no need of it.
-    from novuslens_pipeline.queries.stopping import whole_network
+    from novuslens_pipeline.queries.stopping import stranded, whole_network
     from novuslens_pipeline.twin.scenarios import Setting
 
-    network, domains = whole_network(model), {d.id: d for d in model.select(Domain)}
-    return Setting(network, domains, all_names(model, Cell), network.number)
+    idle, domains = stranded(model), {d.id: d for d in model.select(Domain)}
+    network = whole_network(model, idle)
+    return Setting(network, domains, all_names(model, Cell), network.number, idle.domains)
 
 
 def cell_meant(model: ReadModel, name: str) -> str | None:
     """The cell with this id or alias, or else the only one with this name."""
     if found := find_cell(model, name):
         return found
-    named = model.db.column("SELECT id FROM cells WHERE lower(name) = lower($n)", n=name.strip())
-    return str(named[0]) if len(named) == 1 else None
+    named = by_name(all_names(model, Cell)).get(fold(name), [])
+    return named[0] if len(named) == 1 else None
 
 
 def is_duration(hours: float, *, may_be_zero: bool = False) -> bool:
@@ -103,6 +105,8 @@ def tried(model: ReadModel, losses: Sequence[ScenarioLoss]) -> Scenario:
             mend = f"Give hours above 0, and up to {s.LONGEST_HOURS}"
             raise Refusal(f"Loss {place} has a time that cannot be", mend)
         if not (cell := cell_meant(model, loss.cell)):
+            if domain_called(fold(loss.cell), all_names(model, Domain)):
+                raise Unknown(f"Loss {place} names a domain", "Give a cell that it relies on")
             raise Unknown(f"Loss {place} names nothing on the map", "Give a cell's id or name")
         meant.append(replace(loss, cell=cell))
     return run_scenario(KeptScenario("", "", meant), setting_of(model))

@@ -12,6 +12,7 @@ from novuslens_pipeline.twin.cells import cells, domains
 from novuslens_pipeline.twin.dependencies import MILLIONTHS, dependencies
 from novuslens_pipeline.twin.evidence import Evidence
 from novuslens_pipeline.twin.measures import Measures
+from novuslens_pipeline.twin.stopping.closed import Stranded, stranded_by
 from novuslens_pipeline.twin.stopping.network import Need
 
 
@@ -31,6 +32,26 @@ class Graph:
     @cached_property
     def kinds(self) -> dict[str, str]:
         return dict(self.cells.select("id", "kind").iter_rows())
+
+    @cached_property
+    def stranded(self) -> Stranded:
+        """What cannot run for want of a closed cell."""
+        closed = set(self.cells.filter(pl.col("status") != v.ACTIVE)["id"])
+        if not closed:
+            return Stranded()
+        is_left = pl.col("to_cell").is_in(closed) & ~pl.col("from_cell").is_in(closed)
+        if not (to_closed := needs(self.links.filter(is_left))):
+            return Stranded()
+        return stranded_by(closed, needs(self.live) + to_closed, essential_cells(self))
+
+    @cached_property
+    def working(self) -> pl.DataFrame:
+        """The live links, less those to alternatives that cannot run."""
+        if not (no_cover := self.stranded.no_cover):
+            return self.live
+        ends = ["from_cell", "to_cell"]
+        idle = pl.DataFrame(list(no_cover), schema=ends, orient="row")
+        return self.live.join(idle, on=ends, how="anti", maintain_order="left")
 
 
 def graph_of(evidence: Evidence, measures: Measures, min_handoffs: int) -> Graph:

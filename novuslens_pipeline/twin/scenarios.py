@@ -1,7 +1,7 @@
 """Scenarios, replayed through the map with its failovers. Nothing here sees a person."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from novuslens_pipeline.base.text import counted, fold, hours, in_words
 from novuslens_pipeline.log.batch import Batch
@@ -9,6 +9,7 @@ from novuslens_pipeline.model import scenario as s
 from novuslens_pipeline.model.domain import Domain
 from novuslens_pipeline.model.scenario import Scenario, ScenarioDomain, ScenarioLoss, Stretch
 from novuslens_pipeline.model.vocabulary import ACTIVE
+from novuslens_pipeline.twin.lost_names import by_name, domain_called
 from novuslens_pipeline.twin.stopping.network import Network
 from novuslens_pipeline.twin.stopping.replay import HOUR, Downtime, Loss, replay
 
@@ -34,6 +35,21 @@ class Setting:
     # Of every cell on the map.
     names: Mapping[str, str]
     active: Collection[str]
+    # By domain, the closed cells that it still needs.
+    stranded: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+def with_ids(kept: Sequence[KeptScenario], names: Mapping[str, str]) -> list[KeptScenario]:
+    """A name that only one cell has means that cell, unless it is also an id."""
+    if all(loss.cell in names for each in kept for loss in each.losses):
+        return list(kept)
+    ids = {name: own[0] for name, own in by_name(names).items() if not (own[1:] or name in names)}
+
+    def meant(losses: Sequence[ScenarioLoss]) -> list[ScenarioLoss]:
+        once = dict.fromkeys((ids.get(x.cell, x.cell), x.hours, x.after_hours) for x in losses)
+        return [ScenarioLoss(*loss) for loss in once]
+
+    return [replace(each, losses=meant(each.losses)) for each in kept]
 
 
 def losses_in_words(losses: Sequence[ScenarioLoss], names: Mapping[str, str]) -> str:
@@ -122,10 +138,25 @@ def _result(found: Scenario, setting: Setting) -> tuple[str, str]:
     return s.HOLDS, f"{every * bool(found.domains[1:])}{downtime_in_words(worst)}."
 
 
-def gaps_in_words(found: Scenario, names: Mapping[str, str]) -> list[str]:
-    """A sentence each for the losses that are not on the map, and those that have closed."""
-    gaps = []
-    if unknown := [f"'{cell}'" for cell in found.unknown_cells]:
+def gaps_in_words(
+    found: Scenario, names: Mapping[str, str], domains: Mapping[str, str]
+) -> list[str]:
+    """Sentences on the losses that are not one cell on the map, and those that have closed."""
+    gaps, unknown = [], []
+    called = by_name(names) if found.unknown_cells else {}
+    for cell in found.unknown_cells:
+        if cell in called:
+            gaps.append(
+                f"Several things are called {names[called[cell][0]]}, so that loss is left out: "
+                "give the id of the one that is meant."
+            )
+        elif domain := domain_called(cell, domains):
+            gaps.append(
+                f"{domain} is a domain, so that loss is left out: name what it relies on instead."
+            )
+        else:
+            unknown.append(f"'{cell}'")
+    if unknown:
         gaps.append(
             f"It names {in_words(unknown)}, which {'are' if unknown[1:] else 'is'} not on the map, "
             "so its full effect is not known."
@@ -133,6 +164,27 @@ def gaps_in_words(found: Scenario, names: Mapping[str, str]) -> list[str]:
     if closed := [names[cell] for cell in found.closed_cells]:
         verbs = "have closed, and are" if closed[1:] else "has closed, and is"
         gaps.append(f"{in_words(closed)} {verbs} left out.")
+    return gaps
+
+
+def _bears_on_stranded(found: Scenario, setting: Setting) -> bool:
+    network = setting.network
+    under = network.under(network.domains[domain] for domain in setting.stranded)
+    return not {loss.cell for loss in found.losses}.isdisjoint(network.cells[at] for at in under)
+
+
+def _untested(setting: Setting) -> list[str]:
+    """The domains for which the records cannot show that a scenario holds."""
+    domains, gaps = setting.domains, []
+    if setting.stranded:
+        closed = sorted({setting.names[c] for own in setting.stranded.values() for c in own})
+        gaps.append(
+            f"Not fully tested, since no record says what is used now that {in_words(closed)} "
+            f"{'have' if closed[1:] else 'has'} closed: "
+            f"{in_words(sorted(domains[domain].name for domain in setting.stranded))}."
+        )
+    if blind := sorted(d.name for d in domains.values() if not d.single_points):
+        gaps.append(f"Not tested, since no record says what would stop it: {in_words(blind)}.")
     return gaps
 
 
@@ -162,9 +214,10 @@ def run_scenario(kept: KeptScenario, setting: Setting) -> Scenario:
         found.downtimes = sorted(map(downtime_in_words, found.domains))
         found.failing = sorted(domain.id for domain in found.domains if domain.holds is False)
         found.result, reason = _result(found, setting)
-        gaps = gaps_in_words(found, setting.names)
-        blind = sorted(d.name for d in setting.domains.values() if not d.single_points)
-        if blind and found.result == s.HOLDS:
-            gaps.append(f"Not tested, since no record says what would stop it: {in_words(blind)}.")
+        gaps = gaps_in_words(found, setting.names, {d.id: d.name for d in setting.domains.values()})
+        if found.result == s.HOLDS:
+            gaps += _untested(setting)
+            if _bears_on_stranded(found, setting):
+                found.result, reason = s.UNKNOWN, ""
         found.summary = " ".join([reason, *gaps]).strip()
     return found

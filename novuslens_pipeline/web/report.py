@@ -25,7 +25,7 @@ from novuslens_pipeline.queries.open_incidents import open_incidents
 from novuslens_pipeline.queries.reliance import has_outages
 from novuslens_pipeline.queries.shown_path import along, leading_path, paths_differ
 from novuslens_pipeline.web.board.first_sheet import change_of, first_sheet
-from novuslens_pipeline.web.board.wording import sentences, sources_of
+from novuslens_pipeline.web.board.wording import lapse_of, sentences, sources_of
 from novuslens_pipeline.web.change_wording import CHANGES_READ, Section, change_sections
 from novuslens_pipeline.web.printed_path import printed_path
 from novuslens_pipeline.web.templating import render, styles
@@ -137,10 +137,12 @@ def report(org: Org, as_of: datetime | None, since: datetime | None) -> str:
             gaps=not_covered(model),
             sentences=partial(sentences, board, said=sheet.said),
             sources_of=sources_of,
+            lapse_of=partial(lapse_of, board),
             change_of=partial(change_of, board),
             long_day=long_day,
             in_words=in_words,
             named=lambda ids, most: in_words([board.names.get(x, x) for x in ids], most),
+            teams=lambda ids, most: in_words([*map(board.team, ids)], most),
             INCIDENTS_FIRST=INCIDENTS_FIRST,
             FEEDS_FIRST=FEEDS_FIRST,
             **_lesser_causes(board),

@@ -69,7 +69,7 @@ def outage_timeline(
     others = sorted(by_cell, key=lambda cell: -max(each.hours for each in by_cell[cell]))
     cells = list(dict.fromkeys([*causes, *others]))
     own = [span(each.began_at, None if each.is_open else each.ended_at) for each in stoppages]
-    rows = [Row("It was stopped", longest(own), tolerance, tall=True)]
+    rows = [Row("Stopped, on this map", longest(own), tolerance, tall=True)]
     rows += [Row(names[cell], longest(by_cell[cell])) for cell in cells[:CELLS_DRAWN]]
     moments = [start + (now - start) * third / 3 for third in range(4)]
     form = "%b %H:%M" if now - start < 96 * _HOUR else "%b %Y"

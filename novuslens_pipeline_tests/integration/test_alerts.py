@@ -15,7 +15,7 @@ from novuslens_pipeline.orchestration import pass_steps
 from novuslens_pipeline.projection import publish
 from novuslens_pipeline.projection.build import build_map
 from novuslens_pipeline.queries.status import status
-from novuslens_pipeline_tests.support.builders import chart
+from novuslens_pipeline_tests.support.builders import chart, estate, feed, incident
 from novuslens_pipeline_tests.support.canary import MARK, files_with_mark, holds_mark, marked_person
 from novuslens_pipeline_tests.support.customer import refusal, run
 from novuslens_pipeline_tests.support.installation import free_ports
@@ -226,3 +226,57 @@ def test_the_command_says_how_each_fared_and_no_refusal_shows_an_address(home, h
     for value in ("[]", f'[["{SECRET}"]]', f"{{ {SECRET} = 1 }}", f"[json://{SECRET}]"):
         home.settings_file.write_text(f"[orgs.acme]\nalerts = {value}")
         assert SECRET not in refusal("alerts", "test", "--org", "acme")
+
+
+def test_each_further_breach_is_said_once_however_short(org, bench, hook, in_process):
+    bench.send("telemetry", feed(incident("hub", 30, 20)))
+    text = said(bench, hook)
+    assert "Pay is now in breach" in text and "again" not in text
+    bench.send("telemetry", feed(incident("hub", 5, 10), incident("hub", 3, 8)))
+    text = said(bench, hook)
+    assert text.count("breached again") == 1 and "/domains" in text
+    assert "for 5 hours from 21 September 2026, 09:00 UTC, past its tolerance of 4 hours" in text
+    assert "Behind it: Hub." in text and said(bench, hook) == ""
+    bench.send("telemetry", feed(incident("hub", 40, 5)))
+    assert "breached again. On today's map, it was stopped for 40 hours" in said(bench, hook)
+
+    bench.send("telemetry", feed(incident("hub", None, 0)))
+    assert "breached again" not in said(bench, hook)
+    bench.clock(1)
+    assert "breached again. It has been stopped since 1 October" in said(bench, hook)
+    bench.clock(3)
+    assert "breached again" not in said(bench, hook)
+
+
+def test_an_old_outage_is_never_told_as_a_new_breach(org, bench, hook, in_process):
+    bench.send("estate", estate("store"))
+    bench.send(
+        "telemetry", feed(incident("hub", 30, 20), incident("hub", 3), incident("store", 6, 5))
+    )
+    quick_pass(bench)
+    tighter = {"domain_id": "pay", "name": "Pay", "tolerance_hours": 2}
+    bench.send("taxonomy", {"source": "domains", "domains": [tighter]})
+    assert "breached again" not in said(bench, hook)
+    bench.send("dependencies", {"source": "more", "links": [{"from": "hub", "to": "store"}]})
+    text = said(bench, hook)
+    assert "an earlier outage would also have taken Pay past" in text
+    assert "breached again" not in text
+
+
+@pytest.mark.parametrize("by", ["date", "growing worse"])
+def test_an_accepted_scenario_failure_that_reopens_is_said(org, bench, hook, in_process, by):
+    org.close(["south"], "sold")
+    assert "New finding: The scenario" not in said(bench, hook)
+    org.resolve(org.findings("scenario-fails")[0].id, "For now", until="2026-10-02")
+    assert said(bench, hook) == ""
+    if by == "date":
+        bench.clock(3)
+    else:
+        worse = {
+            "scenario_id": "flood",
+            "name": "Flood",
+            "losses": [{"cell": "north", "hours": 99}],
+        }
+        bench.send("scenario", {"source": "scenarios", "scenarios": [worse]})
+    assert "Open again: The scenario “Flood” fails" in said(bench, hook)
+    assert said(bench, hook) == ""

@@ -97,7 +97,7 @@ def test_each_row_has_its_change_and_the_trend_its_dates(bench):
     assert "Cards ! At risk 2 hours 6 h recovery No change" in rows[1]
     assert "Loans ? Unknown 8 hours not known" in rows[2]
     assert "2026-09-29 2026-09-30 2026-10-01 Pay ✓ Within ✓ Within ✕ Breached" in words(markup)
-    assert words(markup).count("It was stopped for 6 hours") == 1, "The changes do not repeat it"
+    assert words(markup).count("stops it for 6 hours") == 1, "The changes do not repeat it"
     bench.clock(2)
     bench.send("telemetry", feed(incident("hub", 5, -1)))
     cards = {"domain_id": "cards", "name": "Cards", "tolerance_hours": 7}
@@ -233,3 +233,124 @@ def test_no_person_is_in_a_kept_report_or_a_workbook(bench, home):
     with serving(home) as address:
         text = fetch(f"{address}/orgs/acme/report.xlsx").text
     assert "Ask [email]" in text and not canary.holds_mark(text)
+
+
+def assign_verdicts(bench):
+    bench.show()
+    org = NovusLens().org("acme")
+    org.assign([each.id for each in org.findings("outside-tolerance")], "ops", note="Mend")
+
+
+def sheet(bench, name):
+    return fastexcel.read_excel(workbook(bench.org, None, None)).load_sheet(name).to_polars()
+
+
+@pytest.mark.parametrize(
+    ("hours", "days_ago", "day"),
+    [(30, -1, "2 October"), (3, -1, "2 October"), (3, 5, "26 September")],
+    ids=["longer", "shorter", "received late"],
+)
+def test_an_action_does_not_answer_a_later_breach(bench, hours, days_ago, day):
+    send_shared_cause(bench)
+    bench.send("telemetry", feed(incident("a", 6)))
+    assign_verdicts(bench)
+    bench.clock(4)
+    bench.send("telemetry", feed(incident("a", 1, 3)))
+    assert "Require a plan" not in asked(bench), "That outage is no breach"
+    bench.send("telemetry", feed(incident("a", hours, days_ago)))
+    assert "to prevent another breach of “Do a”" in asked(bench)
+    why = f"The action of Operations was given before the breach of {day} 2026 was known."
+    text = words(report(bench.org, None, None))
+    assert why in text and "1 to be assigned again" in text
+    assert why in sheet(bench, "Actions")["No longer counts"]
+    assign_verdicts(bench)
+    assert "Require a plan" not in asked(bench)
+
+
+def test_an_action_does_not_answer_an_open_outage_that_later_passes_tolerance(bench):
+    send_shared_cause(bench)
+    bench.send("telemetry", feed(incident("a", None, 0)))
+    assign_verdicts(bench)
+    bench.clock(1)
+    assert "Require a plan" in asked(bench)
+    assign_verdicts(bench)
+    bench.clock(2)
+    assert "Require a plan" not in asked(bench)
+
+
+def test_an_action_does_not_answer_another_cause(bench):
+    send_shared_cause(bench)
+    assign_verdicts(bench)
+    bench.send("estate", estate(("vault", {TARGET: 50}), ("a", {"depends_on": ["cloud", "vault"]})))
+    assert "Fund an alternative for vault" in asked(bench)
+    assert "was given for an earlier cause" in report(bench.org, None, None)
+
+
+def test_an_action_of_a_closed_team_is_not_in_hand(bench, home):
+    org = send_shared_cause(bench)
+    org.assign([each.id for each in org.findings("outside-tolerance")], "ops", due="2026-09-01")
+    org.close(["ops"], "merged")
+    text = asked(bench)
+    assert "Fund an alternative for cloud" in text and "Set a new date" not in text
+    assert "Name another team for 1 action of Operations, which has closed" in text
+    assert "Operations (closed)" in words(report(bench.org, None, None))
+    assert "Operations (closed)" in run("findings", *ACME, "--by-team").output
+    with serving(home) as address:
+        page = fetch(f"{address}/orgs/acme/findings?status=teams").text
+    assert "Operations (closed)" in words(page)
+
+
+def test_a_closed_small_team_needs_a_successor_and_no_cover(bench):
+    org = send_shared_cause(bench)
+    bench.set(flag_domains=True)
+    bench.send("estate", estate(("cloud", {"owner": "ops"})))
+    people = [canary.marked_person(1, "ops")]
+    bench.send("people", {"teams": [{"team": "ops", "cell": "ops"}], "people": people})
+    assert "small team: Operations" in asked(bench)
+    org.close(["ops"], "merged")
+    text = asked(bench)
+    assert "Require cover" not in text and "Name an owner for cloud, whose owner has" in text
+
+
+def send_second_cause(bench, **limit):
+    """Two domains wait longest for `cloud`, and also too long for `vault`."""
+    bench.send("org-chart", chart("ops"))
+    bench.send("estate", estate(("cloud", {TARGET: 17}), ("vault", {TARGET: 9})))
+    domains = [{"domain_id": x, "name": x, "cells": ["cloud", "vault"], **limit} for x in "de"]
+    bench.send("taxonomy", {"domains": domains})
+    bench.show()
+    return NovusLens().org("acme")
+
+
+def test_the_findings_of_its_domains_cover_a_cause_that_has_none(bench):
+    org = send_second_cause(bench, tolerance_hours=2)
+    one, other = (each.id for each in org.findings("outside-tolerance"))
+    org.resolve(one, "For now", until="2027-06-30")
+    assert "vault" in asked(bench)
+    org.assign(other, "ops")
+    assert "vault" not in asked(bench)
+    assert "own finding covers it" in report(bench.org, None, None)
+
+
+def test_no_acceptance_is_offered_that_could_not_be_recorded(bench):
+    org = send_second_cause(bench, recovery_target_hours=2)
+    org.resolve([each.id for each in org.findings()], "For now")
+    assert "accept the risk" not in asked(bench)
+
+
+@pytest.mark.usefixtures("firm")
+def test_the_sheets_agree_on_which_domains_a_cause_affects(bench):
+    causes = dict(sheet(bench, "Causes")["Cause", "Domains"].rows())
+    cited = sheet(bench, "Domains")["Domain", "Causes"].drop_nulls().rows()
+    assert all(name in causes[int(n)] for name, numbers in cited for n in numbers.split(", "))
+    assert "would stop 1 domain if lost" in words(report(bench.org, None, None))
+
+
+def test_html_under_another_name_is_written_with_a_warning(bench, kept, tmp_path):
+    number, content = kept
+    assert "print it to PDF" in run("report", *ACME, "--out", tmp_path / "k.PDF").stderr
+    warned = run("reports", str(number), *ACME, "--out", tmp_path / "k.xlsx").stderr
+    assert "holds a web page" in warned and "has no workbook" in warned
+    assert (tmp_path / "k.xlsx").read_bytes() == content
+    for name in ("k.html", "k.xlsx"):
+        assert "web page" not in run("report", *ACME, "--out", tmp_path / name).output

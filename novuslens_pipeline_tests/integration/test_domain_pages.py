@@ -40,7 +40,7 @@ def test_domains_are_listed_worst_first_and_the_index_opens_there(get):
     page = get("domains").text
     assert re.findall(r'data-domain="(.*?)"', page) == ["pay", "cards", AWKWARD, "letters"]
     assert "2 of 4 critical domains are past tolerance or at risk of it, and 1 cannot" in page
-    assert "Longest outage 6 hours Tolerance 4 hours It was stopped for 6 hours" in words(page)
+    assert "Longest outage 6 hours Tolerance 4 hours On today's map, an outage of" in words(page)
     assert re.findall(r'data-domain="(.*?)"', get("domains?verdict=at-risk").text) == ["cards"]
     assert 'href="/orgs/acme/domains">acme' in get("/").text
     assert "1 breached" in words(get("/").text)

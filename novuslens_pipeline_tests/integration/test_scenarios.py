@@ -149,7 +149,7 @@ def test_what_cannot_be_is_refused_with_nothing_written(bench, org):
         "it is missing": [scenario("a", ("hub",))],
         "nothing is lost": [scenario("a")],
         "contradicts row 2": [scenario("a", ("hub", 1)), scenario("a", ("hub", 2))],
-        "it is a person": [scenario("a", ("E1", 1))],
+        "could be an employee id": [scenario("a", ("E1", 1))],
         "Lose their team": [scenario("a", ("x@example.org", 1))],
     }.items():
         with pytest.raises(Refusal, match=fault):
@@ -166,10 +166,52 @@ def test_a_change_made_from_an_older_version_is_refused(bench, org):
 
     first = send(bench, scenario("a", ("hub", 1)), as_of=ago(hours=-5)).batch
     change(2, first)
-    for saw, why in ((0, "kept already"), (first, "hub for 2 hours")):
+    for saw, why in ((0, "kept already"), (first, "loses Hub for 2 hours")):
         with pytest.raises(Refusal, match=why):
             change(3, saw)
     assert results(bench, org) == {"a": ("holds", [("pay", 2, True)])}
+
+
+def test_a_refusal_does_not_tell_who_is_on_the_staff_list(bench, org):
+    def answer(cell):
+        with pytest.raises(Refusal, match="could be an employee id") as refused:
+            send(bench, scenario("a", (cell, 1)))
+        return str(refused.value)
+
+    before = answer("004211")
+    staff = "employee_id,email,team,cell\n004211,e@example.org,a,hub\nEMP-7,f@example.org,a,hub\n"
+    bench.send("people", staff, "people.csv")
+    logged = bench.hashes()
+    tried = ("004211", "004212", "EMP-7", "EMP-8", "Ann Lee (004211)", "Ann Lee (004212)")
+    assert {answer(cell) for cell in tried} == {before}
+    assert bench.hashes() == logged
+    bench.send("estate", "id,name\nci7,S3\n", "sent.csv")
+    assert send(bench, scenario("a", ("ci7", 1), ("S3", 2), ("dc1", 1))).batch
+
+
+def test_a_name_that_only_one_cell_has_means_that_cell(bench, org):
+    bench.send("estate", "id,name\nw1,Wire plc\nt1,Twin\nt2,Twin\n", "sent.csv")
+    bench.send("dependencies", "from,to\nhub,w1\n", "sent.csv")
+    bench.send("taxonomy", {"domains": [{"domain_id": "pay", "name": "Pay a bill"}]})
+    assert "warning" not in send(bench, scenario("wire", ("WIRE plc", 9))).describe("page")
+    sent = send(bench, scenario("twin", ("Twin", 1)), scenario("bill", ("Pay a bill", 9)))
+    assert [line.split(" (")[0] for line in sent.lines("page")[-2:]] == [
+        "warning: a domain cannot be lost",
+        "warning: the name of several cells",
+    ]
+    assert results(bench, org) == {
+        "wire": ("fails", [("pay", 9, False)]),
+        "twin": ("unknown", []),
+        "bill": ("unknown", []),
+    }
+    said = {each.id: each.summary for each in org.scenarios().scenarios}
+    assert said["twin"].startswith("Several things are called Twin")
+    assert said["bill"].startswith("Pay a bill is a domain")
+    assert not org.findings("unknown-cell")
+    with pytest.raises(Refusal, match="names a domain"):
+        org.try_scenario(("Pay a bill", 1))
+    with pytest.raises(Refusal, match="loses Wire plc for 9 hours"):
+        keep(bench.org, TESTER, ScenarioChange("wire", "Wire", None, None, "retired", 1), land)
 
 
 def test_the_page_lists_suggests_and_tries_without_writing(bench, org, home):

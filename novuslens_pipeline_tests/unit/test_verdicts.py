@@ -100,7 +100,7 @@ def test_a_breach_is_said_once():
     [reason] = bank(measured=[outage("vault", 6.5)]).reasons("pay")
     assert (reason.cells, reason.sources, reason.evidence) == (["vault"], ["ops"], "measured")
     assert reason.summary == (
-        "It was stopped for 6.5 hours on 21 September 2026 by an outage of vault, past its "
+        "On today's map, an outage of vault on 21 September 2026 stops it for 6.5 hours, past its "
         "tolerance of 4 hours."
     )
 

@@ -44,25 +44,33 @@ def _ask(decision: str, detail: str, causes: list[Numbered]) -> Ask:
     return Ask(decision, detail, sorted({cause.number for cause in causes}))
 
 
+def _alternative(slow: list[Numbered]) -> Ask:
+    first, rest = slow[0], slow[1:]
+    tightest = min(own.domain.tolerance_hours or 0 for own in first.domains(c.SLOW))
+    detail = f"for {first.title}, or its recovery within {hours(tightest)}"
+    if first.to_answer:
+        detail += "; or accept the risk until a set date"
+    if rest:
+        detail += f". The same choice is due on {_some([cause.title for cause in rest])}"
+    return _ask("Fund an alternative", detail, slow)
+
+
 def _weaknesses(board: Board) -> Iterator[Ask]:
     loose = [cause for cause in board.causes if not cause.is_in_hand]
     if breaches := [cause for cause in loose if c.BREACH in cause.bears]:
         domains = _quoted([own.domain.name for x in breaches for own in x.domains(c.BREACH)])
         detail = f"with a team and a date to prevent another breach of {domains}"
         yield _ask("Require a plan", detail, breaches)
-    if slow := [cause for cause in loose if c.SLOW in cause.bears and cause not in breaches]:
-        first, rest = slow[0], slow[1:]
-        tightest = min(own.domain.tolerance_hours or 0 for own in first.domains(c.SLOW))
-        detail = f"for {first.title}, or its recovery within {hours(tightest)}; or accept the risk"
-        detail += " until a set date"
-        if rest:
-            detail += f". The same choice is due on {_some([cause.title for cause in rest])}"
-        yield _ask("Fund an alternative", detail, slow)
-    if shared := [cause for cause in loose if cause.of_kind("false-redundancy")]:
+    slow = [cause for cause in loose if c.SLOW in cause.bears and cause not in breaches]
+    # An acceptance is recorded on a finding, so it is not offered where there is none.
+    for alike in ([x for x in slow if x.to_answer], [x for x in slow if not x.to_answer]):
+        if alike:
+            yield _alternative(alike)
+    if shared := [cause for cause in loose if cause.lacks_answer("false-redundancy")]:
         detail = f"that do not all rest on {_some([x.title for x in shared])}, or accept the risk"
         yield _ask("Require alternatives", detail, shared)
     asked = {*breaches, *slow, *shared}
-    if behind := [x for x in loose if x.of_kind("supplier-concentration") and x not in asked]:
+    if behind := [x for x in loose if x.lacks_answer("supplier-concentration") and x not in asked]:
         detail = f"on {_some([x.title for x in behind])} through other suppliers, and an exit plan"
         yield _ask("Set a limit to the reliance", detail, behind)
     if failing := [cause for cause in loose if cause.of_kind("scenario-fails")]:
@@ -75,7 +83,14 @@ def _weaknesses(board: Board) -> Iterator[Ask]:
 
 
 def _commitments(board: Board) -> Iterator[Ask]:
-    if late := [line for line in board.actions if line.action.overdue]:
+    if orphaned := [line for line in board.actions if line.lapse and line.lapse.team_has_gone]:
+        gone = list(dict.fromkeys(line.action.to for line in orphaned))
+        has, are = ("have", "are") if gone[1:] else ("has", "is")
+        fate = f"{has} closed" if board.closed.issuperset(gone) else f"{are} no longer on the map"
+        teams = _some([board.names.get(team, team) for team in gone])
+        detail = f"for {counted(len(orphaned), 'action')} of {teams}, which {fate}"
+        yield _ask("Name another team", detail, [line.cause for line in orphaned])
+    if late := [line for line in board.actions if line.action.overdue and line not in orphaned]:
         teams = _some([board.names.get(line.action.to, line.action.to) for line in late])
         due = f"{'the oldest ' * (len(late) > 1)}due on {long_day(late[0].action.due or '')}"
         detail = f"for {counted(len(late), 'overdue action')} of {teams}, {due}"
@@ -118,8 +133,15 @@ def _gaps(board: Board) -> Iterator[Ask]:
         yield Ask("Choose severe scenarios", "to test against the tolerances: none is kept", [])
     flags = [*leading_path(board.model).flags]
     flags += [flag for own in board.standings for flag in own.domain.key_person]
-    if flags:
-        teams = _some([board.names[flag.cell] for flag in flags])
+    # A closed team needs no cover: what it still owns needs an owner.
+    if left := [cell for flag in flags if flag.cell in board.closed for cell in flag.owns]:
+        whose = (
+            "whose owners have" if len({board.owners[x] for x in left}) > 1 else "whose owner has"
+        )
+        yield Ask(
+            "Name an owner", f"for {_some([board.names[x] for x in left])}, {whose} closed", []
+        )
+    if teams := _some([board.names[x.cell] for x in flags if x.cell not in board.closed]):
         yield Ask("Require cover", f"where work rests on a small team: {teams}", [])
 
 

@@ -8,6 +8,7 @@ from datetime import datetime
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline.base.home import Org
 from novuslens_pipeline.base.settings import load_settings
+from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.domain import Supplier
 from novuslens_pipeline.model.scenario import Scenario
 from novuslens_pipeline.model.source import Feed
@@ -16,6 +17,7 @@ from novuslens_pipeline.queries import views
 from novuslens_pipeline.queries.as_of import compare_with, model_at
 from novuslens_pipeline.queries.board.causes import Numbered, numbered_causes
 from novuslens_pipeline.queries.board.commitments import Accepted, Assigned, accepted, assigned
+from novuslens_pipeline.queries.board.lapses import lapses
 from novuslens_pipeline.queries.board.standing import Standing, standings
 from novuslens_pipeline.queries.board.trend import Point, trend
 from novuslens_pipeline.queries.domains import suppliers
@@ -35,6 +37,7 @@ class Board:
     # Of every cell.
     names: dict[str, str]
     owners: dict[str, str]
+    closed: set[str]
     standings: list[Standing]
     causes: list[Numbered]
     suppliers: list[Supplier]
@@ -57,6 +60,10 @@ class Board:
     def judged(self) -> list[Standing]:
         """The critical domains or, if none is marked, all."""
         return [own for own in self.standings if own.domain.critical] or self.standings
+
+    def team(self, cell: str) -> str:
+        """A team's name, and that it has closed if it has."""
+        return self.names.get(cell, cell) + " (closed)" * (cell in self.closed)
 
 
 @contextmanager
@@ -85,7 +92,7 @@ def open_board(org: Org, as_of: datetime | None, since: datetime | None) -> Iter
             points = trend(org, model, since, as_of or now)
         names, own = dict(model.db.rows("SELECT id, name FROM cells")), standings(model)
         kept = scenarios(model).scenarios
-        numbered = numbered_causes(own, causes(model), kept, names)
+        numbered = numbered_causes(own, causes(model), kept, names, lapses(org, model, own))
         yield Board(
             model=model,
             as_of=as_of,
@@ -94,6 +101,7 @@ def open_board(org: Org, as_of: datetime | None, since: datetime | None) -> Iter
             status=None if as_of else status(org),
             names=names,
             owners=dict(model.db.rows("SELECT id, owner FROM cells WHERE owner IS NOT NULL")),
+            closed={*model.db.column(f"SELECT id FROM cells WHERE status != '{v.ACTIVE}'")},
             standings=own,
             causes=numbered,
             suppliers=suppliers(model).suppliers,

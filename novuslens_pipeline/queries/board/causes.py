@@ -9,6 +9,7 @@ from novuslens_pipeline.model import vocabulary as v
 from novuslens_pipeline.model.domain import Reason
 from novuslens_pipeline.model.finding import Cause, Finding
 from novuslens_pipeline.model.scenario import Scenario
+from novuslens_pipeline.queries.board.lapses import Lapse
 from novuslens_pipeline.queries.board.standing import Standing
 from novuslens_pipeline.twin.findings.context import short_hash
 from novuslens_pipeline.twin.findings.registry import RULES
@@ -47,6 +48,10 @@ class Numbered:
     # By way: each domain, with its reason.
     bears: dict[str, list[tuple[Standing, Reason]]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+    # The findings on the verdicts that it bears on. Each is listed under its first cause alone.
+    verdict_findings: list[Finding] = field(default_factory=list)
+    # By finding, for the whole map.
+    lapses: Mapping[str, Lapse] = field(default_factory=dict)
 
     def domains(self, *ways: str) -> list[Standing]:
         """Those that it bears on in one of these ways, or in any."""
@@ -62,11 +67,23 @@ class Numbered:
         """It bears on a verdict, or one loss defeats what was meant to be independent."""
         return bool(self.bears or self.of_kind(*_FOR_THE_BOARD))
 
+    def is_answered(self, finding: Finding) -> bool:
+        """It has a decision, or an action that still holds."""
+        return bool(finding.decision or (finding.action and finding.id not in self.lapses))
+
+    def lacks_answer(self, *kinds: str) -> bool:
+        """One of its findings of these kinds is not answered."""
+        return not all(map(self.is_answered, self.of_kind(*kinds)))
+
+    @property
+    def to_answer(self) -> list[Finding]:
+        """The findings that settle it. Having none of its own, those of its domains do."""
+        weighty = self.of_kind("outside-tolerance", *_FOR_THE_BOARD)
+        return weighty or self.findings or self.verdict_findings
+
     @property
     def is_in_hand(self) -> bool:
-        """Each of its findings has a team or a decision, and so has the verdict that it gives."""
-        needed = self.of_kind("outside-tolerance", *_FOR_THE_BOARD) or self.findings
-        return bool(needed) and all(each.action or each.decision for each in needed)
+        return bool(self.to_answer) and all(map(self.is_answered, self.to_answer))
 
     @property
     def untimed(self) -> list[tuple[str, int]]:
@@ -121,6 +138,7 @@ def numbered_causes(
     groups: list[Cause],
     scenarios: list[Scenario],
     names: Mapping[str, str],
+    lapses: Mapping[str, Lapse],
 ) -> list[Numbered]:
     """The weightiest first. Each standing is given the numbers of its own."""
     found: dict[tuple[str, ...], Numbered] = {}
@@ -150,8 +168,11 @@ def numbered_causes(
                 cause = found.setdefault(("group", group.id), Numbered(_own_title(group, names)))
             cause.findings.append(finding)
     ranked = sorted(found.values(), key=_place)
+    on_verdict = {x.domain: x for cause in ranked for x in cause.of_kind("outside-tolerance")}
     for number, cause in enumerate(ranked, 1):
-        cause.number = number
+        cause.number, cause.lapses = number, lapses
+        affected = (own.domain.id for own in cause.domains(BREACH, SLOW))
+        cause.verdict_findings = [on_verdict[each] for each in affected if each in on_verdict]
     weighty = {cause.cell: cause for cause in ranked if cause.is_weighty and cause.cell}
     for own in standings:
         # A loss that defeats its alternatives is a cause of its too, whatever its verdict.

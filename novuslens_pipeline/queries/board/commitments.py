@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from novuslens_pipeline.model.finding import Action, Finding, Resolution
 from novuslens_pipeline.queries.board.causes import Numbered
+from novuslens_pipeline.queries.board.lapses import Lapse
 
 
 @dataclass(frozen=True)
@@ -11,6 +12,7 @@ class Assigned:
     cause: Numbered
     action: Action
     findings: list[Finding]
+    lapse: Lapse | None
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,9 @@ def assigned(causes: list[Numbered]) -> list[Assigned]:
     for cause in causes:
         for finding in cause.findings:
             if (action := finding.action) and not finding.decision:
-                key = cause.number, action.to, action.due, action.note
-                lines.setdefault(key, Assigned(cause, action, [])).findings.append(finding)
+                lapse = cause.lapses.get(finding.id)
+                key = cause.number, action.to, action.due, action.note, lapse
+                lines.setdefault(key, Assigned(cause, action, [], lapse)).findings.append(finding)
     return sorted(lines.values(), key=lambda line: (not line.action.due, line.action.due or ""))
 
 

@@ -106,7 +106,7 @@ def assess(
     *relied_on, under_groups = _relied_on(graph, [*(d.cells for d in domains), with_groups])
     absent = _off_the_map(graph, evidence)
     cells = sorted({*under_groups}.union(*relied_on, *absent.values()))
-    links = graph.live.filter(pl.col("from_cell").is_in(cells))
+    links = graph.working.filter(pl.col("from_cell").is_in(cells))
     own = {name: [*ids, *absent.get(name, ())] for name, ids in essential_cells(graph).items()}
     network = Network(cells, needs(links), own)
 

@@ -88,14 +88,18 @@ def _breach(longest: Stoppage, limit: str, grounds: Grounds) -> Reason:
     if paused:
         causes.append(f"the failover from {grounds.listed(paused)}")
     day = f"{longest.began_at.day} {longest.began_at:%B %Y}"
-    by = f" by {' and '.join(causes)}" if causes else ""
-    # An open stretch is worded without its length, so that the words do not change by the minute.
-    summary = (
-        f"It has been stopped since {day}, {longest.began_at:%H:%M} UTC{by and ','}{by}. That "
-        f"outage is still open, and is past {limit}."
-        if longest.is_open
-        else f"It was stopped for {hours(longest.hours)} on {day}{by}, past {limit}."
-    )
+    since, length = f"since {day}, {longest.began_at:%H:%M} UTC", hours(longest.hours)
+    # On the day the map may have had more cover, so only the domain's own outage is a plain fact.
+    replayed = f"On today's map, {' and '.join(causes)}"
+    has, stops = ("have", "stop") if stopped[1:] or causes[1:] else ("has", "stops")
+    if longest.is_open:
+        # It is worded without its length, so that the words do not change by the minute.
+        lead = f"{replayed} {has} stopped it" if causes else "It has been stopped"
+        summary = f"{lead} {since}. That outage is still open, and is past {limit}."
+    elif causes:
+        summary = f"{replayed} on {day} {stops} it for {length}, past {limit}."
+    else:
+        summary = f"It was stopped for {length} on {day}, past {limit}."
     return Reason(summary, stopped + paused, longest.sources, v.BREACHED, "measured")
 
 

@@ -10,7 +10,7 @@ def failing_scenarios(context: FindingContext) -> Iterator[Detected]:
     """Each domain that a kept scenario takes past its tolerance."""
     names = context.graph.names
     for scenario in context.scenarios:
-        gaps = gaps_in_words(scenario, names)
+        gaps = gaps_in_words(scenario, names, context.domain_names)
         for domain in (each for each in scenario.domains if each.holds is False):
             summary = f"The scenario “{scenario.name}” fails: {downtime_in_words(domain)}."
             cells = sorted({*domain.stopped_by, *domain.paused_by})

@@ -49,7 +49,7 @@ def _waiting_on(graph: Graph, number: dict[str, int]) -> tuple[list[list[int]], 
     """Who waits for each cell to be back, and how many members each group can do without."""
     in_group = pl.col("group").is_not_null()
     alone = graph.live.filter(~in_group, pl.col("essential").fill_null(True))
-    plain, groups = split_needs(needs(graph.live.filter(in_group)))
+    plain, groups = split_needs(needs(graph.working.filter(in_group)))
     links = list(zip(alone["start"].to_list(), alone["end"].to_list(), strict=True))
     links += [(number[link.start], number[link.end]) for link in plain]
     for node, group in enumerate(groups, len(number)):

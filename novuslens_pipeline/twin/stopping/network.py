@@ -14,7 +14,7 @@ import rustworkx
 
 
 class Need(NamedTuple):
-    """A link between two active cells, as far as stopping goes."""
+    """A link, as far as stopping goes."""
 
     start: str
     end: str

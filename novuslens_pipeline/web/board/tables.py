@@ -8,7 +8,7 @@ from novuslens_pipeline.queries.board.board import Board
 from novuslens_pipeline.queries.coverage import not_covered
 from novuslens_pipeline.twin.findings.registry import RULES
 from novuslens_pipeline.web.board.first_sheet import change_of
-from novuslens_pipeline.web.board.wording import sentences, sources_of
+from novuslens_pipeline.web.board.wording import lapse_of, sentences, sources_of
 from novuslens_pipeline.web.change_wording import attribute_words
 from novuslens_pipeline.web.templating import without_settings
 
@@ -44,7 +44,7 @@ def _domains(board: Board) -> Rows:
     for own in board.standings:
         x = own.domain
         yield (
-            *(x.name, x.critical, _named(board, [x.owner]), x.tolerance_hours),
+            *(x.name, x.critical, x.owner and board.team(x.owner), x.tolerance_hours),
             *(x.tolerance_is_recovery_target, x.recovery_target_hours, x.recovery_point_hours),
             *(x.verdict.replace("-", " "), x.reasons[0].summary, x.evidence, change_of(board, own)),
             *(x.longest_outage_hours, own.is_down, len(x.single_points)),
@@ -101,7 +101,11 @@ def _scenarios(board: Board) -> Rows:
 
 def _causes(board: Board) -> Rows:
     for x in board.causes:
-        domains = "; ".join(own.domain.name for own in x.domains())
+        # Also those that cite it only for the alternatives that it defeats.
+        citing = [own for own in board.standings if x.number in own.causes]
+        with_findings = {each.domain for each in x.findings}
+        citing += [own for own in board.standings if own.domain.id in with_findings]
+        domains = "; ".join({own.domain.id: own.domain.name for own in citing}.values())
         said = " ".join(sentences(board, x, {}))
         yield x.number, x.title, said, domains, len(x.findings), "; ".join(sources_of(x))
 
@@ -116,7 +120,8 @@ def _findings(board: Board) -> Rows:
 def _actions(board: Board) -> Rows:
     for line in board.actions:
         x, cause = line.action, (line.cause.number, line.cause.title, len(line.findings))
-        yield *cause, _named(board, [x.to]), _day(x.due), x.overdue, x.note, x.by, x.at
+        given = board.team(x.to), _day(x.due), x.overdue, x.note, x.by, x.at
+        yield *cause, *given, lapse_of(board, line)
 
 
 def _accepted(board: Board) -> Rows:
@@ -167,7 +172,8 @@ def tables(board: Board) -> dict[str, tuple[str, Iterable[Sequence[Value]]]]:
         ),
         "Findings": ("Cause|Kind|Status|Finding|Sources|Id", _findings(board)),
         "Actions": (
-            "Cause|Title|Findings|Team|Due|Overdue|Note|Assigned by|Assigned (UTC)",
+            "Cause|Title|Findings|Team|Due|Overdue|Note|Assigned by|Assigned (UTC)|"
+            "No longer counts",
             _actions(board),
         ),
         "Accepted risks": (

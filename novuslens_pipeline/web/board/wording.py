@@ -9,6 +9,7 @@ from novuslens_pipeline.queries.board import causes as c
 from novuslens_pipeline.queries.board.asks import long_day
 from novuslens_pipeline.queries.board.board import Board
 from novuslens_pipeline.queries.board.causes import Numbered
+from novuslens_pipeline.queries.board.commitments import Assigned
 from novuslens_pipeline.queries.board.standing import Standing
 
 Said = Mapping[tuple[int, str], Standing]
@@ -66,8 +67,8 @@ def _slowness(cause: Numbered, told: Standing | None) -> Iterator[str]:
 def _gaps(board: Board, cause: Numbered, said: Said) -> Iterator[str]:
     for stops, cells in groupby(cause.untimed, key=lambda pair: pair[1]):
         names = sorted(board.names[cell] for cell, _ in cells)
-        each = "Each of these would" if names[1:] else "This would"
-        yield f"{each} stop {counted(stops, 'domain')}: {in_words(names, 40)}."
+        would = "would each stop" if names[1:] else "would stop"
+        yield f"{in_words(names, 40)} {would} {counted(stops, 'domain')} if lost."
     if lacking := cause.domains(c.NO_TOLERANCE):
         yield f"This holds for {_listed([own.domain.name for own in lacking])}."
     by_reason: dict[str, list[str]] = {}
@@ -110,6 +111,29 @@ def _findings(board: Board, cause: Numbered) -> Iterator[str]:
             yield f"Likewise: {_listed(subjects[1:])}."
 
 
+def lapse_of(board: Board, line: Assigned) -> str | None:
+    """Why an action no longer counts, if it does not."""
+    if not (lapse := line.lapse):
+        return None
+    faults = []
+    if lapse.breach:
+        faults.append(f"was given before the breach of {long_day(lapse.breach)} was known")
+    elif lapse.is_outdated:
+        faults.append("was given for an earlier cause")
+    if lapse.team_has_gone:
+        fate = "has closed" if line.action.to in board.closed else "is no longer on the map"
+        faults.append(f"is with a team that {fate}")
+    team = board.names.get(line.action.to, line.action.to)
+    return f"The action of {team} {', and '.join(faults)}."
+
+
+def _answers(board: Board, cause: Numbered) -> Iterator[str]:
+    lapsed = (lapse_of(board, line) for line in board.actions if line.cause is cause)
+    yield from dict.fromkeys(filter(None, lapsed))
+    if cause.is_in_hand and not cause.findings:
+        yield "The action or decision on each domain's own finding covers it."
+
+
 def sentences(board: Board, cause: Numbered, said: Said) -> list[str]:
     """All that there is to say of it, however many domains and findings share it."""
     said_of_it = [
@@ -118,6 +142,7 @@ def sentences(board: Board, cause: Numbered, said: Said) -> list[str]:
         *_slowness(cause, said.get((cause.number, c.SLOW))),
         *_gaps(board, cause, said),
         *_findings(board, cause),
+        *_answers(board, cause),
     ]
     # A name may end in a full stop of its own.
     return [text[:-1] if text.endswith("..") else text for text in said_of_it]

@@ -1,0 +1,75 @@
+"""Closing a site never makes a domain look safer without a word."""
+
+import pytest
+
+from novuslens_pipeline import NovusLens
+from novuslens_pipeline.queries.changes import describe_change
+
+LINKS = """from,to,group
+app,host-n,hosts
+app,host-s,hosts
+host-n,north,
+host-s,rack,
+rack,south,
+north,wire,
+south,wire,
+"""
+
+
+@pytest.fixture
+def org(bench):
+    """Paying runs on a host in either site. The southern one is two links from its site."""
+    cells = ("app", "host-n", "host-s", "rack", "north", "south", "wire", "idle")
+    bench.send("estate", {"resources": [{"id": c, "name": c.title()} for c in cells]})
+    bench.send("dependencies", LINKS, "links.csv")
+    pay = {"domain_id": "pay", "name": "Pay", "cells": ["app"], "tolerance_hours": 4}
+    bench.send("taxonomy", {"domains": [pay]})
+    bench.send("scenario", "name,cell,hours\nFlood,north,48\nBlip,app,1\nOther,idle,9\n", "s.csv")
+    bench.show()
+    return NovusLens().org("acme")
+
+
+def results(org):
+    return {each.id: each.result for each in org.scenarios().scenarios}
+
+
+def test_a_host_in_a_closed_site_is_no_cover_in_any_answer(bench, org):
+    assert results(org)["flood"] == "holds"
+    foreseen = org.preview_close(["south"], "Lease ends")
+    [change] = (each for each in foreseen.conclusions if each.kind == "scenario")
+    assert describe_change(change).startswith("“Flood” fails now. It held before.")
+    assert "look safer" not in foreseen.receipts[0].describe("page")
+
+    org.close(["south"], "Lease ends")
+    bench.show()
+    pay = org.domain("pay")
+    assert pay.single_points == ["app", "host-n", "north", "wire"]
+    assert (pay.pairs, pay.warnings) == ([], [])
+    assert pay.routes["wire"] == ["app", "host-n", "north", "wire"]
+    assert results(org) == {"flood": "fails", "blip": "holds", "other": "holds"}
+    assert org.impact("north").domains_stopped == ["pay"]
+    assert org.try_scenario(("north", 48)).result == "fails"
+
+
+@pytest.mark.parametrize(
+    ("closed", "named"), [(["wire"], "Wire"), (["north", "south"], "North and South")]
+)
+def test_a_domain_left_needing_a_closed_cell_gets_no_all_clear(bench, org, closed, named):
+    [receipt] = org.preview_close(closed, "Gone").receipts
+    assert receipt.lines("page")[-1].endswith("may look safer than they are: Pay")
+    org.close(closed, "Gone")
+    bench.show()
+    pay = org.domain("pay")
+    assert pay.single_points == ["app"]
+    [warning] = pay.warnings
+    assert warning.startswith(f"It still needs {named}, which ha")
+    assert results(org) == {"flood": "unknown", "blip": "unknown", "other": "holds"}
+    assert f"now that {named} ha" in org.scenarios("other").scenarios[0].summary
+    assert org.try_scenario(("app", 1)).summary == org.scenarios("blip").scenarios[0].summary
+
+
+def test_a_host_that_has_moved_or_can_do_without_is_cover(bench, org):
+    bench.send("dependencies", "from,to,essential\nrack,south,false\n", "links.csv")
+    org.close(["south"], "Lease ends")
+    bench.show()
+    assert (org.domain("pay").single_points, results(org)["flood"]) == (["app"], "holds")
