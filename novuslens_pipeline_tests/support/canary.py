@@ -19,11 +19,11 @@ from novuslens_pipeline.web.routes import ENDPOINTS
 from novuslens_pipeline_tests.support.browser import fetch
 
 MARK = "zqcanary"
-# Hashes, run ids, times, process ids and the like hold any number by chance.
+# Hashes, run ids, times, process ids, ticks' ids and the like hold any number by chance.
 _CHANCE = re.compile(
     r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{12,}|\d+\.\d+|line \d+|/[\w./-]+"
     r"|(pid|process)\W{0,9}\d+|\"pid\".{0,90}?\d+\"|(storage|tick|record)(_id)?\W{0,9}\d+"
-    r"| - \d+ - ",
+    r"| - \d+ - |\"log_key\": \[[^\]]*\]|dagster/tick\W+\d+",
     re.IGNORECASE,
 )
 
@@ -57,6 +57,8 @@ def _sqlite_values(path):
     with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=60)) as db:
         for (table,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'"):
             for row in db.execute(f'SELECT * FROM "{table}"'):
+                if "dagster/tick" in row:
+                    continue  # A run's tag, whose value is the id of a tick.
                 # Dagster keeps what it is told as text. Its integers are its own row ids.
                 yield from (_text(value) for value in row if isinstance(value, str | bytes))
 
