@@ -243,7 +243,8 @@ def test_each_further_breach_is_said_once_however_short(org, bench, hook, in_pro
     bench.send("telemetry", feed(incident("hub", None, 0)))
     assert "breached again" not in said(bench, hook)
     bench.clock(1)
-    assert "breached again. It has been stopped since 1 October" in said(bench, hook)
+    text = said(bench, hook)
+    assert "breached again. On today's map, it has been stopped since 1 October" in text
     bench.clock(3)
     assert "breached again" not in said(bench, hook)
 
