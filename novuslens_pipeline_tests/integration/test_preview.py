@@ -9,7 +9,7 @@ from novuslens_pipeline import NovusLens
 from novuslens_pipeline.base.errors import Refusal
 from novuslens_pipeline_tests.support.bench import ago
 
-CELLS = [f"c{n}" for n in range(7)]
+CELLS = [f"cell-{letter}" for letter in "abcdefg"]
 
 
 def random_file(rng):
