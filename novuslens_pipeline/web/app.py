@@ -1,6 +1,7 @@
 """The map's server."""
 
 import asyncio
+import gc
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -200,6 +201,8 @@ def build_app(home: Home) -> Starlette:
 def serve() -> None:
     """Serve the map on loopback until interrupted."""
     home = Home.from_environment()
+    # A page of a large map makes a great many lists, and the collector would keep at them.
+    gc.set_threshold(200_000, 20, 100)
     # No access log: an address may hold whatever somebody typed into the search box.
     uvicorn.run(
         build_app(home),
