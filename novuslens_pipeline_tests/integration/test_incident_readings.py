@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from novuslens_pipeline.base.errors import Refusal
-from novuslens_pipeline.importers.incidents import importer, later_changes, lists
+from novuslens_pipeline.importers.incidents import importer, later_changes, tables
 from novuslens_pipeline.importers.incidents.rereading import Reading
 from novuslens_pipeline.log.store import open_log
 from novuslens_pipeline.projection.fold import catch_up
@@ -35,8 +35,8 @@ def outages(bench):
 def send_as_before(bench, text, **flags):
     """As a release that took the business service, read no state, and digested only the file."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lists, "_service_headers", lambda table, options: ["Business service"])
-        patch.setattr(lists, "_with_progress", lambda incidents, *_: (incidents, set()))
+        patch.setattr(tables, "_service_headers", lambda table, options: ["Business service"])
+        patch.setattr(tables, "with_progress", lambda incidents, *_: (incidents, set()))
         patch.setattr(importer, "with_ends", lambda incidents, moments, options: incidents)
         patch.setattr(later_changes, "reading_of", lambda rows, log: Reading(log.batch.digest))
         send(bench, text, **flags)

@@ -25,6 +25,7 @@ from novuslens_pipeline.importers.contract import (
     numbered,
 )
 from novuslens_pipeline.importers.incidents.columns import COLUMNS, MORE_COLUMNS
+from novuslens_pipeline.importers.incidents.documents import from_documents
 from novuslens_pipeline.importers.incidents.endings import (
     still_running,
     with_ends,
@@ -38,8 +39,8 @@ from novuslens_pipeline.importers.incidents.later_changes import (
     Stated,
     telemetry_with_changes,
 )
-from novuslens_pipeline.importers.incidents.lists import from_documents, from_table
 from novuslens_pipeline.importers.incidents.states import State
+from novuslens_pipeline.importers.incidents.tables import from_table
 from novuslens_pipeline.importers.shared.namesakes import KEEP_APART, Namespaces
 from novuslens_pipeline.inputs.telemetry import TELEMETRY
 from novuslens_pipeline.validation.headers import spellings
