@@ -1,6 +1,5 @@
 """One process that runs Dagster for the map's server. Runs in several threads would deadlock."""
 
-import gc
 import os
 import signal
 import subprocess
@@ -18,6 +17,7 @@ from novuslens_pipeline.base.errors import Refusal, describe_failure
 from novuslens_pipeline.base.home import Home
 from novuslens_pipeline.ingest.upload import clear_abandoned
 from novuslens_pipeline.runtime import child
+from novuslens_pipeline.runtime.garbage import collect_garbage_seldom
 
 ENDING_SECONDS = 3
 T = TypeVar("T")
@@ -135,8 +135,7 @@ def _attempt(job: Callable[[], object]) -> tuple[str, object]:
 
 def take_jobs() -> None:
     """The worker's own side: answer each job until the server is gone."""
-    # Imports make a great many objects that live to the end, and the collector would keep at them.
-    gc.set_threshold(200_000, 20, 100)
+    collect_garbage_seldom()
     with suppress(KeyboardInterrupt, EOFError, OSError), Connection(int(sys.argv[1])) as server:
         try:
             while True:

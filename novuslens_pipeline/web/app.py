@@ -1,7 +1,6 @@
 """The map's server."""
 
 import asyncio
-import gc
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -25,6 +24,7 @@ from novuslens_pipeline.base.settings import Settings, load_settings
 from novuslens_pipeline.ingest.sender import system_user
 from novuslens_pipeline.ingest.upload import clear_abandoned
 from novuslens_pipeline.projection.read_model import NoMap
+from novuslens_pipeline.runtime.garbage import collect_garbage_seldom
 from novuslens_pipeline.runtime.worker import Worker
 from novuslens_pipeline.web.guards import Guards
 from novuslens_pipeline.web.outcomes import Outcome, Outcomes
@@ -201,8 +201,7 @@ def build_app(home: Home) -> Starlette:
 def serve() -> None:
     """Serve the map on loopback until interrupted."""
     home = Home.from_environment()
-    # A page of a large map makes a great many lists, and the collector would keep at them.
-    gc.set_threshold(200_000, 20, 100)
+    collect_garbage_seldom()
     # No access log: an address may hold whatever somebody typed into the search box.
     uvicorn.run(
         build_app(home),
